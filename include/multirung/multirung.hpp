@@ -1,0 +1,7 @@
+// The whole C++ interface.
+#pragma once
+
+#include <multirung/field.hpp>
+#include <multirung/problem.hpp>
+#include <multirung/report.hpp>
+#include <multirung/solver.hpp>

@@ -1,0 +1,102 @@
+// The solver. Bad input throws std::invalid_argument, and a solve that falls short throws ConvergenceError.
+#pragma once
+
+#include <functional>
+#include <iosfwd>
+#include <memory>
+#include <multirung/problem.hpp>
+#include <multirung/report.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace multirung {
+
+/// How far the work has come. During set-up it is {0, 1}.
+struct Progress {
+  int iteration = 0;
+  double residual = 1;
+};
+
+/// Called often on the calling thread, between passes over the grid. It cancels the work by throwing.
+using Monitor = std::function<void(const Progress&)>;
+
+/// What to do when the sources of a sealed region do not sum to zero.
+enum class Imbalance {
+  refuse,  ///< Throw, unless single-precision rounding explains the sum.
+  remove,  ///< Subtract the region's mean source.
+};
+
+/// From "refuse" or "remove".
+Imbalance parse_imbalance(std::string_view name);
+
+struct SetupOptions {
+  /// 0 takes OpenMP's default. The answer has the same bits at every count.
+  int threads = 0;
+  /// "auto": conjugate gradients round a multigrid cycle.
+  std::string method = "auto";
+  /// The cycle's weights: empty for the default, or "classical".
+  std::string model{};
+  /// "cpu".
+  std::string device = "cpu";
+  Monitor monitor{};
+};
+
+struct SolveOptions {
+  /// The bound on the relative residual. The estimated relative error is held to 100 times as much.
+  double tol = 1e-8;
+  int max_iterations = 1000;
+  Imbalance imbalance = Imbalance::refuse;
+  Monitor monitor{};
+};
+
+/// One level of the multigrid hierarchy.
+struct LevelInfo {
+  /// "uniform grid", "variable grid", "graph" or "direct".
+  std::string_view kind;
+  /// The extents of a grid level, in array order; empty for the others.
+  Shape shape;
+  Index unknowns = 0;
+  /// How often one cycle comes to this level.
+  Index visits = 0;
+  Index bytes = 0;
+};
+
+/// A problem, set up once for any number of solves. It keeps no view of the problem's arrays.
+/// Threads may share a solver; their solves take turns.
+class Solver {
+ public:
+  explicit Solver(const Problem& problem, const SetupOptions& options = {});
+  Solver(Solver&& other) noexcept;
+  Solver& operator=(Solver&& other) noexcept;
+  ~Solver();
+
+  [[nodiscard]] Result solve(const Sources& sources = {}, const SolveOptions& options = {}) const;
+
+  /// Writes the answer to `u`, in C order. `u` may be the array that the guess views, but must not overlap `f`.
+  Report solve_into(std::span<double> u, const Sources& sources = {}, const SolveOptions& options = {}) const;
+
+  [[nodiscard]] const Shape& shape() const;
+  [[nodiscard]] std::vector<LevelInfo> levels() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Lists the levels.
+std::ostream& operator<<(std::ostream& out, const Solver& solver);
+
+/// Sets up and solves in one call.
+[[nodiscard]] Result solve(Problem problem, const Sources& sources = {}, const SolveOptions& options = {},
+                           const SetupOptions& setup = {});
+
+/// The library's version, such as "0.1.0". The text is static and ends in a null.
+std::string_view version();
+
+/// The vector instructions in use: "avx512", "avx2" or "portable". It is the widest set that the processor has, or a
+/// narrower one named by the environment variable MULTIRUNG_SIMD.
+std::string_view instruction_set();
+
+}  // namespace multirung
