@@ -1,0 +1,106 @@
+"""hypre's best configurations for each family, and how to build and feed hypre_driver.cpp.
+
+It needs Debian's libhypre-dev and openmpi-bin. To time another hypre, set HYPRE_PREFIX to a prefix that holds it and
+its Open MPI, as a conda environment does.
+"""
+
+import hashlib
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse as sp
+
+from cases import Array
+
+PFMG_CG = "pfmg:rap=1:relax=2:skip=1"  # non-Galerkin, symmetric red-black
+PFMG_GALERKIN_CG = "pfmg:rap=0:relax=1:skip=0"
+PFMG_ALONE = "pfmg:rap=1:relax=3:skip=1:cg=0:limit=100"  # V-cycles with no CG round them
+HMIS_CG = "amg:agg=1:relax=3"
+PMIS_CG = "amg:agg=1:coarsen=8:relax=3"
+CLASSICAL_CG = "amg:interp=0:relax=3"
+
+# Fastest first, as measured at n = 2049 and n = 128.
+CONTENDERS = {
+    "square2d": [PFMG_ALONE + ":const=1:sym=0:sweeps=2", PFMG_ALONE, PFMG_CG, CLASSICAL_CG],
+    "lshape2d": [PFMG_ALONE, PFMG_CG, PFMG_GALERKIN_CG, CLASSICAL_CG],
+    "cylinders2d": [PFMG_ALONE, PFMG_CG, PFMG_GALERKIN_CG, CLASSICAL_CG],
+    "heat2d": [PFMG_ALONE, PFMG_CG, PFMG_GALERKIN_CG, CLASSICAL_CG],
+    "cube3d": [PFMG_ALONE + ":const=1:sym=0", "pfmg:rap=1:relax=1:skip=1:const=1:sym=0", PFMG_CG, HMIS_CG],
+    "tank3d": [PFMG_CG + ":sweeps=2", PFMG_CG, PFMG_GALERKIN_CG, HMIS_CG],
+    "porous3d": [PMIS_CG, HMIS_CG, "amg", PFMG_GALERKIN_CG],
+    "contrast3d": [PMIS_CG, HMIS_CG, PFMG_GALERKIN_CG],
+    "aquifer3d": ["pfmg:rap=1:relax=2:skip=0:sweeps=2", HMIS_CG + ":agginterp=5:aggpmax=4", HMIS_CG, PFMG_GALERKIN_CG],
+}
+
+# Open MPI on this machine only: shared memory between ranks, loopback to launch them.
+MPI_ENVIRONMENT = {
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_ess_singleton_isolated": "1",
+}
+
+_PREFIX = os.environ.get("HYPRE_PREFIX")
+
+
+def command(name: str, folder: Path, ranks: int) -> list[str]:
+    """Runs a configuration, such as "pfmg:rap=1:relax=2", on the system that `write_system` left in the folder."""
+    launcher = [_mpi("mpirun"), "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
+    return [*launcher, str(_driver()), str(folder), *name.split(":")]
+
+
+def write_system(folder: Path, free: Array, A: "sp.csr_array[np.float64]", b: Array) -> None:
+    """Writes the smallest box round the free cells, keeping its indices so that PFMG coarsens towards the walls.
+
+    Other cells in it are decoupled rows of typical size with a zero right side: they stay zero, get no interpolation
+    weight, and add nothing to either norm.
+    """
+    axes = range(free.ndim)
+    used = [np.flatnonzero(free.any(tuple(other for other in axes if other != axis))) for axis in axes]
+    free = free[tuple(slice(along[0], along[-1] + 1) for along in used)]
+    extents = " ".join(f"{along[0]} {n}" for along, n in zip(used, free.shape, strict=True))
+    (folder / "box").write_text(f"{free.ndim} {extents}")
+    free.astype(np.uint8).tofile(folder / "free")
+
+    def write(name: str, where: Array, values: object, elsewhere: float = 0.0) -> None:
+        field = np.full(free.shape, elsewhere)
+        field[where] = values
+        field.tofile(folder / name)
+
+    diagonal = A.diagonal()
+    write("diagonal", free, diagonal, float(np.median(diagonal)))
+    write("rhs", free, b)
+    number = np.cumsum(free, dtype=np.int32).reshape(free.shape) - 1
+    for axis in axes:
+        joined = free & np.roll(free, 1, axis)
+        np.moveaxis(joined, axis, 0)[0] = False
+        write(f"lower{axis}", joined, A[number[joined], np.roll(number, 1, axis)[joined]])
+
+
+def _mpi(tool: str) -> str:
+    return f"{_PREFIX}/bin/{tool}" if _PREFIX else tool
+
+
+def _driver() -> Path:
+    """Built on first use, where the unprivileged user that runs the ranks can reach it."""
+    source = Path(__file__).with_name("hypre_driver.cpp")
+    if _PREFIX:
+        flags = [f"-I{_PREFIX}/include", f"-L{_PREFIX}/lib", f"-Wl,-rpath,{_PREFIX}/lib"]
+    else:
+        flags = ["-I/usr/include/hypre"]
+    cache = Path(tempfile.gettempdir()) / f"hypre-driver-{os.getuid()}"
+    cache.mkdir(0o755, exist_ok=True)
+    if cache.stat().st_uid != os.getuid():
+        raise RuntimeError(f"{cache} belongs to someone else")
+    built = cache / hashlib.sha256(source.read_bytes() + repr(flags).encode()).hexdigest()[:16]
+    if not built.exists():
+        partial = built.with_suffix(f".{os.getpid()}")
+        compiler = [_mpi("mpicxx"), "-O3", "-std=c++17", "-DOMPI_SKIP_MPICXX"]
+        environment = {"OMPI_CXX": "g++", **os.environ}
+        subprocess.run([*compiler, source, *flags, "-lHYPRE", "-o", partial], check=True, env=environment)
+        partial.replace(built)
+    return built
