@@ -1,7 +1,45 @@
-add_library(multirung field.cpp)
+add_library(multirung
+  backend/isa.cpp backend/memory.cpp backend/threads.cpp backend/traversal.cpp
+  iterate/conjugate_gradient.cpp iterate/profile.cpp iterate/report.cpp iterate/stopping.cpp
+  grid/coefficients.cpp grid/frame.cpp grid/grid_system.cpp grid/medium.cpp grid/medium_reader.cpp grid/regions.cpp
+  grid/right_side.cpp
+  sparse/graph.cpp
+  multigrid/grid_aggregation.cpp multigrid/hierarchy.cpp multigrid/levels.cpp multigrid/network_aggregation.cpp
+  multigrid/weights.cpp
+  field.cpp problem.cpp solver.cpp)
 add_library(multirung::multirung ALIAS multirung)
 target_compile_features(multirung PUBLIC cxx_std_20)
 target_include_directories(multirung
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 set_target_properties(multirung PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_source_files_properties(solver.cpp PROPERTIES COMPILE_DEFINITIONS MULTIRUNG_VERSION="${PROJECT_VERSION}")
+
+find_package(Threads REQUIRED)
+target_link_libraries(multirung PRIVATE Threads::Threads)
+find_package(OpenMP COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(multirung PRIVATE OpenMP::OpenMP_CXX)
+else()
+  message(WARNING "OpenMP was not found, so multirung will run on one thread")
+  target_compile_options(multirung PRIVATE -Wno-unknown-pragmas)
+endif()
+
+# The passes are compiled once for each instruction set, and one is chosen at run time. The narrowest is linked first,
+# so that where the copies share an inline function, the linker keeps one that runs everywhere.
+function(add_passes isa lanes)
+  add_library(multirung_${isa} OBJECT grid/passes.cpp multigrid/graph_passes.cpp multigrid/grid_passes.cpp)
+  target_include_directories(multirung_${isa} PRIVATE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(multirung_${isa} PRIVATE MULTIRUNG_ISA=${isa} MULTIRUNG_LANES=${lanes})
+  target_compile_features(multirung_${isa} PRIVATE cxx_std_20)
+  target_compile_options(multirung_${isa} PRIVATE -ffp-contract=fast -fno-math-errno -fno-trapping-math ${ARGN})
+  set_target_properties(multirung_${isa} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  target_sources(multirung PRIVATE $<TARGET_OBJECTS:multirung_${isa}>)
+endfunction()
+
+add_passes(portable 4)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_definitions(multirung PRIVATE MULTIRUNG_X86)
+  add_passes(avx2 8 -mavx2 -mfma)
+  add_passes(avx512 16 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mprefer-vector-width=512)
+endif()

@@ -53,9 +53,9 @@ struct SolveOptions {
 
 /// One level of the multigrid hierarchy.
 struct LevelInfo {
-  /// "uniform grid", "variable grid", "graph" or "direct".
+  /// "uniform grid", "variable grid" or "graph".
   std::string_view kind;
-  /// The extents of a grid level, in array order; empty for the others.
+  /// The extents of a grid level, in array order; empty for a graph.
   Shape shape;
   Index unknowns = 0;
   /// How often one cycle comes to this level.
@@ -74,7 +74,7 @@ class Solver {
 
   [[nodiscard]] Result solve(const Sources& sources = {}, const SolveOptions& options = {}) const;
 
-  /// Writes the answer to `u`, in C order. `u` may be the array that the guess views, but must not overlap `f`.
+  /// Writes the answer to `u`, in C order. The sources may view `u`, at the cost of a copy.
   Report solve_into(std::span<double> u, const Sources& sources = {}, const SolveOptions& options = {}) const;
 
   [[nodiscard]] const Shape& shape() const;

@@ -1,0 +1,100 @@
+// Where a grid's single-precision fields lie in memory.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <multirung/field.hpp>
+
+#include "backend/memory.hpp"
+
+namespace multirung {
+
+/// Inside the library every grid has three axes: planes (k), rows (j) and the cells of a row (x).
+using Triple = std::array<Index, 3>;
+using AxisFlags = std::array<bool, 3>;
+
+/// The widest vector holds this many floats. Every back end uses the same padding.
+constexpr Index vector_width = 16;
+
+/// A cell of a field, or a vector of cells of one parity.
+struct Site {
+  Index at;
+  /// The cell before it in its row. The cell after it is at `west + 1`.
+  Index west;
+};
+
+/// A row is stored as its odd cells, its even cells and one vector of padding, so that a red-black sweep and a
+/// restriction both run at unit stride. Ghost cells surround the grid: they hold 0, or a copy on a periodic axis.
+/// A flat grid, which has one row in a plane, has no ghost rows.
+struct Layout {
+  Layout(const Triple& extents, const AxisFlags& wraps)
+      : n(extents),
+        periodic{wraps[0] && n[0] > 1, wraps[1] && n[1] > 1, wraps[2] && n[2] > 1},
+        half(half_row(n[2])),
+        pitch(2 * half + vector_width),
+        plane(pitch * (flat() ? 1 : n[1] + 2)),
+        origin(vector_width + plane + (flat() ? 0 : pitch)),
+        size(staggered(vector_width + plane * (n[0] + 2))) {}
+
+  static Index half_row(Index cells) { return round_up((cells + 1) / 2, vector_width); }
+
+  [[nodiscard]] bool flat() const { return n[1] == 1; }
+  [[nodiscard]] bool wraps() const { return periodic[0] || periodic[1] || periodic[2]; }
+  [[nodiscard]] Index cells() const { return n[0] * n[1] * n[2]; }
+  [[nodiscard]] Index row(Index k, Index j) const { return origin + k * plane + j * pitch; }
+
+  /// Cell 2 i + parity of a row.
+  [[nodiscard]] Site site(Index row_start, Index parity, Index i) const {
+    return parity == 0 ? Site{row_start + half + i, row_start + i - 1} : Site{row_start + i, row_start + half + i};
+  }
+  [[nodiscard]] Site site(const Triple& cell) const { return site(row(cell[0], cell[1]), cell[2] & 1, cell[2] >> 1); }
+
+  [[nodiscard]] Index before(Site cell, int axis) const {
+    return axis == 2 ? cell.west : cell.at - (axis == 0 ? plane : pitch);
+  }
+  [[nodiscard]] Index after(Site cell, int axis) const {
+    return axis == 2 ? cell.west + 1 : cell.at + (axis == 0 ? plane : pitch);
+  }
+
+  /// Refreshes the ghosts in plane k that copy rows [first, last). On a periodic axis 1 these must be all its rows.
+  template <class T>
+  void wrap_rows(T* field, Index k, Index first, Index last) const {
+    for (Index j = first; periodic[2] && j < last; ++j) {
+      field[site({k, j, -1}).at] = field[site({k, j, n[2] - 1}).at];
+      field[site({k, j, n[2]}).at] = field[site({k, j, 0}).at];
+    }
+    if (!periodic[1]) return;
+    std::copy_n(field + row(k, n[1] - 1), 2 * half, field + row(k, -1));
+    std::copy_n(field + row(k, 0), 2 * half, field + row(k, n[1]));
+  }
+
+  template <class T>
+  void wrap_planes(T* field) const {
+    if (!periodic[0]) return;
+    std::copy_n(field + row(n[0] - 1, 0), n[1] * pitch - vector_width, field + row(-1, 0));
+    std::copy_n(field + row(0, 0), n[1] * pitch - vector_width, field + row(n[0], 0));
+  }
+
+  template <class T>
+  void wrap(T* field) const {
+    for (Index k = 0; wraps() && k < n[0]; ++k) wrap_rows(field, k, 0, n[1]);
+    wrap_planes(field);
+  }
+
+  Triple n;
+  AxisFlags periodic;
+  Index half;    ///< The room for the cells of one parity in a row.
+  Index pitch;   ///< From row to row.
+  Index plane;   ///< From plane to plane.
+  Index origin;  ///< The start of the first row.
+  Index size;    ///< The length of a field.
+
+ private:
+  /// Fields that share a buffer start five cache lines apart within a page, so that they do not evict each other.
+  static Index staggered(Index length) {
+    constexpr Index page = 1024;
+    return length < 4 * page ? length : round_up(length, page) + 5 * vector_width;
+  }
+};
+
+}  // namespace multirung

@@ -1,0 +1,75 @@
+#include "backend/threads.hpp"
+
+#include <exception>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+
+#ifdef _OPENMP
+#include <omp.h>
+#include <pthread.h>
+#endif
+#ifdef __SSE2__
+#include <xmmintrin.h>
+#endif
+
+namespace multirung {
+namespace {
+
+/// A correction decays into subnormal numbers far from its source, and x86 computes with those a hundred times slower.
+class FlushSubnormals {
+#ifdef __SSE2__
+ public:
+  FlushSubnormals() { _mm_setcsr(flushing_with_no_traps); }
+  ~FlushSubnormals() { _mm_setcsr(saved_); }
+  FlushSubnormals(const FlushSubnormals&) = delete;
+  FlushSubnormals& operator=(const FlushSubnormals&) = delete;
+
+ private:
+  // Kernels divide by zero in lanes that they then discard, so a caller's floating-point traps are masked too.
+  static constexpr unsigned flushing_with_no_traps = 0x9FC0;
+  unsigned saved_ = _mm_getcsr();
+#endif
+};
+
+}  // namespace
+
+Team::Team(int threads) {
+  constexpr int most_threads = 1024;
+  if (threads < 0 || threads > most_threads) {
+    throw std::invalid_argument("threads is " + std::to_string(threads) + "; use 1 to 1024, or leave it out");
+  }
+#ifdef _OPENMP
+  // A forked child has none of the pool's threads and would wait for them for ever, so the pool is ended first.
+  [[maybe_unused]] static const int registered =
+      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+  size_ = threads > 0 ? threads : omp_get_max_threads();
+#endif
+}
+
+void Team::run(int parts, FunctionRef<void(int)> job) {
+  if (parts == 1) {
+    [[maybe_unused]] const FlushSubnormals guard;
+    job(0);
+    return;
+  }
+  std::exception_ptr failure;
+  int failed_part = parts;
+  std::mutex mutex;
+#pragma omp parallel for num_threads(parts) schedule(static)
+  for (int part = 0; part < parts; ++part) {
+    [[maybe_unused]] const FlushSubnormals guard;
+    try {
+      job(part);
+    } catch (...) {
+      const std::scoped_lock lock(mutex);
+      if (part < failed_part) {
+        failed_part = part;
+        failure = std::current_exception();
+      }
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace multirung

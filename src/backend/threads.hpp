@@ -1,0 +1,58 @@
+// Loops over threads.
+#pragma once
+
+#include <algorithm>
+#include <multirung/field.hpp>
+
+namespace multirung {
+
+/// A reference to something callable, which must outlive it.
+template <class Signature>
+class FunctionRef;
+
+template <class Result, class... Arguments>
+class FunctionRef<Result(Arguments...)> {
+ public:
+  template <class Callable>
+  FunctionRef(const Callable& callable)
+      : callable_(&callable), call_([](const void* target, Arguments... arguments) -> Result {
+          return (*static_cast<const Callable*>(target))(arguments...);
+        }) {}
+
+  Result operator()(Arguments... arguments) const { return call_(callable_, arguments...); }
+
+ private:
+  const void* callable_;
+  Result (*call_)(const void*, Arguments...);
+};
+
+/// A team of threads. Results must never depend on its size.
+class Team {
+ public:
+  /// 0 asks for OpenMP's default.
+  explicit Team(int threads);
+
+  [[nodiscard]] int size() const { return size_; }
+
+  /// How many threads are worth waking for `work` cells.
+  [[nodiscard]] int parts_for(Index work) const {
+    constexpr Index least_work = 16384;
+    return static_cast<int>(std::clamp<Index>(work / least_work, 1, size_));
+  }
+
+  /// Calls `job(part)` for each part, on a thread each, with subnormal numbers flushed to zero. If jobs throw, the
+  /// exception of the first of them is thrown again here.
+  static void run(int parts, FunctionRef<void(int)> job);
+
+  /// Cuts [0, count) into ranges, and calls `job(begin, end)` for each. An item is worth `cost` cells.
+  template <class Job>
+  void share(Index count, Index cost, const Job& job) const {
+    const int parts = parts_for(count * cost);
+    run(parts, [&](int part) { job(count * part / parts, count * (part + 1) / parts); });
+  }
+
+ private:
+  int size_ = 1;
+};
+
+}  // namespace multirung

@@ -1,0 +1,141 @@
+#include "grid/coefficients.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+#include "grid/medium.hpp"
+#include "grid/passes.hpp"
+
+namespace multirung {
+namespace {
+
+bool fits_in_a_byte(const Medium& medium) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (medium.n[axis] == 1 && (medium.dirichlet[axis][0] || medium.dirichlet[axis][1])) return false;
+  }
+  return medium.conductivity == Medium::Conductivity::constant && !medium.has_robin;
+}
+
+/// Copies a row from natural order into a layout's. The source may be read one cell past its end.
+template <class T>
+void split_row(const Layout& layout, const T* __restrict from, T* __restrict row) {
+  T* __restrict even = row + layout.half;
+  for (Index i = 0, pairs = (layout.n[2] + 1) / 2; i < pairs; ++i) {
+    even[i] = from[2 * i];
+    row[i] = from[2 * i + 1];
+  }
+}
+
+/// Adds one axis to the code and the joins of a row.
+template <int axis>
+void encode_axis(const Medium& medium, Index k, Index j, std::uint8_t* __restrict code,
+                 std::uint8_t* __restrict joined) {
+  if (medium.n[axis] == 1 || medium.constant_k[axis] == 0) return;
+  const Triple place{k, j, 0};
+  const std::uint8_t* before = &medium.kinds[medium.box.at(place) - medium.box.stride[axis]];
+  const std::uint8_t* after = &medium.kinds[medium.box.at(place) + medium.box.stride[axis]];
+  constexpr std::uint8_t one_face = 1 << (2 * axis);
+  const Index length = medium.n[2];
+  for (Index x = 0; x < length; ++x) {
+    code[x] += (before[x] != void_cell ? one_face : 0) + (after[x] != void_cell ? one_face : 0);
+    joined[x] += (before[x] == free_cell ? 1 << axis : 0) + (after[x] == free_cell ? 8 << axis : 0);
+  }
+  for (const int end : {0, 1}) {
+    const Index layer = end * (medium.n[axis] - 1);
+    if (!medium.dirichlet[axis][end] || (axis != 2 && place[axis] != layer)) continue;
+    for (Index x = axis == 2 ? layer : 0, last = axis == 2 ? layer + 1 : length; x < last; ++x) code[x] += 2 * one_face;
+  }
+}
+
+}  // namespace
+
+GridOperator::GridOperator(const Medium& medium, const Team& team) : traversal_({medium.n, medium.periodic}, team) {
+  if (fits_in_a_byte(medium)) {
+    encode(medium);
+    return;
+  }
+  allocate_variable();
+  dispatch<GridPasses>().discretise(medium, *this);
+  finish();
+}
+
+GridOperator::GridOperator(const Layout& layout, const Team& team) : traversal_(layout, team) { allocate_variable(); }
+
+void GridOperator::allocate_variable() {
+  const Index size = layout().size;
+  const Index fields = layout().flat() ? 3 : 4;
+  numbers_ = Buffer<float>(fields * size);
+  setup_numbers_ = Buffer<float>(fields * size);
+  const auto per_axis = [&](const Buffer<float>& buffer) {
+    return std::array{&buffer[size], layout().flat() ? nullptr : &buffer[3 * size], &buffer[2 * size]};
+  };
+  variable_ = {per_axis(numbers_), numbers_.data(), per_axis(setup_numbers_), setup_numbers_.data()};
+}
+
+void GridOperator::finish() {
+  for (float* faces : variable_.faces) {
+    if (faces != nullptr) layout().wrap(faces);
+  }
+  dispatch<GridPasses>().find_ground(*this);
+  unknowns_ = traversal_.narrow(variable_.ground);
+}
+
+void GridOperator::encode(const Medium& medium) {
+  const Layout& grid = layout();
+  code_ = Buffer<std::uint8_t>(grid.size);
+  setup_bytes_ = Buffer<std::uint8_t>(grid.size);
+  numbers_ = Buffer<float>(medium.c_varies ? grid.size : vector_width);
+  uniform_ = {code_.data(), setup_bytes_.data(), numbers_.data(), medium.c_varies ? ~Index{0} : 0, {}};
+  for (int axis = 0; axis < 3; ++axis) {
+    uniform_.g[axis] = static_cast<float>(medium.constant_k[axis] * medium.per_area[axis] / medium.scale);
+  }
+  const auto to_mass = [scale = medium.scale](double c) { return static_cast<float>(c / scale); };
+  const auto counts = [](float mass) { return mass >= std::numeric_limits<float>::min(); };
+  if (!medium.c_varies) std::fill_n(numbers_.data(), vector_width, to_mass(medium.c[0]));
+
+  traversal_.team().share(grid.n[0] * grid.n[1], grid.n[2], [&](Index begin, Index end) {
+    const Index length = grid.n[2];
+    std::vector<std::uint8_t> code_row(length + 1);
+    std::vector<std::uint8_t> joined_row(length + 1);
+    std::vector<float> masses(medium.c_varies ? length + 1 : 0);
+    std::uint8_t* __restrict code = code_row.data();
+    std::uint8_t* __restrict joined = joined_row.data();
+    for (Index row = begin; row < end; ++row) {
+      const Index k = row / grid.n[1];
+      const Index j = row % grid.n[1];
+      std::fill_n(joined, length, 0);
+      if (medium.c_varies) {
+        std::transform(medium.mass_row(k, j), medium.mass_row(k, j) + length, masses.begin(), to_mass);
+        std::transform(masses.data(), masses.data() + length, code,
+                       [&](float mass) { return counts(mass) ? UniformCoefficients::mass_bit : 0; });
+        split_row(grid, masses.data(), &numbers_[grid.row(k, j)]);
+      } else {
+        std::fill_n(code, length, counts(numbers_[0]) ? UniformCoefficients::mass_bit : 0);
+      }
+      encode_axis<0>(medium, k, j, code, joined);
+      encode_axis<1>(medium, k, j, code, joined);
+      encode_axis<2>(medium, k, j, code, joined);
+      const std::uint8_t* kinds = &medium.kinds[medium.box.at({k, j, 0})];
+      for (Index x = 0; x < length; ++x) {
+        const std::uint8_t keep = kinds[x] == free_cell ? UINT8_MAX : 0;
+        code[x] &= keep;
+        joined[x] &= keep;
+      }
+      split_row(grid, code, &code_[grid.row(k, j)]);
+      split_row(grid, joined, &setup_bytes_[grid.row(k, j)]);
+    }
+  });
+  grid.wrap(setup_bytes_.data());
+  unknowns_ = traversal_.narrow(code_.data());
+}
+
+void GridOperator::end_setup() {
+  setup_bytes_ = {};
+  setup_numbers_ = {};
+  uniform_.joined = nullptr;
+  variable_.walls = {};
+  variable_.masses = nullptr;
+}
+
+}  // namespace multirung

@@ -1,0 +1,76 @@
+// The single-precision operator of one grid, stored without a matrix.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "backend/memory.hpp"
+#include "backend/traversal.hpp"
+
+namespace multirung {
+
+struct Medium;
+
+/// One k for each axis. A cell needs one byte.
+struct UniformCoefficients {
+  static constexpr std::uint8_t mass_bit = 0x40;
+
+  /// Two bits for each axis count the faces that flux can cross, where a Dirichlet side counts twice, being half a cell
+  /// away. `mass_bit` is set if c is not 0. The code is 0 in exactly the cells that are not active.
+  const std::uint8_t* code;
+  /// For coarsening: bits 0 to 2 are set if the cell before, along that axis, is active too, and bits 3 to 5 likewise
+  /// for the cell after.
+  const std::uint8_t* joined;
+  /// c. A constant is one vector long, and the mask sends every cell to it.
+  const float* masses;
+  Index mass_mask;
+  std::array<float, 3> g;
+};
+
+/// Any conductances. A cell needs one number for each axis, and its ground.
+struct VariableCoefficients {
+  /// The conductance to the cell before, if both are active.
+  std::array<float*, 3> faces;
+  /// The sum of the walls and the mass. It is positive, if only just, in exactly the active cells.
+  float* ground;
+  /// For coarsening: the conductance to fixed cells and sides along each axis, and c.
+  std::array<float*, 3> walls;
+  float* masses;
+};
+
+/// A cell is active if it is an unknown and its row of A is not zero.
+class GridOperator {
+ public:
+  /// The medium's operator, divided by its scale.
+  GridOperator(const Medium& medium, const Team& team);
+
+  /// A variable operator of zeros. Fill in its faces, walls and masses, then call `finish`.
+  GridOperator(const Layout& layout, const Team& team);
+  void finish();
+
+  /// Frees what only coarsening reads.
+  void end_setup();
+
+  [[nodiscard]] bool is_uniform() const { return code_.size() > 0; }
+  [[nodiscard]] const UniformCoefficients& uniform() const { return uniform_; }
+  [[nodiscard]] const VariableCoefficients& variable() const { return variable_; }
+  [[nodiscard]] const Traversal& traversal() const { return traversal_; }
+  [[nodiscard]] const Layout& layout() const { return traversal_.layout(); }
+  [[nodiscard]] Index unknowns() const { return unknowns_; }
+  [[nodiscard]] Index bytes() const { return code_.bytes() + numbers_.bytes(); }
+
+ private:
+  void allocate_variable();
+  void encode(const Medium& medium);
+
+  Traversal traversal_;
+  Index unknowns_ = 0;
+  UniformCoefficients uniform_{};
+  VariableCoefficients variable_{};
+  Buffer<std::uint8_t> code_;
+  Buffer<float> numbers_;
+  Buffer<std::uint8_t> setup_bytes_;
+  Buffer<float> setup_numbers_;
+};
+
+}  // namespace multirung

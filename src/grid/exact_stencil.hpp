@@ -1,0 +1,61 @@
+// The medium's conductances in double precision, a vector of cells at a time.
+#pragma once
+
+#include "backend/lanes.hpp"
+#include "grid/medium.hpp"
+
+namespace multirung {
+inline namespace MULTIRUNG_ISA {
+
+template <Medium::Conductivity conductivity, bool is_flat>
+struct ExactStencil {
+  static constexpr bool flat = is_flat;
+
+  /// Conductances come multiplied by `factor`.
+  ExactStencil(const Medium& medium, double factor) : kinds(medium.kinds.data()), stride(medium.box.stride) {
+    for (int axis = 0; axis < 3; ++axis) {
+      // An axis of one cell has no weight, and may have no array.
+      k[axis] = medium.k_of[axis] != nullptr ? medium.k_of[axis] : medium.k_of[2];
+      const double own = conductivity == Medium::Conductivity::constant ? medium.constant_k[axis] : 1;
+      weight[axis] = own * medium.per_area[axis] * factor;
+    }
+  }
+
+  MULTIRUNG_KERNEL Longs kind(Index at) const { return load_bytes<Doubles>(kinds + at); }
+
+  /// The conductance from the free cells at `at` to their neighbours before (-1) or after (+1) them.
+  template <int direction>
+  MULTIRUNG_KERNEL Doubles towards(Index at, int axis) const {
+    const Index neighbour = at + direction * stride[axis];
+    if constexpr (conductivity == Medium::Conductivity::constant) {
+      return where(kind(neighbour) != Index{void_cell}, broadcast<Doubles>(weight[axis]));
+    } else if constexpr (conductivity == Medium::Conductivity::per_face) {
+      return weight[axis] * load<Doubles>(k[axis] + (direction < 0 ? at : neighbour));
+    } else {
+      // The harmonic mean, in a form that cannot overflow and has the same bits from both sides.
+      const Doubles here = load<Doubles>(k[axis] + at);
+      const Doubles there = load<Doubles>(k[axis] + neighbour);
+      const Doubles less = smaller(here, there);
+      return where(less > 0, (2 * weight[axis]) * less * (larger(here, there) / (here + there)));
+    }
+  }
+
+  const std::uint8_t* kinds;
+  Triple stride;
+  std::array<const double*, 3> k{};
+  std::array<double, 3> weight{};
+};
+
+template <class Visit>
+auto with_exact_stencil(const Medium& medium, double factor, const Visit& visit) {
+  using enum Medium::Conductivity;
+  const auto choose = [&]<bool flat>(std::bool_constant<flat>) {
+    if (medium.k_of[2] == nullptr) return visit(ExactStencil<constant, flat>(medium, factor));
+    if (medium.conductivity == per_cell) return visit(ExactStencil<per_cell, flat>(medium, factor));
+    return visit(ExactStencil<per_face, flat>(medium, factor));
+  };
+  return medium.n[1] == 1 ? choose(std::true_type{}) : choose(std::false_type{});
+}
+
+}  // namespace MULTIRUNG_ISA
+}  // namespace multirung

@@ -1,0 +1,70 @@
+// The map from the caller's axes and arrays to the library's planes, rows and cells.
+#pragma once
+
+#include <multirung/field.hpp>
+#include <string>
+#include <string_view>
+
+#include "backend/layout.hpp"
+#include "backend/threads.hpp"
+
+namespace multirung {
+
+/// A field of any type and layout, read a row at a time along the library's axes.
+class FieldRows {
+ public:
+  FieldRows() = default;
+  FieldRows(const Field& field, const Triple& byte_strides) : field_(field), strides_(byte_strides) {}
+
+  /// The first `count` values of row (k, j): in the caller's array if it holds them as they are wanted, else in `room`.
+  const double* row(Index k, Index j, Index count, double* room) const;
+  const std::uint8_t* bytes(Index k, Index j, Index count, std::uint8_t* room) const;
+
+  [[nodiscard]] double at(const Triple& cell) const;
+
+ private:
+  [[nodiscard]] const std::byte* address(const Triple& cell) const;
+
+  Field field_;
+  Triple strides_{};
+};
+
+/// Orders the axes so that rows are long enough to fill vectors and there are planes enough to share among threads.
+class Frame {
+ public:
+  static constexpr int absent = -1;
+
+  /// Throws if the shape is empty.
+  explicit Frame(const Shape& shape);
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] const Triple& extents() const { return extents_; }
+  /// The caller's number for one of the library's axes, or `absent`.
+  [[nodiscard]] int array_axis(int axis) const { return array_axis_[axis]; }
+  /// `absent` axes get `otherwise`.
+  [[nodiscard]] Triple from_array_order(const Shape& entries, Index otherwise) const;
+  [[nodiscard]] Shape to_array_order(const Triple& entries) const;
+  /// The strides, in elements, of a C-order array of the grid's shape.
+  [[nodiscard]] Triple c_order_strides() const;
+
+  /// A constant or an array of the given shape. Anything else is refused under `name`.
+  [[nodiscard]] FieldRows view(const Field& field, std::string_view name, const Shape& shape) const;
+  [[nodiscard]] FieldRows view(const Field& field, std::string_view name) const { return view(field, name, shape_); }
+  /// The same for values on a side of the grid, which repeat along the side's axis.
+  [[nodiscard]] FieldRows view_side(const Field& field, std::string_view name, int axis) const;
+
+  /// Throws for the first cell of a box, in array order, that `is_bad` holds of, and returns if there is none.
+  /// Fast passes only note that something is wrong, and leave it to this to say where.
+  void refuse_first(const Triple& box, FunctionRef<bool(const Triple&)> is_bad, std::string_view name,
+                    const FieldRows& values, std::string_view remedy) const;
+
+ private:
+  Shape shape_;
+  std::array<int, 3> array_axis_{absent, absent, absent};
+  Triple extents_{1, 1, 1};
+};
+
+/// A number as messages show it.
+std::string format_number(double value);
+
+}  // namespace multirung

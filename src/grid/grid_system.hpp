@@ -1,0 +1,41 @@
+// One solve on a grid, as an outer iteration sees it.
+#pragma once
+
+#include "grid/passes.hpp"
+#include "grid/regions.hpp"
+#include "iterate/profile.hpp"
+#include "iterate/system.hpp"
+
+namespace multirung {
+
+/// The system is divided by the medium's scale, so residuals have the units of u. The work vectors count in a further
+/// unit that follows the residual down, which keeps them near 1 whatever the caller's units are.
+class GridSystem final : public System {
+ public:
+  GridSystem(const GridOperator& A, const SealedRegions& sealed, const RightSide& b, Iterate u, WorkVectors vectors,
+             Profile& profile);
+
+  /// Sets u to the fixed values and to `start` in the free cells, and r to its residual.
+  TrueNorms begin(const FieldRows& start);
+
+  TrueNorms recompute_residual(double expected) override;
+  Products measure(bool with_step) override;
+  Step advance(double a, double b) override;
+
+ private:
+  TrueNorms residual_in_range(const FieldRows* start);
+  void remove_means();
+
+  const GridPasses& passes_ = dispatch<GridPasses>();
+  const GridOperator& A_;
+  const SealedRegions& sealed_;
+  const RightSide& b_;
+  Iterate u_;
+  WorkVectors vectors_;
+  Profile& profile_;
+  /// |r| in the unit should be about this. Then neither r nor z, which the contrast magnifies, leaves the range of floats.
+  double ideal_norm_;
+  double unit_ = 1;
+};
+
+}  // namespace multirung

@@ -1,0 +1,127 @@
+// A problem's left side, checked and held in double precision: the authority on what A is.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <multirung/problem.hpp>
+#include <vector>
+
+#include "backend/layout.hpp"
+#include "backend/memory.hpp"
+#include "backend/threads.hpp"
+#include "grid/frame.hpp"
+
+namespace multirung {
+
+/// The medium's arrays lie in natural order, inside a layer of ghost cells that are void or periodic copies.
+struct PaddedBox {
+  explicit PaddedBox(const Triple& extents);
+  [[nodiscard]] Index at(const Triple& cell) const {
+    return origin + cell[0] * stride[0] + cell[1] * stride[1] + cell[2];
+  }
+
+  Triple stride;  ///< 0 along an axis of one cell, which has no ghosts.
+  Index origin;
+  Index size;
+};
+
+/// What a side of the grid does to the layer of cells beside it: it adds drive - conductance u to each one's balance.
+struct Side {
+  /// The place of a cell in the arrays below, which are empty where they would be all zero.
+  [[nodiscard]] Index at(const Triple& cell) const {
+    return cell[0] * stride[0] + cell[1] * stride[1] + cell[2] * stride[2];
+  }
+
+  int axis = 0;
+  Index layer = 0;
+  Triple stride{};
+  std::vector<double> conductance;
+  std::vector<double> drive;
+};
+
+/// The positive values of a coefficient.
+struct Extremes {
+  double least = std::numeric_limits<double>::infinity();
+  double most = 0;
+  double sum = 0;
+  Index count = 0;
+  bool has_zero = false;
+  bool has_invalid = false;
+
+  void include(double value);
+  void include(const Extremes& other);
+};
+
+struct Medium {
+  enum class Conductivity { constant, per_cell, per_face };
+
+  /// Throws std::invalid_argument for all that can be wrong with a problem.
+  Medium(const Problem& problem, const Frame& problem_frame, const Team& team);
+
+  /// Roughly what the arrays below take for each cell.
+  static double bytes_per_cell(const Problem& problem);
+
+  [[nodiscard]] CellKind kind(const Triple& cell) const { return CellKind{kinds[box.at(cell)]}; }
+
+  /// Whether flux can cross the face before a cell, given that neither cell is void.
+  [[nodiscard]] bool is_open(int axis, const Triple& cell) const;
+
+  /// Adds to `row`, for the cells of row (k, j), `values` of the sides that `wanted(side)` holds of.
+  template <class Wanted>
+  void add_sides(std::vector<double> Side::*values, Index k, Index j, double* row, Wanted wanted) const {
+    for (const Side& side : sides) {
+      if (!touches(side, values, k, j) || !wanted(side)) continue;
+      const double* from = &(side.*values)[side.at({k, j, 0})];
+      if (side.axis == 2) row[side.layer] += *from;
+      for (Index x = 0; side.axis != 2 && x < n[2]; ++x) row[x] += from[x];
+    }
+  }
+
+  /// `row` with `values` of all sides added: `row` itself if none touches it, else a copy in `room`.
+  const double* with_sides(std::vector<double> Side::*values, Index k, Index j, const double* row, double* room) const;
+
+  /// Row (k, j) of c.
+  [[nodiscard]] const double* mass_row(Index k, Index j) const { return &c[c_varies ? box.at({k, j, 0}) : 0]; }
+
+  Frame frame;
+  Triple n;
+  PaddedBox box;
+  AxisFlags periodic{};
+  Buffer<std::uint8_t> kinds;
+  bool has_void = false;
+
+  /// A face's conductance is `per_area[axis]` times its conductivity. It is 0 along an axis of one cell.
+  std::array<double, 3> per_area{};
+  Conductivity conductivity = Conductivity::constant;
+  std::array<double, 3> constant_k{};
+  /// For each axis, k in each cell (0 in void ones) or on the face before it. Axes may share an array.
+  std::array<const double*, 3> k_of{};
+  /// Whether some face between two cells that are not void lets nothing through.
+  bool has_closed_faces = false;
+
+  bool c_varies = false;
+  Buffer<double> c;  ///< One row, unless it varies.
+  std::vector<Side> sides;
+  /// Whether the low and the high side of each axis hold a value.
+  std::array<std::array<bool, 2>, 3> dirichlet{};
+  bool has_robin = false;
+
+  /// The largest coefficient of A, by which the single-precision operator is divided.
+  double scale = 1;
+  /// `scale` over the smallest coefficient that matters.
+  double contrast = 1;
+  /// The mean conductance of the faces of each axis.
+  std::array<double, 3> strength{};
+
+ private:
+  class Reader;
+
+  static bool touches(const Side& side, std::vector<double> Side::*values, Index k, Index j) {
+    return !(side.*values).empty() && (side.axis == 2 || side.layer == (side.axis == 0 ? k : j));
+  }
+
+  std::vector<Buffer<double>> k_arrays_;
+};
+
+}  // namespace multirung

@@ -1,0 +1,52 @@
+// Checks a problem and copies it into a Medium.
+#pragma once
+
+#include <string>
+
+#include "grid/medium.hpp"
+
+namespace multirung {
+
+class Medium::Reader {
+ public:
+  Reader(Medium& medium, const Problem& problem, const Team& team) : medium_(medium), problem_(problem), team_(team) {}
+
+  void read();
+
+ private:
+  void read_axes();
+  void read_cells();
+  void read_k();
+  void close_cells_without_k();
+  void read_faces(int axis);
+  void read_c();
+  void read_side(int axis, int end, const Condition& condition);
+  void find_scale();
+
+  /// Copies a coefficient over a box of cells or faces, with 0 where `matters` fails, and refuses bad values.
+  template <class Matters>
+  Extremes copy(const FieldRows& values, const std::string& name, const Triple& box, double* to, Matters matters) const;
+
+  template <class T>
+  void wrap(T* array) const;
+
+  /// The entry of a list that holds one for all axes or one for each.
+  template <class T>
+  const T& entry(const std::vector<T>& list, int axis) const {
+    return list[list.size() == 1 ? 0 : medium_.frame.array_axis(axis)];
+  }
+  [[nodiscard]] std::string name_of(const std::string& list, std::size_t entries, int axis) const;
+  [[nodiscard]] bool has_axis(int axis) const { return medium_.frame.array_axis(axis) != Frame::absent; }
+  [[nodiscard]] Sides sides_of(int axis) const { return problem_.sides.empty() ? Sides{} : entry(problem_.sides, axis); }
+
+  Medium& medium_;
+  const Problem& problem_;
+  const Team& team_;
+  std::array<double, 3> spacing_{1, 1, 1};
+  std::array<FieldRows, 3> faces_;
+  std::array<Extremes, 3> k_range_;
+  Extremes c_range_;
+  Extremes side_range_;
+};
+
+}  // namespace multirung

@@ -1,0 +1,167 @@
+// The single-precision operator at one cell: (A u)_i = sum over faces of g (u_i - u_j), plus ground u_i.
+//
+// Each function is written over a lane type V, which is a vector of cells or a single one. Fields are 0 in cells that
+// are not active, and each kernel keeps them so.
+#pragma once
+
+#include "backend/lanes.hpp"
+#include "backend/layout.hpp"
+#include "grid/coefficients.hpp"
+
+namespace multirung {
+inline namespace MULTIRUNG_ISA {
+
+/// A flat grid has no axis 1.
+template <bool flat, class Visit>
+MULTIRUNG_KERNEL void for_each_axis(const Visit& visit) {
+  visit(std::integral_constant<int, 0>{});
+  if constexpr (!flat) visit(std::integral_constant<int, 1>{});
+  visit(std::integral_constant<int, 2>{});
+}
+
+template <bool is_flat>
+struct UniformStencil : UniformCoefficients {
+  static constexpr bool flat = is_flat;
+
+  template <class V>
+  MULTIRUNG_KERNEL auto active(Index at) const {
+    return load_bytes<V>(code + at) != 0;
+  }
+
+  template <class V>
+  MULTIRUNG_KERNEL V diagonal(Site cell) const {
+    V sum = mass<V>(cell);
+    for_each_axis<flat>([&](int axis) { sum += g[axis] * open_faces<V>(cell, axis); });
+    return sum;
+  }
+
+  /// Each axis is differenced by itself, which for a smooth u is nearly exact.
+  template <class V>
+  MULTIRUNG_KERNEL V apply(const float* u, Site cell) const {
+    const V centre = load<V>(u + cell.at);
+    V sum = mass<V>(cell) * centre;
+    for_each_axis<flat>([&](int axis) {
+      const V inner = open_faces<V>(cell, axis) * centre - load<V>(u + layout.before(cell, axis));
+      sum += g[axis] * (inner - load<V>(u + layout.after(cell, axis)));
+    });
+    return sum;
+  }
+
+  template <class V>
+  MULTIRUNG_KERNEL V mass(Site cell) const {
+    return load<V>(masses + (cell.at & mass_mask));
+  }
+
+  /// The conductance to the cell before `at`, if both are active.
+  template <class V>
+  MULTIRUNG_KERNEL V face(Index at, int axis) const {
+    return where((load_bytes<V>(joined + at) & (1 << axis)) != 0, broadcast<V>(g[axis]));
+  }
+
+  /// The conductance to fixed cells and sides along an axis.
+  template <class V>
+  MULTIRUNG_KERNEL V wall(Site cell, int axis) const {
+    const auto bits = load_bytes<V>(joined + cell.at) >> axis;
+    return g[axis] * (open_faces<V>(cell, axis) - to_float((bits & 1) + ((bits >> 3) & 1)));
+  }
+
+  template <class V>
+  MULTIRUNG_KERNEL V open_faces(Site cell, int axis) const {
+    return to_float((load_bytes<V>(code + cell.at) >> (2 * axis)) & 3);
+  }
+
+  Layout layout;
+};
+
+template <bool is_flat>
+struct VariableStencil : VariableCoefficients {
+  static constexpr bool flat = is_flat;
+
+  template <class V>
+  MULTIRUNG_KERNEL auto active(Index at) const {
+    return load<V>(ground + at) > 0;
+  }
+
+  template <class V>
+  MULTIRUNG_KERNEL V diagonal(Site cell) const {
+    V sum = load<V>(ground + cell.at);
+    for_each_axis<flat>([&](int axis) { sum += face<V>(cell.at, axis) + face<V>(layout.after(cell, axis), axis); });
+    return sum;
+  }
+
+  /// A sum of differences, so that a strong face between equal values adds no rounding error.
+  template <class V>
+  MULTIRUNG_KERNEL V apply(const float* u, Site cell) const {
+    const V centre = load<V>(u + cell.at);
+    V before = load<V>(ground + cell.at) * centre;
+    V after{};
+    for_each_axis<flat>([&](int axis) {
+      const Index next = layout.after(cell, axis);
+      before += face<V>(cell.at, axis) * (centre - load<V>(u + layout.before(cell, axis)));
+      after += face<V>(next, axis) * (centre - load<V>(u + next));
+    });
+    return before + after;
+  }
+
+  template <class V>
+  MULTIRUNG_KERNEL V mass(Site cell) const {
+    return load<V>(masses + cell.at);
+  }
+
+  template <class V>
+  MULTIRUNG_KERNEL V face(Index at, int axis) const {
+    return load<V>(faces[axis] + at);
+  }
+
+  template <class V>
+  MULTIRUNG_KERNEL V wall(Site cell, int axis) const {
+    return load<V>(walls[axis] + cell.at);
+  }
+
+  Layout layout;
+};
+
+/// Calls `visit` with the operator's stencil.
+template <class Visit>
+auto with_stencil(const GridOperator& A, const Visit& visit) {
+  const Layout& layout = A.layout();
+  if (A.is_uniform()) {
+    return layout.flat() ? visit(UniformStencil<true>{A.uniform(), layout})
+                         : visit(UniformStencil<false>{A.uniform(), layout});
+  }
+  return layout.flat() ? visit(VariableStencil<true>{A.variable(), layout})
+                       : visit(VariableStencil<false>{A.variable(), layout});
+}
+
+/// Calls `visit(row_start, j, span)` for each row of a tile that has unknowns.
+template <class Visit>
+MULTIRUNG_KERNEL void for_each_row(const Layout& layout, const Tile& tile, const Visit& visit) {
+  const Span* spans = tile.spans;
+  for (Index j = tile.first, last = tile.last, row = layout.row(tile.k, j); j < last; ++j, row += layout.pitch) {
+    if (const Span span = spans[j]; span.begin < span.end) visit(row, j, span);
+  }
+}
+
+/// Calls `visit(site)` for each vector of cells in a tile.
+template <class Visit>
+MULTIRUNG_KERNEL void for_each_site(const Layout& layout, const Tile& tile, const Visit& visit) {
+  for_each_row(layout, tile, [&](Index row, Index, Span span) {
+    for (Index i = span.begin; i < span.end; i += float_lanes) {
+      visit(layout.site(row, 1, i));
+      visit(layout.site(row, 0, i));
+    }
+  });
+}
+
+/// A vector of consecutive cells of a row, from the even cell x on.
+MULTIRUNG_KERNEL Floats load_in_order(const Layout& layout, const float* row, Index x) {
+  return interleave(load<HalfFloats>(row + layout.half + x / 2), load<HalfFloats>(row + x / 2));
+}
+
+MULTIRUNG_KERNEL void store_in_order(const Layout& layout, float* row, Index x, Floats lanes) {
+  store(row + layout.half + x / 2, even_lanes(lanes));
+  store(row + x / 2, odd_lanes(lanes));
+}
+
+}  // namespace MULTIRUNG_ISA
+}  // namespace multirung

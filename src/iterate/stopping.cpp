@@ -1,0 +1,80 @@
+#include "iterate/stopping.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace multirung {
+namespace {
+
+constexpr double error_allowance = 100;
+
+/// Steps that shrink at this rate have rate / (1 - rate) times the last one still to go. A measured rate is trusted
+/// only within these bounds.
+double remainder_of_series(double rate) {
+  rate = std::isnan(rate) ? 1 : rate;
+  rate = std::clamp(rate, 0.25, 0.99);
+  return rate / (1 - rate);
+}
+
+}  // namespace
+
+StoppingRule::StoppingRule(double tol, double right_side_norm, const TrueNorms& start)
+    : tol_(tol), right_side_norm_(right_side_norm), true_(start), residual_(start.residual) {}
+
+void StoppingRule::record_first_correction(double norm) { error_ = 2 * norm; }
+
+void StoppingRule::record_step(double change, double residual) {
+  std::shift_right(changes_.begin(), changes_.end(), 1);
+  changes_[0] = change;
+  ++steps_;
+  // The slowest mean rate over the last one, two, ... steps.
+  double rate = steps_ == 1 ? 0.5 : 0;
+  for (int back = 1; back < std::min(steps_, window); ++back) {
+    rate = std::max(rate, std::pow(change / changes_[back], 1.0 / back));
+  }
+  error_ = change * remainder_of_series(rate);
+  residual_ = residual;
+  residual_is_true_ = false;
+
+  if (residual < least_residual_ / 2 && residual > true_.rounding) {
+    least_residual_ = residual;
+    last_gain_ = steps_;
+  }
+  if (change < least_change_ / 2) {
+    least_change_ = change;
+    last_gain_ = steps_;
+  }
+}
+
+void StoppingRule::record_true_norms(const TrueNorms& norms) {
+  earlier_true_residual_ = true_.residual;
+  true_ = norms;
+  residual_ = norms.residual;
+  residual_is_true_ = true;
+}
+
+double StoppingRule::residual_goal() const { return std::max(tol_ * right_side_norm_, true_.rounding); }
+
+bool StoppingRule::error_is_small() const { return relative_error() <= error_allowance * tol_; }
+
+bool StoppingRule::looks_done() const {
+  // Until |u| has been measured, the residual alone decides when to look.
+  return residual_ <= residual_goal() && (true_.solution == 0 || error_is_small());
+}
+
+bool StoppingRule::has_drifted() const { return residual_ <= 3e-5 * true_.residual; }
+
+std::optional<Reason> StoppingRule::success() const {
+  if (!residual_is_true_ || !error_is_small() || !std::isfinite(true_.solution)) return std::nullopt;
+  if (residual_ <= tol_ * right_side_norm_) return Reason::converged;
+  // The floor is an upper bound, so a residual under it counts only once it has stopped falling.
+  if (residual_ <= true_.rounding && residual_ > earlier_true_residual_ / 2) return Reason::rounding_floor;
+  return std::nullopt;
+}
+
+bool StoppingRule::has_stalled() const {
+  constexpr int patience = 50;
+  return steps_ - last_gain_ >= patience || !std::isfinite(residual_);
+}
+
+}  // namespace multirung

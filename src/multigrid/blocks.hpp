@@ -1,0 +1,45 @@
+// Which cells share a block on the next level.
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "backend/layout.hpp"
+
+namespace multirung {
+
+/// Blocks are two cells long on the axes that are coarsened, and one on the others.
+struct Blocks {
+  /// Only the strongly coupled axes are coarsened, since a point smoother leaves the error rough along the others.
+  /// `strength` is the mean conductance along each axis.
+  Blocks(const Triple& fine_extents, const std::array<double, 3>& strength) : fine(fine_extents) {
+    constexpr double comparable = 0.4;
+    double strongest = 0;
+    for (int axis = 0; axis < 3; ++axis) strongest = std::max(strongest, fine[axis] > 1 ? strength[axis] : 0);
+    for (int axis = 0; axis < 3; ++axis) {
+      shift[axis] = fine[axis] > 1 && strength[axis] >= comparable * strongest ? 1 : 0;
+      coarse[axis] = (fine[axis] + shift[axis]) >> shift[axis];
+      coarse_strength[axis] = shift[axis] == 1 ? strength[axis] / 4 : strength[axis];
+    }
+  }
+
+  [[nodiscard]] Blocks next() const { return {coarse, coarse_strength}; }
+  [[nodiscard]] bool coarsens(int axis) const { return shift[axis] == 1; }
+  [[nodiscard]] Index count() const { return coarse[0] * coarse[1] * coarse[2]; }
+  [[nodiscard]] Index number(const Triple& block) const {
+    return (block[0] * coarse[1] + block[1]) * coarse[2] + block[2];
+  }
+  [[nodiscard]] Triple block_of(const Triple& cell) const {
+    return {cell[0] >> shift[0], cell[1] >> shift[1], cell[2] >> shift[2]};
+  }
+  /// The cells of a block along an axis are [first, last).
+  [[nodiscard]] Index first(int axis, Index block) const { return block << shift[axis]; }
+  [[nodiscard]] Index last(int axis, Index block) const { return std::min((block + 1) << shift[axis], fine[axis]); }
+
+  Triple fine;
+  Triple coarse{};
+  std::array<int, 3> shift{};
+  std::array<double, 3> coarse_strength{};
+};
+
+}  // namespace multirung

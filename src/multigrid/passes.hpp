@@ -1,0 +1,73 @@
+// The passes of a cycle, and the one that coarsens a grid.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "backend/isa.hpp"
+#include "grid/coefficients.hpp"
+#include "multigrid/blocks.hpp"
+#include "multigrid/weights.hpp"
+#include "sparse/graph.hpp"
+
+namespace multirung {
+
+/// Where a grid's residual goes and its correction comes from: a value for each block, in the rows of a coarse layout.
+/// Where blocks are split, a row of blocks has one such row for each piece number.
+struct Transfer {
+  [[nodiscard]] Index row(Index k, Index j) const {
+    return pieces == nullptr ? coarse.row(k, j) : first_layer[k * coarse.n[1] + j] * coarse.pitch;
+  }
+  [[nodiscard]] int layers(Index k, Index j) const {
+    const Index row = k * coarse.n[1] + j;
+    return pieces == nullptr ? 1 : static_cast<int>(first_layer[row + 1] - first_layer[row]);
+  }
+
+  Blocks blocks;
+  Layout coarse;
+  float* residual = nullptr;
+  const float* correction = nullptr;
+  /// The piece of its block that each fine cell is in, if any block is split.
+  const std::uint8_t* pieces = nullptr;
+  const Index* first_layer = nullptr;
+};
+
+/// A level's right side and its approximate solution.
+struct LevelVectors {
+  float* f;
+  float* u;
+};
+
+class GridCyclePasses {
+ public:
+  /// Fills in the faces, walls and masses of `coarse`. Calls `doubt(block, thread)` for each block that may need
+  /// splitting, which is at least each one that does.
+  virtual void coarsen(const GridOperator& fine, const Blocks& blocks, GridOperator& coarse,
+                       FunctionRef<void(const Triple&, int)> doubt) const = 0;
+
+  /// Smooths from u = 0, then restricts the residual if there is a transfer.
+  virtual void descend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights,
+                       const Transfer* transfer) const = 0;
+
+  /// Adds the coarse correction if there is a transfer, then smooths.
+  virtual void ascend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights,
+                      const Transfer* transfer) const = 0;
+
+ protected:
+  ~GridCyclePasses() = default;
+};
+
+/// Each pass covers slices [begin, end).
+class GraphPasses {
+ public:
+  /// u += omega (f - A u) / diagonal.
+  virtual void relax(const Graph& A, LevelVectors vectors, float omega, Index begin, Index end) const = 0;
+  virtual void residual(const Graph& A, LevelVectors vectors, float* r, Index begin, Index end) const = 0;
+  /// Each row of `sums` is the sum of the `values` that it lists.
+  virtual void gather_sums(const SlicedLists& lists, const float* values, float* sums, Index begin, Index end) const = 0;
+
+ protected:
+  ~GraphPasses() = default;
+};
+
+}  // namespace multirung

@@ -1,0 +1,76 @@
+#include "sparse/graph.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace multirung {
+namespace {
+
+/// Each node takes the first colour that no earlier neighbour has. It starts from the parity of its place, which on
+/// a regular grid gives red and black.
+std::vector<std::int32_t> colour_greedily(const Network& network) {
+  std::vector<std::int32_t> colours(network.size());
+  std::vector<Index> taken_for(2, -1);  // By colour, the latest node that has a neighbour of it.
+  for (Index index = 0; index < network.size(); ++index) {
+    const Node& node = network.nodes[index];
+    for (const Link& link : node.links()) {
+      if (link.to < index) taken_for[colours[link.to]] = index;
+    }
+    std::int32_t colour = (node.place[0] + node.place[1] + node.place[2]) % 2;
+    if (taken_for[colour] == index) {
+      for (colour = 0; colour < std::ssize(taken_for) && taken_for[colour] == index;) ++colour;
+    }
+    if (colour == std::ssize(taken_for)) taken_for.push_back(-1);
+    colours[index] = colour;
+  }
+  return colours;
+}
+
+}  // namespace
+
+SlicedLists::SlicedLists(const std::vector<std::int32_t>& lengths) {
+  for (auto slice = lengths.begin(); slice != lengths.end(); slice += vector_width) {
+    start.push_back(start.back() + vector_width * *std::max_element(slice, slice + vector_width));
+  }
+  indices = Buffer<std::int32_t>(start.back());
+}
+
+Graph::Graph(const Network& network, const Team& team) : row_of(colour_greedily(network)), first_slice{0} {
+  std::vector<Index> next_row;
+  for (const std::int32_t colour : row_of) {
+    if (colour >= std::ssize(next_row)) next_row.resize(colour + 1);
+    ++next_row[colour];
+  }
+  for (Index& next : next_row) {
+    const Index count = std::exchange(next, first_slice.back() * vector_width);
+    first_slice.push_back(round_up(next + count, vector_width) / vector_width);
+  }
+  std::vector<std::int32_t> degrees(first_slice.back() * vector_width);
+  for (Index index = 0; index < network.size(); ++index) {
+    row_of[index] = static_cast<std::int32_t>(next_row[row_of[index]]++);
+    degrees[row_of[index]] = network.nodes[index].degree;
+  }
+
+  neighbours = SlicedLists(degrees);
+  weights = Buffer<float>(neighbours.indices.size());
+  ground = Buffer<float>(size());
+  inverse_diagonal = Buffer<float>(size());
+  team.share(network.size(), 16, [&](Index begin, Index end) {
+    for (Index index = begin; index < end; ++index) {
+      const Node& node = network.nodes[index];
+      const std::int32_t row = row_of[index];
+      float diagonal = ground[row] = node.ground();
+      Index entry = neighbours.begin(row);
+      for (const Link& link : node.links()) {
+        neighbours.indices[entry] = row_of[link.to];
+        diagonal += weights[entry] = link.g;
+        entry += vector_width;
+      }
+      for (; entry < neighbours.end(row); entry += vector_width) neighbours.indices[entry] = row;
+      inverse_diagonal[row] = diagonal >= std::numeric_limits<float>::min() ? 1 / diagonal : 0;
+    }
+  });
+}
+
+}  // namespace multirung

@@ -1,0 +1,53 @@
+// A network in the form that vector kernels run on.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "backend/layout.hpp"
+#include "backend/memory.hpp"
+#include "backend/threads.hpp"
+#include "sparse/network.hpp"
+
+namespace multirung {
+
+/// A list of indices for each row, with the rows in slices of one vector. A slice holds the first index of each of its
+/// rows, then the second of each, and so on to the length of its longest.
+struct SlicedLists {
+  SlicedLists() = default;
+
+  /// Room for lists of these lengths, whose number is a whole number of slices.
+  explicit SlicedLists(const std::vector<std::int32_t>& lengths);
+
+  [[nodiscard]] Index slices() const { return std::ssize(start) - 1; }
+
+  /// The place of a row's first entry. The others follow at steps of `vector_width`, up to `end(row)`.
+  [[nodiscard]] Index begin(Index row) const { return start[row / vector_width] + row % vector_width; }
+  [[nodiscard]] Index end(Index row) const { return start[row / vector_width + 1]; }
+
+  std::vector<Index> start{0};
+  Buffer<std::int32_t> indices;
+};
+
+/// The nodes are sorted by colour, and no two of one colour are linked, so Gauss-Seidel may relax a colour in any order.
+struct Graph {
+  Graph(const Network& network, const Team& team);
+
+  /// The length of a vector, padding included.
+  [[nodiscard]] Index size() const { return neighbours.slices() * vector_width; }
+  [[nodiscard]] Index colours() const { return std::ssize(first_slice) - 1; }
+  [[nodiscard]] Index bytes() const { return 2 * weights.bytes() + 2 * ground.bytes(); }
+
+  /// The row that each of the network's nodes became.
+  std::vector<std::int32_t> row_of;
+  /// For each colour, and one past the last.
+  std::vector<Index> first_slice;
+  /// Padding links a row to itself with no weight.
+  SlicedLists neighbours;
+  Buffer<float> weights;
+  Buffer<float> ground;
+  /// 0 where the row is zero.
+  Buffer<float> inverse_diagonal;
+};
+
+}  // namespace multirung
