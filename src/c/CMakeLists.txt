@@ -1,0 +1,1 @@
+target_sources(multirung PRIVATE api.cpp arguments.cpp)

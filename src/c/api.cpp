@@ -1,0 +1,128 @@
+// The C interface's entry points, where exceptions become statuses.
+#include <multirung/multirung.h>
+
+#include <array>
+#include <cstdio>
+#include <new>
+#include <sstream>
+#include <string>
+#include <utility>
+
+#include "arguments.hpp"
+
+struct multirung_solver {
+  multirung::Solver solver;
+  std::string description;
+};
+
+namespace multirung::c {
+namespace {
+
+// Of fixed size, so that recording a failure cannot itself fail.
+thread_local std::array<char, 1024> error_message{};
+
+multirung_status finish(multirung_status status, const char* message) noexcept {
+  std::snprintf(error_message.data(), error_message.size(), "%s", message);
+  return status;
+}
+
+template <class Work>
+multirung_status guarded(const Work& work) noexcept {
+  try {
+    work();
+    return finish(MULTIRUNG_OK, "");
+  } catch (const ConvergenceError& error) {
+    return finish(MULTIRUNG_NOT_CONVERGED, error.what());
+  } catch (const Cancelled& error) {
+    return finish(MULTIRUNG_CANCELLED, error.what());
+  } catch (const TooLargeError& error) {
+    return finish(MULTIRUNG_OUT_OF_MEMORY, error.what());
+  } catch (const std::bad_alloc&) {
+    return finish(MULTIRUNG_OUT_OF_MEMORY, "out of memory");
+  } catch (const std::invalid_argument& error) {
+    return finish(MULTIRUNG_BAD_INPUT, error.what());
+  } catch (const std::exception& error) {
+    return finish(MULTIRUNG_INTERNAL_ERROR, error.what());
+  } catch (...) {
+    return finish(MULTIRUNG_INTERNAL_ERROR, "unknown exception");
+  }
+}
+
+void require(const void* pointer, const char* name) {
+  if (pointer == nullptr) throw std::invalid_argument(std::string(name) + " is null");
+}
+
+template <class Struct>
+Struct or_default(const Struct* given) {
+  return given ? *given : Struct{};
+}
+
+void publish(const Report& report, multirung_report* destination) {
+  if (destination == nullptr) return;
+  thread_local std::vector<double> history;
+  thread_local std::string profile;
+  history = report.history;
+  profile = to_string(report.profile);
+  *destination = {.reason = to_string(report.reason).data(),
+                  .iterations = report.iterations,
+                  .residual = report.residual,
+                  .error_estimate = report.error_estimate,
+                  .history = history.data(),
+                  .history_length = static_cast<int>(history.size()),
+                  .sealed_regions = report.sealed_regions,
+                  .removed_imbalance = report.removed_imbalance,
+                  .setup_seconds = report.setup_seconds,
+                  .solve_seconds = report.solve_seconds,
+                  .profile = profile.c_str()};
+}
+
+}  // namespace
+}  // namespace multirung::c
+
+namespace c = multirung::c;
+
+const char* multirung_error_message() { return c::error_message.data(); }
+
+const char* multirung_version() { return multirung::version().data(); }
+
+const char* multirung_instruction_set() {
+  const char* name = "";
+  c::guarded([&] { name = multirung::instruction_set().data(); });
+  return name;
+}
+
+multirung_status multirung_solver_create(const multirung_problem* problem, const multirung_setup_options* options,
+                                         multirung_solver** solver) {
+  return c::guarded([&] {
+    c::require(solver, "solver");
+    *solver = nullptr;
+    c::require(problem, "problem");
+    multirung::Solver made(c::convert(*problem), c::convert(c::or_default(options)));
+    std::ostringstream description;
+    description << made;
+    *solver = new multirung_solver{std::move(made), description.str()};
+  });
+}
+
+void multirung_solver_destroy(multirung_solver* solver) { delete solver; }
+
+multirung_status multirung_solver_solve(const multirung_solver* solver, const multirung_sources* sources,
+                                        const multirung_solve_options* options, double* u, multirung_report* report) {
+  return c::guarded([&] {
+    c::require(solver, "solver");
+    c::require(u, "u");
+    const multirung::Shape& grid = solver->solver.shape();
+    try {
+      c::publish(solver->solver.solve_into(std::span(u, grid.count()), c::convert(c::or_default(sources), grid),
+                                           c::convert(c::or_default(options))),
+                 report);
+    } catch (const multirung::ConvergenceError& error) {
+      c::publish(error.result(), report);
+      throw;
+    }
+  });
+}
+
+const char* multirung_solver_describe(const multirung_solver* solver) {
+  return solver ? solver->description.c_str() : "";
+}

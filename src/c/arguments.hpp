@@ -1,0 +1,21 @@
+// The C interface's structs as their C++ counterparts.
+#pragma once
+
+#include <multirung/multirung.h>
+
+#include <multirung/solver.hpp>
+#include <stdexcept>
+
+namespace multirung::c {
+
+/// Carries a C monitor's wish to stop out of the solver.
+struct Cancelled : std::runtime_error {
+  Cancelled() : std::runtime_error("cancelled by the monitor") {}
+};
+
+Problem convert(const multirung_problem& problem);
+Sources convert(const multirung_sources& sources, const Shape& grid);
+SetupOptions convert(const multirung_setup_options& options);
+SolveOptions convert(const multirung_solve_options& options);
+
+}  // namespace multirung::c
