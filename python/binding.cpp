@@ -1,0 +1,160 @@
+// multirung._core: the C++ interface over NumPy arrays that the Python package has already made viewable.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <array>
+#include <chrono>
+#include <memory>
+#include <multirung/multirung.hpp>
+#include <sstream>
+
+namespace nb = nanobind;
+
+namespace multirung {
+namespace {
+
+using Answer = nb::ndarray<double, nb::c_contig, nb::device::cpu>;
+using NamedCondition = std::pair<std::string_view, nb::list>;
+using TimingRow = std::tuple<int, std::string_view, Index, double>;
+
+/// From a format of the `struct` module, such as "d" or "=q".
+Type element_type(std::string_view format) {
+  constexpr std::string_view codes = "?bBhHiIlLqQfd";
+  constexpr std::array types{Type::boolean, Type::int8,      Type::uint8,
+                             Type::int16,   Type::uint16,    Type::int32,
+                             Type::uint32,  type_of<long>(), type_of<unsigned long>(),
+                             Type::int64,   Type::uint64,    Type::float32,
+                             Type::float64};
+  return types.at(codes.find(format.back()));
+}
+
+/// Valid while `array` lives. nb::ndarray would not do: it counts strides in elements, and so refuses record fields.
+Field view(nb::handle array) {
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_RECORDS_RO) != 0) throw nb::python_error();
+  const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> release(&buffer, PyBuffer_Release);
+  return {buffer.buf, element_type(buffer.format), Shape(std::span(buffer.shape, buffer.ndim)),
+          Shape(std::span(buffer.strides, buffer.ndim))};
+}
+
+std::vector<Field> views(const nb::list& arrays) {
+  std::vector<Field> fields;
+  for (const nb::handle array : arrays) fields.push_back(view(array));
+  return fields;
+}
+
+Condition condition(const NamedCondition& named) {
+  const std::vector<Field> fields = views(named.second);
+  if (named.first == "Dirichlet") return Dirichlet{fields.at(0)};
+  if (named.first == "Neumann") return Neumann{fields.at(0)};
+  if (named.first == "Robin") return Robin{fields.at(0), fields.at(1)};
+  return Periodic{};
+}
+
+/// Runs Python's signal handlers, so that Ctrl-C throws. It takes the GIL seldom, as another thread may be holding it.
+Monitor signal_checker() {
+  using Clock = std::chrono::steady_clock;
+  return [checked = Clock::now()](const Progress&) mutable {
+    if (Clock::now() - checked < std::chrono::milliseconds(50)) return;
+    const nb::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    checked = Clock::now();
+  };
+}
+
+void set_up(Solver* solver, const std::vector<Index>& shape, nb::handle cells, const nb::list& k, const nb::list& faces,
+            nb::handle c, const std::vector<double>& spacing,
+            const std::vector<std::pair<NamedCondition, NamedCondition>>& sides, int threads, const std::string& method,
+            const std::string& model, const std::string& device) {
+  Problem problem{Shape(shape), view(cells), views(k), views(faces), view(c), spacing};
+  for (const auto& [low, high] : sides) problem.sides.emplace_back(condition(low), condition(high));
+  const nb::gil_scoped_release unlocked;
+  new (solver) Solver(problem, {threads, method, model, device, signal_checker()});
+}
+
+nb::dict to_dict(const Report& report) {
+  nb::list profile;
+  for (const Timing& row : report.profile) profile.append(TimingRow{row.level, row.operation, row.calls, row.seconds});
+  nb::dict fields;
+  fields["reason"] = to_string(report.reason);
+  fields["iterations"] = report.iterations;
+  fields["residual"] = report.residual;
+  fields["error_estimate"] = report.error_estimate;
+  fields["history"] = report.history;
+  fields["sealed_regions"] = report.sealed_regions;
+  fields["removed_imbalance"] = report.removed_imbalance;
+  fields["setup_seconds"] = report.setup_seconds;
+  fields["solve_seconds"] = report.solve_seconds;
+  fields["profile"] = profile;
+  return fields;
+}
+
+/// The report's fields, and the message of the ConvergenceError if there was one.
+std::pair<nb::dict, std::optional<std::string>> solve_into(const Solver& solver, const Answer& u, nb::handle f,
+                                                           nb::handle value, const std::optional<nb::object>& guess,
+                                                           double tol, std::optional<int> max_iterations,
+                                                           std::string_view imbalance) {
+  Sources sources{view(f), view(value)};
+  if (guess) sources.guess = view(*guess);
+  SolveOptions options{.tol = tol, .imbalance = parse_imbalance(imbalance), .monitor = signal_checker()};
+  if (max_iterations) options.max_iterations = *max_iterations;
+  try {
+    const Report report = [&] {
+      const nb::gil_scoped_release unlocked;
+      return solver.solve_into({u.data(), u.size()}, sources, options);
+    }();
+    return {to_dict(report), std::nullopt};
+  } catch (const ConvergenceError& error) {
+    return {to_dict(error.result()), error.what()};
+  }
+}
+
+nb::tuple to_tuple(const Shape& shape) { return nb::tuple(nb::cast(std::vector(shape.begin(), shape.end()))); }
+
+nb::list levels(const Solver& solver) {
+  nb::list rows;
+  for (const LevelInfo& level : solver.levels()) {
+    rows.append(nb::make_tuple(level.kind, to_tuple(level.shape), level.unknowns, level.visits, level.bytes));
+  }
+  return rows;
+}
+
+std::string describe(const Solver& solver) {
+  std::ostringstream text;
+  text << solver;
+  return text.str();
+}
+
+std::string profile_table(const std::vector<TimingRow>& rows) {
+  std::vector<Timing> profile;
+  profile.reserve(rows.size());
+  for (const auto& [level, operation, calls, seconds] : rows) profile.push_back({level, operation, calls, seconds});
+  return to_string(profile);
+}
+
+}  // namespace
+}  // namespace multirung
+
+NB_MODULE(_core, module) {
+  namespace mr = multirung;
+  const nb::exception<mr::TooLargeError> too_large(
+      module, "TooLargeError", nb::make_tuple(nb::handle(PyExc_ValueError), nb::handle(PyExc_MemoryError)));
+  too_large.attr("__module__") = "multirung";
+  too_large.attr("__doc__") = "The problem needs more memory than the process can have.";
+
+  nb::class_<mr::Solver>(module, "Solver")
+      .def("__init__", mr::set_up)
+      .def("__str__", mr::describe)
+      .def("shape", [](const mr::Solver& solver) { return mr::to_tuple(solver.shape()); })
+      .def("levels", mr::levels)
+      .def("solve_into", mr::solve_into);
+  module.def("profile_table", mr::profile_table);
+  module.def("version", mr::version);
+  module.def("instruction_set", mr::instruction_set);
+}

@@ -1,0 +1,80 @@
+"""Turns what a caller may pass into what the core can view. The core checks the shapes and the values."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._conditions import Condition, Sides
+
+Array: TypeAlias = NDArray[Any]
+NamedCondition: TypeAlias = tuple[str, list[Array]]
+
+MAX_RANK = 3
+_VIEWABLE = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
+_CONDITION_NAMES = {kind: kind.__name__ for kind in get_args(Condition)}
+
+
+def as_array(name: str, data: object) -> Array:
+    """`data` itself if the core can read it where it lies, else a float64 copy."""
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"{name} is not an array: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise ValueError(f"{name} has dtype {array.dtype}: give real numbers")
+    if array.ndim > MAX_RANK:
+        raise ValueError(f"{name} has shape {array.shape}: a grid has 1, 2 or 3 axes")
+    # hasattr first, because the first use of np.ma imports it, which takes longer than a small solve.
+    if hasattr(data, "mask") and np.ma.is_masked(data):
+        cell = tuple(np.argwhere(data.mask)[0].tolist())
+        raise ValueError(f"{name} is masked at {cell}: pass {name}.filled(...), and mark void cells in `cells`")
+    return array if array.dtype in _VIEWABLE else array.astype(np.float64)
+
+
+def as_arrays(name: str, per_axis: Sequence[ArrayLike]) -> list[Array]:
+    """One array for each entry of a list or tuple."""
+    if not isinstance(per_axis, list | tuple):
+        raise ValueError(f"{name} must be a list or tuple with one scalar or array for each axis")
+    return [as_array(f"{name}[{axis}]", entry) for axis, entry in enumerate(per_axis)]
+
+
+def conductivities(k: ArrayLike | Sequence[ArrayLike], rank: int) -> list[Array]:
+    """One array for all axes, or one for each. `rank` is the grid's, or 0 if nothing but `k` tells it.
+
+    A list may also spell out a single array. Its entries then have one axis fewer than the grid.
+    """
+    if isinstance(k, list | tuple) and 0 < len(k) <= MAX_RANK:
+        entries = as_arrays("k", k)
+        ranks = {entry.ndim for entry in entries}
+        if len(k) in ranks or (rank > 0 and (len(k) == rank == 1 or ranks != {rank - 1})):
+            return entries
+    return [as_array("k", k)]
+
+
+def side_pairs(sides: Sides, rank: int) -> list[tuple[NamedCondition, NamedCondition]]:
+    """The low and the high condition of all axes, or of each."""
+    if not isinstance(sides, list | tuple):
+        return [_pair("sides", sides)]
+    if len(sides) == 1 < rank:  # The core would take it for all axes.
+        raise ValueError(f"sides has 1 entry but the grid has {rank} axes: give one for each, or a bare condition")
+    return [_pair(f"sides[{axis}]", entry) for axis, entry in enumerate(sides)]
+
+
+def _pair(name: str, entry: object) -> tuple[NamedCondition, NamedCondition]:
+    if not isinstance(entry, list | tuple):
+        both = _named(name, entry)
+        return both, both
+    if len(entry) != 2:
+        raise ValueError(f"{name} has {len(entry)} entries: give a condition or a (low, high) pair")
+    return _named(f"{name}[0]", entry[0]), _named(f"{name}[1]", entry[1])
+
+
+def _named(name: str, condition: object) -> NamedCondition:
+    kind = _CONDITION_NAMES.get(type(condition))
+    if kind is None:
+        raise ValueError(
+            f"{name} is {condition!r}: give Dirichlet(value), Neumann(inflow), Robin(h, ambient) or Periodic()"
+        )
+    return kind, [as_array(f"{name}.{field}", data) for field, data in vars(condition).items()]

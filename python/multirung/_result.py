@@ -1,0 +1,80 @@
+"""What a solve tells its caller."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+
+Reason = Literal["converged", "rounding-floor", "max-iterations", "stalled"]
+
+
+class Timing(NamedTuple):
+    """The time that one operation took on one level, where 0 is the finest."""
+
+    level: int
+    operation: str
+    calls: int
+    seconds: float
+
+
+class Profile(tuple[Timing, ...]):
+    """A solve's time by level and operation. It prints as a table."""
+
+    def __repr__(self) -> str:
+        return _core.profile_table(self).rstrip()
+
+
+@dataclass(eq=False, repr=False)
+class Result:
+    """The answer, and how it was reached."""
+
+    u: NDArray[np.float64]
+    """In C order, with `value` in fixed cells and 0 in void cells."""
+    reason: Reason
+    """Why the iteration stopped. "rounding-floor" is a success: double precision allows no smaller residual."""
+    iterations: int
+    residual: float
+    """|b - A u| / |b| over the free cells, recomputed in double precision."""
+    error_estimate: float
+    """Of |u - exact| / |u| over the free cells, where `exact` solves the discrete system."""
+    history: list[float]
+    """The relative residual at the start and after each iteration."""
+    sealed_regions: int
+    """The number of regions with no fixed value and no c. The answer has zero mean in each."""
+    removed_imbalance: float
+    """The largest |sum of sources| / sum of |sources| that was taken out of a sealed region."""
+    setup_seconds: float
+    solve_seconds: float
+    profile: Profile
+
+    def __repr__(self) -> str:
+        sealed = f", sealed_regions={self.sealed_regions}, removed_imbalance={self.removed_imbalance:.1e}"
+        return (
+            f"Result(u=<array of shape {self.u.shape}>, reason={self.reason!r}, iterations={self.iterations}, "
+            f"residual={self.residual:.1e}, error_estimate={self.error_estimate:.1e}"
+            f"{sealed if self.sealed_regions else ''})"
+        )
+
+
+class ConvergenceError(RuntimeError):
+    """The solve did not reach its tolerance. `result` holds the report and the last iterate."""
+
+    def __init__(self, message: str, result: Result) -> None:
+        super().__init__(message)
+        self.result = result
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (str(self), self.result), vars(self)
+
+    @property
+    def reason(self) -> Reason:
+        """Either "max-iterations" or "stalled"."""
+        return self.result.reason
+
+    @property
+    def u(self) -> NDArray[np.float64]:
+        """The last iterate."""
+        return self.result.u

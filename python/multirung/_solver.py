@@ -1,0 +1,193 @@
+"""Set-up and solve."""
+
+import operator
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arguments import as_array, as_arrays, conductivities, side_pairs
+from ._conditions import Sides
+from ._result import ConvergenceError, Profile, Result, Timing
+
+VOID, FREE, FIXED = 0, 1, 2
+
+Imbalance = Literal["refuse", "remove"]
+
+
+class Level(NamedTuple):
+    """One level of the multigrid hierarchy."""
+
+    kind: str
+    """One of "uniform grid", "variable grid" and "graph"."""
+    shape: tuple[int, ...]
+    """Empty unless the level is a grid."""
+    unknowns: int
+    visits: int
+    """How often one cycle comes to this level."""
+    bytes: int
+
+
+class Solver:
+    """The left side of -div(k grad u) + c u = f, set up once for any number of solves.
+
+    Arrays may have any real dtype and any layout, and the solver keeps no reference to them. Threads may share a
+    solver; their solves take turns. Printing it lists its levels.
+
+    Args:
+        shape: The grid's, needed only if no array gives it.
+        cells: 0 for a void cell, which no flux enters; 1 for a free one; 2 for one held at `value`. So a boolean array
+            means free or void. By default all are free.
+        k: Conductivity at the cell centres, by default 1: a scalar, an array, or a list or tuple with one of either for
+            each axis. A face takes the harmonic mean. A cell with k = 0 is void.
+        faces: Conductivity on the faces, in place of `k`: for each axis a scalar, or an array one longer than the grid
+            along that axis. Between two Neumann sides it may be one shorter, and so hold only the inner faces.
+        c: A scalar or an array, at least 0.
+        spacing: The size of a cell: a scalar, or one for each axis.
+        sides: One condition for every side, or for each axis a condition or a (low, high) pair. By default insulating.
+        threads: By default OpenMP's count. The answer has the same bits at every count.
+        method: "auto" is conjugate gradients round a multigrid cycle.
+        model: The cycle's weights: None for the default, or "classical".
+        device: "cpu".
+
+    Raises:
+        ValueError: Naming the argument, the first bad cell and the remedy.
+        TooLargeError: If the grid needs more memory than the process can have.
+    """
+
+    def __init__(
+        self,
+        *,
+        shape: int | Sequence[int] | None = None,
+        cells: ArrayLike | None = None,
+        k: ArrayLike | Sequence[ArrayLike] | None = None,
+        faces: Sequence[ArrayLike] | None = None,
+        c: ArrayLike = 0.0,
+        spacing: ArrayLike = 1.0,
+        sides: Sides | None = None,
+        threads: int | None = None,
+        method: str = "auto",
+        model: str | None = None,
+        device: str = "cpu",
+    ) -> None:
+        extents = [] if shape is None else [operator.index(n) for n in np.ravel(shape)]
+        cells, c = as_array("cells", FREE if cells is None else cells), as_array("c", c)
+        on_faces = [] if faces is None else as_arrays("faces", faces)
+        rank = len(extents) or cells.ndim or c.ndim
+        in_cells = [] if k is None else conductivities(k, rank)
+        rank = rank or max((array.ndim for array in in_cells + on_faces), default=0)
+        self._core = _core.Solver(
+            extents,
+            cells,
+            in_cells,
+            on_faces,
+            c,
+            as_array("spacing", spacing).ravel().tolist(),
+            [] if sides is None else side_pairs(sides, rank),
+            operator.index(threads or 0),
+            method,
+            model or "",
+            device,
+        )
+
+    def solve(
+        self,
+        f: ArrayLike = 0.0,
+        *,
+        value: ArrayLike = 0.0,
+        guess: ArrayLike | None = None,
+        tol: float = 1e-8,
+        max_iterations: int | None = None,
+        imbalance: Imbalance = "refuse",
+    ) -> Result:
+        """Solves for one right side. Other Python threads run meanwhile, and Ctrl-C stops it.
+
+        Entries in cells where they have no meaning, such as f in a void cell, are ignored even if they are NaN.
+
+        Args:
+            f: The source: a scalar or an array.
+            value: u in the fixed cells: a scalar or an array.
+            guess: Where the iteration starts, by default 0.
+            tol: The bound on the relative residual. The estimated relative error is held to 100 times as much.
+            max_iterations: By default 1000.
+            imbalance: What to do if the sources of a sealed region, one with no fixed value and no c, do not sum to
+                zero: "refuse" them, or "remove" their mean.
+
+        Raises:
+            ValueError: Naming the argument, the first bad cell and the remedy.
+            ConvergenceError: If the tolerance was not reached. It carries the last iterate.
+        """
+        f, value = as_array("f", f), as_array("value", value)
+        guess = None if guess is None else as_array("guess", guess)
+        limit = None if max_iterations is None else operator.index(max_iterations)
+        u = np.empty(self.shape)
+        report, failure = self._core.solve_into(u, f, value, guess, float(tol), limit, imbalance)
+        report["profile"] = Profile(map(Timing._make, report["profile"]))
+        result = Result(u, **report)
+        if failure is not None:
+            raise ConvergenceError(failure, result)
+        return result
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The grid's shape."""
+        return self._core.shape()
+
+    @property
+    def levels(self) -> list[Level]:
+        """The multigrid hierarchy, finest level first."""
+        return [Level(*level) for level in self._core.levels()]
+
+    def __repr__(self) -> str:
+        return str(self._core).rstrip()
+
+
+def solve(
+    f: ArrayLike = 0.0,
+    *,
+    shape: int | Sequence[int] | None = None,
+    cells: ArrayLike | None = None,
+    value: ArrayLike = 0.0,
+    k: ArrayLike | Sequence[ArrayLike] | None = None,
+    faces: Sequence[ArrayLike] | None = None,
+    c: ArrayLike = 0.0,
+    spacing: ArrayLike = 1.0,
+    sides: Sides | None = None,
+    tol: float = 1e-8,
+    guess: ArrayLike | None = None,
+    max_iterations: int | None = None,
+    imbalance: Imbalance = "refuse",
+    threads: int | None = None,
+    method: str = "auto",
+    model: str | None = None,
+    device: str = "cpu",
+) -> Result:
+    """Solves -div(k grad u) + c u = f: sets up a `Solver` and calls its `solve`, which describe the arguments."""
+    f, value = as_array("f", f), as_array("value", value)
+    guess = None if guess is None else as_array("guess", guess)
+    if shape is None and (cells is None or np.isscalar(cells)):
+        shape = f.shape or value.shape or (None if guess is None else guess.shape)
+    solver = Solver(
+        shape=shape,
+        cells=cells,
+        k=k,
+        faces=faces,
+        c=c,
+        spacing=spacing,
+        sides=sides,
+        threads=threads,
+        method=method,
+        model=model,
+        device=device,
+    )
+    return solver.solve(f, value=value, guess=guess, tol=tol, max_iterations=max_iterations, imbalance=imbalance)
+
+
+def instruction_set() -> str:
+    """The vector instructions in use: "avx512", "avx2" or "portable".
+
+    It is the widest set that the processor has, or a narrower one named by the environment variable MULTIRUNG_SIMD.
+    """
+    return _core.instruction_set()
