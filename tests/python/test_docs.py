@@ -1,0 +1,21 @@
+"""The Python examples in the documentation run."""
+
+import doctest
+
+import pytest
+
+import multirung as mr
+from manual import ROOT, code_blocks
+
+PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if code_blocks(page, "python")]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec(compile("\n".join(code_blocks(page, "python")), page.name, "exec"), {})
+
+
+def test_the_package_docstring_shows_the_true_output():
+    failed, attempted = doctest.testmod(mr)
+    assert attempted > failed == 0
