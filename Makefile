@@ -1,0 +1,85 @@
+# make demo         solve a built-in example, and leave its picture in build/demo
+# make test         run every test
+# make lint         check the format and run the static analysers
+# make format       rewrite the sources in the project's format
+# make portability  run the library on emulated Arm and older x86 processors
+# make bench        time multirung against hypre; for its options, make bench ARGS=--help
+#
+# Each first installs the Debian or Ubuntu packages that it lacks. INSTALL_PACKAGES=true skips that.
+
+INSTALL_PACKAGES ?= scripts/install-packages
+JOBS ?= $(shell nproc)
+
+COMPILER := g++ cmake
+FILE_FORMATS := pkg-config libcli11-dev libdeflate-dev libfmt-dev libpng-dev libtiff-dev libtomlplusplus-dev libzip-dev \
+  nlohmann-json3-dev
+DEVELOPMENT := $(COMPILER) $(FILE_FORMATS) ccache git libgtest-dev python3-dev python3-venv
+HYPRE := libhypre-dev openmpi-bin
+
+VENV := .venv/bin
+sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
+C_FAMILY = $(call sources,'*.c' '*.h' '*.cpp' '*.hpp')
+
+export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
+export CTEST_PARALLEL_LEVEL := $(JOBS)
+test portability bench: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+
+.PHONY: demo test lint format portability bench development cross-tools package
+.NOTPARALLEL:
+
+demo:
+	$(INSTALL_PACKAGES) $(COMPILER) $(FILE_FORMATS)
+	cmake --preset release
+	cmake --build --preset release
+	build/release/bin/multirung example electrodes --directory build/demo
+
+test: package build-ci build-sanitize
+	ctest --preset ci
+	ctest --preset sanitize
+	MULTIRUNG_CLI=$(CURDIR)/build/ci/bin/multirung $(VENV)/pytest
+
+lint: .venv/ready
+	$(INSTALL_PACKAGES) clang clang-format clang-tidy libomp-dev $(HYPRE)
+	$(VENV)/ruff format --check
+	$(VENV)/ruff check
+	$(VENV)/mypy
+	clang-format --dry-run --Werror $(C_FAMILY)
+	cmake --preset lint
+	run-clang-tidy -quiet -j $(JOBS) -p build/lint '^$(CURDIR)/(src|tests|python)/'
+	clang-tidy --quiet bench/hypre_driver.cpp -- -std=c++20 -DOMPI_SKIP_MPICXX -isystem /usr/include/hypre \
+	  $$(mpicxx --showme:compile)
+
+format: .venv/ready
+	$(INSTALL_PACKAGES) clang-format
+	$(VENV)/ruff format
+	clang-format -i $(C_FAMILY)
+
+# One x86 binary must choose its kernels at run time: Nehalem has no AVX, and Haswell no AVX-512.
+portability: cross-tools build-aarch64 build-ci
+	ctest --preset aarch64
+	qemu-x86_64 -cpu Nehalem build/ci/tests/c/c_api_test portable
+	qemu-x86_64 -cpu Haswell,check=off build/ci/tests/c/c_api_test avx2
+
+bench: package
+	$(INSTALL_PACKAGES) $(HYPRE)
+	$(VENV)/python bench/compare.py $(ARGS)
+
+development:
+	$(INSTALL_PACKAGES) $(DEVELOPMENT)
+
+cross-tools:
+	$(INSTALL_PACKAGES) g++-aarch64-linux-gnu qemu-user
+
+build-%: development
+	cmake --preset $*
+	cmake --build --preset $*
+
+# Dependency groups need pip 25.1.
+.venv/ready: pyproject.toml | development
+	python3 -m venv .venv
+	$(VENV)/pip install --quiet 'pip>=25.1'
+	$(VENV)/pip install --quiet --group dev
+	touch $@
+
+package: .venv/ready
+	$(VENV)/pip install --quiet --no-build-isolation --config-settings build-dir=build/python .
