@@ -1,0 +1,172 @@
+#include "io/materials.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include "io/labels.hpp"
+#include "io/refuse.hpp"
+
+namespace multirung::io {
+namespace {
+
+constexpr std::uint8_t no_material = 255;
+
+/// Finds the material of each cell, and paints fields with the materials' properties.
+class MaterialMap {
+ public:
+  MaterialMap(const Array& labels, const std::vector<Material>& materials, Case& target)
+      : labels_(labels),
+        materials_(materials),
+        target_(target),
+        shape_(labels.field().shape()),
+        of_cell_(shape_.count()),
+        shares_(count_labels(labels)) {
+    if (materials.size() > no_material) refuse("there are more than {} materials", no_material);
+    // Labels of up to 16 bits are looked up in a table. Wider ones are searched for, once for each run.
+    std::vector<std::uint8_t> table(1 << 16);
+    for (const LabelShare& share : shares_) {
+      const std::uint8_t material = require(share.label);
+      if (size_of(labels.type) <= 2) table[static_cast<std::uint16_t>(static_cast<int>(share.label))] = material;
+    }
+    std::optional<double> run_label;
+    std::uint8_t run_material = 0;
+    for_each_cell(labels.field(), shape_, [&, of_cell = of_cell_.data()]<class T>(Index cell, T stored) {
+      if constexpr (sizeof(T) <= 2) {
+        of_cell[cell] = table[static_cast<std::uint16_t>(stored)];
+      } else {
+        const auto label = static_cast<double>(stored);
+        if (run_label != label) run_material = require(label);
+        run_label = label;
+        of_cell[cell] = run_material;
+      }
+    });
+  }
+
+  void record_shares() const {
+    target_.labels = describe(labels_, shares_);
+    for (const Material& material : materials_) target_.materials.push_back({material.name});
+    for (const LabelShare& share : count_labels(Array(of_cell_, labels_.extents))) {
+      target_.materials[static_cast<std::size_t>(share.label)].fraction = share.fraction;
+    }
+  }
+
+  /// `base`, with `property` in the cells of each material that has it. The result stays a constant, which the solver
+  /// is fastest on, if the materials for which the property `matters` agree.
+  template <class T>
+  Field paint(std::string_view name, const Field& base,
+              const std::function<std::optional<double>(const Material&)>& property,
+              const std::function<bool(const Material&)>& matters) {
+    if (!base.is_constant() && base.shape() != shape_) {
+      refuse("{} has the shape {}, but the labels have {}", name, to_string(base.shape()), to_string(shape_));
+    }
+    std::vector<std::optional<double>> table;
+    std::vector<std::optional<double>> relevant;
+    for (const Material& material : materials_) {
+      table.push_back(base.is_constant() ? property(material).value_or(base.constant()) : property(material));
+      if (matters(material)) relevant.push_back(table.back());
+    }
+    if (std::adjacent_find(relevant.begin(), relevant.end(), std::not_equal_to<>()) == relevant.end()) {
+      return !relevant.empty() && relevant.front() ? Field(*relevant.front()) : base;
+    }
+
+    const Buffer<T> painted(shape_.count());
+    for_each_cell(base, shape_, [&table, to = painted.data(), of_cell = of_cell_.data()](Index cell, auto inherited) {
+      to[cell] = static_cast<T>(table[of_cell[cell]].value_or(static_cast<double>(inherited)));
+    });
+    return target_.keep(Array(painted, labels_.extents));
+  }
+
+ private:
+  [[nodiscard]] bool holds(const Material& material, double label) const {
+    const auto contains = [label](const auto& range) { return range.first <= label && label <= range.second; };
+    return std::any_of(material.ranges.begin(), material.ranges.end(), contains) ||
+           std::count(material.colours.begin(), material.colours.end(), colour_of(labels_, label)) > 0;
+  }
+
+  [[nodiscard]] std::uint8_t find(double label) const {
+    std::uint8_t found = no_material;
+    for (std::size_t index = 0; index < materials_.size(); ++index) {
+      if (!holds(materials_[index], label)) continue;
+      if (found != no_material) {
+        refuse("the label {} belongs to both '{}' and '{}'", name_of(labels_, label), materials_[found].name,
+               materials_[index].name);
+      }
+      found = static_cast<std::uint8_t>(index);
+    }
+    return found;
+  }
+
+  [[nodiscard]] std::uint8_t require(double label) const {
+    if (const std::uint8_t found = find(label); found != no_material) return found;
+    std::vector<LabelShare> unmapped;
+    std::copy_if(shares_.begin(), shares_.end(), std::back_inserter(unmapped),
+                 [&](const LabelShare& share) { return find(share.label) == no_material; });
+    refuse("no material takes {}\nThe image holds {}.\n{}",
+           unmapped.empty() ? name_of(labels_, label) : describe(labels_, unmapped), describe(labels_, shares_),
+           labels_.holds_colours ? "List each as a material's 'colour'. Draw without anti-aliasing, which blends them."
+                                 : "List each as a material's 'label', or give grey levels a 'range'.");
+  }
+
+  const Array& labels_;
+  const std::vector<Material>& materials_;
+  Case& target_;
+  Shape shape_;
+  Buffer<std::uint8_t> of_cell_;
+  std::vector<LabelShare> shares_;
+};
+
+bool conducts(const Material& material) { return !material.is_void; }
+bool is_fixed(const Material& material) { return material.value.has_value(); }
+bool is_free(const Material& material) { return conducts(material) && !is_fixed(material); }
+
+std::optional<double> kind_of(const Material& material) {
+  if (material.is_void) return void_cell;
+  return is_fixed(material) ? fixed_cell : free_cell;
+}
+
+/// One field for all axes, unless the problem or a material has one for each.
+std::vector<Field> paint_k(MaterialMap& map, const std::vector<Material>& materials, std::vector<Field> base,
+                           int rank) {
+  if (base.empty()) base = {1.0};
+  std::size_t count = 1;
+  const auto admit = [&](std::size_t size, std::string_view owner) {
+    if (size <= 1) return;
+    if (size != static_cast<std::size_t>(rank)) refuse("k of {} has {} entries for {} axes", owner, size, rank);
+    count = size;
+  };
+  admit(base.size(), "the problem");
+  for (const Material& material : materials) admit(material.k.size(), material.name);
+
+  std::vector<Field> k;
+  for (std::size_t axis = 0; axis < count; ++axis) {
+    const auto along_axis = [axis](const Material& material) {
+      return material.k.empty() ? std::nullopt : std::optional(material.k[axis % material.k.size()]);
+    };
+    k.push_back(map.paint<double>("k", base[axis % base.size()], along_axis, conducts));
+  }
+  return k;
+}
+
+}  // namespace
+
+void apply_materials(const Array& labels, const std::vector<Material>& materials, Case& target) {
+  Problem& problem = target.problem;
+  Sources& sources = target.sources;
+  const Shape shape = labels.field().shape();
+  if (problem.shape.rank() > 0 && problem.shape != shape) {
+    refuse("the image has the shape {}, but 'shape' is {}", to_string(shape), to_string(problem.shape));
+  }
+  problem.shape = shape;
+
+  MaterialMap map(labels, materials, target);
+  map.record_shares();
+  problem.cells = map.paint<std::uint8_t>("cells", free_cell, kind_of, [](const Material&) { return true; });
+  problem.c = map.paint<double>("c", problem.c, &Material::c, is_free);
+  sources.f = map.paint<double>("f", sources.f, &Material::f, is_free);
+  sources.value = map.paint<double>("value", sources.value, &Material::value, is_fixed);
+  if (std::any_of(materials.begin(), materials.end(), [](const Material& material) { return !material.k.empty(); })) {
+    problem.k = paint_k(map, materials, problem.k, shape.rank());
+  }
+}
+
+}  // namespace multirung::io

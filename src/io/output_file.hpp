@@ -1,0 +1,31 @@
+// Files appear whole or not at all.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <multirung/field.hpp>
+#include <string>
+#include <string_view>
+
+namespace multirung::io {
+
+/// In lower case, with its dot.
+std::string extension_of(const std::filesystem::path& path);
+
+/// Refuses a path that `replace_file` could not write, so that the work need not be done first.
+void check_writable(const std::filesystem::path& path);
+
+/// Has `write` fill a temporary file beside `path`, which then takes its name. One thread at a time may call it.
+void replace_file(const std::filesystem::path& path, const std::function<void(const std::filesystem::path&)>& write);
+
+/// Removes the temporary file that is being written, if there is one. A signal handler may call it.
+void remove_unfinished_file() noexcept;
+
+/// Replaces a file with these parts, one after another.
+void write_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
+
+/// The bytes of a contiguous array, as a part for `write_file`.
+std::string_view contents_of(const Field& values);
+
+}  // namespace multirung::io

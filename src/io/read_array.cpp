@@ -1,0 +1,93 @@
+#include "io/read_array.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <optional>
+
+#include "io/dtype.hpp"
+#include "io/npy.hpp"
+#include "io/npz.hpp"
+#include "io/pixels.hpp"
+#include "io/png.hpp"
+#include "io/refuse.hpp"
+#include "io/slices.hpp"
+#include "io/tiff.hpp"
+
+namespace multirung::io {
+namespace {
+
+std::optional<Array> decode_samples(const Bytes& file) {
+  if (file.text().starts_with(png_signature)) return decode_png(file);
+  if (has_tiff_signature(file.text())) return decode_tiff(file);
+  return std::nullopt;
+}
+
+Array read_slice(const std::filesystem::path& path) {
+  return within(path.filename().string(), [&] {
+    const std::optional<Array> samples = decode_samples(map_file(path));
+    if (!samples) refuse("not a PNG or TIFF image");
+    if (samples->extents[page_axis] > 1) refuse("it is a stack of {} pages, not a slice", samples->extents[page_axis]);
+    return *samples;
+  });
+}
+
+/// Channels are merged after stacking, since one slice of a colour volume may happen to be all grey.
+Array read_folder(const std::filesystem::path& folder) {
+  const std::vector<std::filesystem::path> paths = list_slices(folder);
+  const Array first = read_slice(paths.front());
+  Extents extents = first.extents;
+  extents[page_axis] = std::ssize(paths);
+  const Buffer<std::byte> samples(element_count(extents) * size_of(first.type));
+
+  for (Index page = 0; page < extents[page_axis]; ++page) {
+    const Array slice = page == 0 ? first : read_slice(paths[page]);
+    const std::string pair = paths[page].filename().string() + " and " + paths.front().filename().string();
+    if (slice.extents[row_axis] != extents[row_axis] || slice.extents[column_axis] != extents[column_axis]) {
+      refuse("{} differ in size: {} by {} against {} by {}", pair, slice.extents[row_axis], slice.extents[column_axis],
+             extents[row_axis], extents[column_axis]);
+    }
+    if (slice.extents != first.extents || slice.type != first.type || slice.palette != first.palette) {
+      refuse("{} differ in bit depth, channels or palette; save every slice in the same way", pair);
+    }
+    std::memcpy(samples.data() + page * first.bytes.size(), slice.bytes.data(), first.bytes.size());
+  }
+  Array stack(samples.bytes(), first.type, extents);
+  stack.palette = first.palette;
+  return pixel_labels(stack);
+}
+
+Array read_member(const NpzArchive& archive, const std::string& key) {
+  if (!key.empty()) return archive.read(key);
+  if (archive.keys().size() != 1)
+    refuse("it holds the arrays [{}]; give the key of one", fmt::join(archive.keys(), ", "));
+  return archive.read(archive.keys().front());
+}
+
+}  // namespace
+
+Array decode_array(const Bytes& file, const ReadOptions& options) {
+  if (!options.shape.empty() || !options.dtype.empty()) {
+    if (options.shape.empty() || options.dtype.empty()) refuse("a raw volume needs both a shape and a dtype");
+    return decode_numbers(file, parse_dtype(options.dtype), options.shape);
+  }
+  if (file.text().starts_with(npz_signature)) return read_member(NpzArchive(file), options.key);
+  if (!options.key.empty()) refuse("the key '{}' was given, but this is not a .npz archive", options.key);
+  if (file.text().starts_with(npy_signature)) return decode_npy(file);
+  if (const std::optional<Array> samples = decode_samples(file)) return pixel_labels(*samples);
+  refuse("not a .npy, .npz, PNG or TIFF file; if it is a raw volume of {} bytes, give its shape and dtype",
+         file.size());
+}
+
+Array read_array(const std::filesystem::path& path, const ReadOptions& options) {
+  return within(path.string(), [&] {
+    std::error_code reported_by_map_file;
+    if (!is_directory(path, reported_by_map_file)) return decode_array(map_file(path), options);
+    if (!options.key.empty() || !options.shape.empty() || !options.dtype.empty()) {
+      refuse("a folder of slices takes no key, shape or dtype");
+    }
+    return read_folder(path);
+  });
+}
+
+}  // namespace multirung::io
