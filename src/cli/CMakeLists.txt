@@ -1,0 +1,16 @@
+# The program: arguments in, report out.
+find_package(CLI11 QUIET)
+find_package(nlohmann_json 3.10 QUIET)
+foreach(needed multirung::io CLI11::CLI11 nlohmann_json::nlohmann_json)
+  if(NOT TARGET ${needed})
+    message(STATUS "multirung: no command line, for lack of ${needed}")
+    return()
+  endif()
+endforeach()
+
+add_executable(multirung_cli console.cpp example.cpp gallery.cpp main.cpp solve.cpp solve_job.cpp)
+target_link_libraries(multirung_cli PRIVATE multirung::io CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_target_properties(multirung_cli PROPERTIES OUTPUT_NAME multirung RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Parsing the arguments takes no time, but optimising the parser does.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+install(TARGETS multirung_cli)

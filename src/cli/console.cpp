@@ -1,0 +1,78 @@
+#include "cli/console.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+namespace multirung::cli {
+namespace {
+
+constexpr std::string_view erase_line = "\r\033[K";
+constexpr std::chrono::milliseconds progress_interval(100);
+
+}  // namespace
+
+Console::Console(bool wants_json) : wants_json_(wants_json), json_(std::make_shared<Json>(Json::object())) {}
+
+void Console::say(std::string_view text) {
+  erase_progress();
+  if (!wants_json_) std::cout << text << (text.ends_with('\n') ? "" : "\n") << std::flush;
+}
+
+void Console::report(const Report& report, bool with_profile) {
+  say((std::ostringstream() << report).str());
+  json().update({{"reason", to_string(report.reason)},
+                 {"iterations", report.iterations},
+                 {"residual", report.residual},
+                 {"error_estimate", report.error_estimate},
+                 {"history", report.history},
+                 {"sealed_regions", report.sealed_regions},
+                 {"removed_imbalance", report.removed_imbalance},
+                 {"setup_seconds", report.setup_seconds},
+                 {"solve_seconds", report.solve_seconds}});
+  if (!with_profile) return;
+  say(to_string(report.profile));
+  Json& rows = json()["profile"] = Json::array();
+  for (const Timing& row : report.profile) {
+    rows.push_back(
+        {{"level", row.level}, {"operation", row.operation}, {"calls", row.calls}, {"seconds", row.seconds}});
+  }
+}
+
+Monitor Console::monitor() {
+  if (isatty(STDERR_FILENO) == 0) return {};
+  return [this](const Progress& progress) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now - last_progress_ < progress_interval) return;
+    last_progress_ = now;
+    progress_shown_ = true;
+    std::cerr << erase_line
+              << (progress.iteration == 0
+                      ? "setting up"
+                      : fmt::format("iteration {}, residual {:.1e}", progress.iteration, progress.residual));
+  };
+}
+
+void Console::erase_progress() {
+  if (std::exchange(progress_shown_, false)) std::cerr << erase_line;
+}
+
+int Console::finish(Status status, std::string_view error) {
+  erase_progress();
+  if (status != Status::done) {
+    std::cerr << "multirung: " << error << '\n';
+    json()["error"] = error;
+  }
+  // Infinity and NaN become null. File names need not be UTF-8, but JSON must be.
+  if (wants_json_) std::cout << json().dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
+  if (!std::cout.flush() && status == Status::done) {
+    std::cerr << "multirung: cannot write to standard output\n";
+    status = Status::bad_input;
+  }
+  return static_cast<int>(status);
+}
+
+}  // namespace multirung::cli

@@ -1,0 +1,42 @@
+// All that the program prints: text for people or one JSON object for programs, and progress on a terminal.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <multirung/solver.hpp>
+#include <nlohmann/json_fwd.hpp>
+#include <string_view>
+
+namespace multirung::cli {
+
+using Json = nlohmann::ordered_json;
+
+enum class Status { done = 0, not_converged = 1, bad_input = 2 };
+
+class Console {
+ public:
+  explicit Console(bool wants_json);
+
+  /// Prints a line or several, unless JSON was asked for.
+  void say(std::string_view text);
+  /// The object that `finish` prints, if JSON was asked for.
+  Json& json() { return *json_; }
+  /// Says the report, and puts its fields in the object under the names of the Python attributes.
+  void report(const Report& report, bool with_profile);
+
+  /// Keeps a line of progress on standard error, if that is a terminal. It must not outlive the console.
+  Monitor monitor();
+
+  /// Prints any error and the object. Returns the exit status.
+  int finish(Status status, std::string_view error = {});
+
+ private:
+  void erase_progress();
+
+  bool wants_json_;
+  std::shared_ptr<Json> json_;
+  std::chrono::steady_clock::time_point last_progress_ = std::chrono::steady_clock::now();
+  bool progress_shown_ = false;
+};
+
+}  // namespace multirung::cli

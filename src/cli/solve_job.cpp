@@ -1,0 +1,108 @@
+#include "cli/solve_job.hpp"
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "io/read_array.hpp"
+#include "io/refuse.hpp"
+
+namespace multirung::cli {
+namespace {
+
+void report_problem(const io::Case& loaded, Console& console) {
+  const Shape& shape = loaded.problem.shape;
+  console.say("grid " + to_string(shape));
+  console.json()["shape"] = io::Extents(shape.begin(), shape.end());
+  if (loaded.materials.empty()) return;
+  std::string shares;
+  for (const io::MaterialShare& material : loaded.materials) {
+    shares += fmt::format("{}{} ({:.3g}%)", shares.empty() ? "" : ", ", material.name, 100 * material.fraction);
+    console.json()["materials"][material.name] = material.fraction;
+  }
+  console.say(fmt::format("  labels {}\n  materials {}", loaded.labels, shares));
+}
+
+Report solve(const io::Case& loaded, const Solver& solver, std::span<double> u, Console& console, bool with_profile) {
+  try {
+    return solver.solve_into(u, loaded.sources, loaded.options);
+  } catch (const ConvergenceError& error) {
+    console.report(error.result(), with_profile);
+    throw;
+  }
+}
+
+void write_outputs(const io::Case& loaded, const io::Solution& solution, const io::Section& section, Console& console) {
+  console.json()["outputs"] = Json::array();
+  if (loaded.outputs.empty()) console.say("the answer was not saved; name a file with -o");
+  for (const std::filesystem::path& path : loaded.outputs) {
+    const std::optional<io::ColourRange> range = io::write_solution(path, solution, section);
+    console.say("wrote " + path.string() +
+                (range ? fmt::format(" (u from {:.4g}, dark, to {:.4g}, light)", range->low, range->high) : ""));
+    console.json()["outputs"].push_back(path.string());
+    if (range) console.json()["picture_range"] = {range->low, range->high};
+  }
+}
+
+}  // namespace
+
+std::vector<Option> SolveJob::options(std::vector<Option> first) {
+  const SolveOptions defaults;
+  first.insert(first.end(),
+               {{"-o,--output", "FILE", "Write the answer as .npy, .tif, .vti or .png; may be repeated", &outputs_},
+                {"--tol", "X", fmt::format("Bound on the relative residual (default: {})", defaults.tol), &tol_},
+                {"--max-iterations", "N", fmt::format("Give up after these (default: {})", defaults.max_iterations),
+                 &max_iterations_},
+                {"--guess", "FILE", "Start from this array", &guess_},
+                {"--imbalance", "WORD", "refuse (default) or remove a net source in a sealed region", &imbalance_},
+                {"--method", "NAME", "The iteration (default: auto)", &method_},
+                {"--model", "NAME", "The cycle's weights; classical takes the textbook's", &model_},
+                {"--device", "NAME", "Where to solve (default: cpu)", &device_},
+                {"--slice-axis", "AXIS", "The axis that a picture of a 3D grid cuts (default: 0)", &slice_axis_},
+                {"--slice", "INDEX", "The slice along that axis (default: the middle)", &slice_},
+                {"--profile", "", "Also print the levels, and the time of each operation on each", &profile_}});
+  return first;
+}
+
+void SolveJob::override_file(io::Case& loaded, const Context& context) const {
+  loaded.options.tol = tol_.value_or(loaded.options.tol);
+  loaded.options.max_iterations = max_iterations_.value_or(loaded.options.max_iterations);
+  loaded.setup.method = method_.value_or(loaded.setup.method);
+  loaded.setup.model = model_.value_or(loaded.setup.model);
+  loaded.setup.device = device_.value_or(loaded.setup.device);
+  loaded.setup.threads = context.threads.value_or(loaded.setup.threads);
+  if (imbalance_) loaded.options.imbalance = parse_imbalance(*imbalance_);
+  if (!outputs_.empty()) loaded.outputs.assign(outputs_.begin(), outputs_.end());
+  if (guess_) {
+    loaded.sources.guess = io::within("--guess", [&] { return loaded.keep(io::read_array(*guess_)); });
+    loaded.inputs.emplace_back(*guess_);
+  }
+}
+
+io::Section SolveJob::section(const Shape& shape) const {
+  if (!slice_axis_ && !slice_) return {};
+  const int axis = slice_axis_.value_or(0);
+  if (shape.rank() != 3) io::refuse("only a 3D grid has slices, and this one is {}", to_string(shape));
+  if (axis < 0 || axis > 2) io::refuse("--slice-axis must be 0, 1 or 2, not {}", axis);
+  if (slice_ && (*slice_ < 0 || *slice_ >= shape[axis])) {
+    io::refuse("--slice must be from 0 to {} on axis {}, not {}", shape[axis] - 1, axis, *slice_);
+  }
+  return {axis, slice_};
+}
+
+void SolveJob::run(const std::filesystem::path& problem, Context& context) const {
+  Console& console = context.console;
+  io::Case loaded = io::read_case(problem);
+  override_file(loaded, context);
+  const io::Section shown = section(loaded.problem.shape);
+  for (const std::filesystem::path& output : loaded.outputs) io::check_output(output, loaded.inputs);
+  report_problem(loaded, console);
+
+  loaded.setup.monitor = loaded.options.monitor = console.monitor();
+  const Solver solver(loaded.problem, loaded.setup);
+  if (profile_) console.say((std::ostringstream() << solver).str());
+  const io::Buffer<double> u(solver.shape().count());
+  console.report(solve(loaded, solver, u.span(), console, profile_), profile_);
+  write_outputs(loaded, {loaded.problem, u.span()}, shown, console);
+}
+
+}  // namespace multirung::cli

@@ -1,0 +1,36 @@
+// Reads a problem, solves it, reports and writes the answer: the work of each command that ends in a solve.
+#pragma once
+
+#include <filesystem>
+
+#include "cli/command.hpp"
+#include "io/case.hpp"
+#include "io/solution.hpp"
+
+namespace multirung::cli {
+
+class SolveJob {
+ public:
+  /// `first`, followed by the options of a solve. They take precedence over what the problem's file says.
+  std::vector<Option> options(std::vector<Option> first);
+
+  void run(const std::filesystem::path& problem, Context& context) const;
+
+ private:
+  void override_file(io::Case& loaded, const Context& context) const;
+  [[nodiscard]] io::Section section(const Shape& shape) const;
+
+  std::vector<std::string> outputs_;
+  std::optional<double> tol_;
+  std::optional<int> max_iterations_;
+  std::optional<std::string> guess_;
+  std::optional<std::string> imbalance_;
+  std::optional<std::string> method_;
+  std::optional<std::string> model_;
+  std::optional<std::string> device_;
+  std::optional<int> slice_axis_;
+  std::optional<int> slice_;
+  bool profile_ = false;
+};
+
+}  // namespace multirung::cli
