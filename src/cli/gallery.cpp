@@ -66,12 +66,12 @@ k = 100                           # conducts well, so it floats at nearly one po
 )";
 
 Colour electrodes_at(double x, double y) {
-  if (std::hypot(x - 0.27, y - 0.66) < 0.085) return red;
-  if (std::hypot(x - 1.56, y - std::clamp(y, 0.2, 0.52)) < 0.035) return blue;
+  if (std::hypot(x - 0.26, y - 0.62) < 0.06) return red;
+  if (std::hypot(x - 1.56, y - std::clamp(y, 0.26, 0.46)) < 0.025) return blue;
   const double along = 0.34 * (x - 0.8) + 0.94 * (y - 0.46);
   const double across = 0.94 * (x - 0.8) - 0.34 * (y - 0.46);
-  if (std::hypot(along / 0.27, across / 0.1) < 1) return black;
-  return std::hypot(x - 1.22, y - 0.76) < 0.1 ? green : white;
+  if (std::hypot(along / 0.24, across / 0.09) < 1) return black;
+  return std::hypot(x - 1.16, y - 0.74) < 0.1 ? green : white;
 }
 
 constexpr std::string_view wall =
@@ -125,10 +125,12 @@ k = 2e-7
 [materials.reservoir]
 colour = "#0000ff"
 value = 6                         # metres of head
+k = 1                             # open water offers no resistance
 
 [materials.river]
 colour = "#00ff00"
 value = 1
+k = 1
 
 [materials.concrete_and_air]
 colour = ["#000000", "#ffffff"]

@@ -127,6 +127,12 @@ std::optional<double> kind_of(const Material& material) {
 /// One field for all axes, unless the problem or a material has one for each.
 std::vector<Field> paint_k(MaterialMap& map, const std::vector<Material>& materials, std::vector<Field> base,
                            int rank) {
+  for (const Material& material : materials) {
+    // Beside values in real units, the default of 1 would be an accident.
+    if (base.empty() && conducts(material) && material.k.empty()) {
+      refuse("'{}' has no k, though others do; give it one, or give the file a k to fall back on", material.name);
+    }
+  }
   if (base.empty()) base = {1.0};
   std::size_t count = 1;
   const auto admit = [&](std::size_t size, std::string_view owner) {

@@ -109,15 +109,16 @@ Colour heat_map_pixel(const Plane& plane, const Pixel& pixel) {
   if (kind == void_cell) return void_colour;
   const double level = plane.level(y, x);
   const Colour colour = heat_colour(level);
+  const Colour line = level < 0.6 ? paper : ink;
   if (kind == fixed_cell) {
     const bool at_edge = plane.kind(y - height, x) == free_cell || plane.kind(y + height, x) == free_cell ||
                          plane.kind(y, x - width) == free_cell || plane.kind(y, x + width) == free_cell;
-    return at_edge ? blend(colour, level < 0.5 ? paper : ink, 0.6) : colour;
+    return at_edge ? blend(colour, line, 0.8) : colour;
   }
   constexpr double nudge = 0.01;
   const double slope =
       std::hypot(plane.level(y + nudge * height, x) - level, plane.level(y, x + nudge * width) - level) / nudge;
-  return blend(colour, paper, 0.5 * contour_cover(level, slope));
+  return blend(colour, line, 0.45 * contour_cover(level, slope));
 }
 
 /// The area under the curve has the colour of its height.

@@ -146,6 +146,7 @@ def test_options_take_precedence_over_the_file(cli, case):
         ("labels = 'a.npy'\nmaterials.a = { label = 0, k = [1, 2, 3] }", "3 entries for 2 axes"),
         ("labels = 'a.npy'\nshape = [3, 2]\nmaterials.a.label = 0", "(2, 3), but 'shape' is (3, 2)"),
         ("labels = 'a.npy'\nf = 'b.npy'\nmaterials.a.label = 0", "f has the shape (4), but the labels have (2, 3)"),
+        ("labels = 'a.npy'\nmaterials = { a = { label = 0, k = 9 }, b = { label = 1, value = 1 } }", "'b' has no k"),
         ("c = 1", "shape"),
     ],
 )
