@@ -44,7 +44,9 @@ Counts count_in_runs(const Field& field) {
   return counts.size() > most_labels ? Counts() : counts;
 }
 
-std::string describe_continuum(const Field& field) {
+std::string describe_continuum(const Array& labels) {
+  if (labels.holds_colours) return fmt::format("over {} colours", most_labels);
+  const Field field = labels.field();
   double lowest = std::numeric_limits<double>::infinity();
   double highest = -lowest;
   for_each_cell(field, field.shape(), [&](Index, auto level) {
@@ -95,7 +97,7 @@ std::string name_of(const Array& labels, double label) {
 }
 
 std::string describe(const Array& labels, std::vector<LabelShare> shares) {
-  if (shares.empty()) return describe_continuum(labels.field());
+  if (shares.empty()) return describe_continuum(labels);
   constexpr std::ptrdiff_t most_listed = 12;
   std::string text;
   if (std::ssize(shares) > most_listed) {

@@ -101,8 +101,9 @@ class MaterialMap {
     std::vector<LabelShare> unmapped;
     std::copy_if(shares_.begin(), shares_.end(), std::back_inserter(unmapped),
                  [&](const LabelShare& share) { return find(share.label) == no_material; });
-    refuse("no material takes {}\nThe image holds {}.\n{}",
-           unmapped.empty() ? name_of(labels_, label) : describe(labels_, unmapped), describe(labels_, shares_),
+    std::string missing = unmapped.empty() ? name_of(labels_, label) : describe(labels_, unmapped);
+    if (unmapped.size() > 1 && unmapped.size() == shares_.size()) missing = "any of its labels";
+    refuse("no material takes {}\nThe image holds {}.\n{}", missing, describe(labels_, shares_),
            labels_.holds_colours ? "List each as a material's 'colour'. Draw without anti-aliasing, which blends them."
                                  : "List each as a material's 'label', or give grey levels a 'range'.");
   }

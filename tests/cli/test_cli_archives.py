@@ -1,10 +1,11 @@
 """multirung solve case.npz"""
 
-import cases
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse.linalg import spsolve
+
+import cases
 
 
 @pytest.mark.parametrize("family", cases.FAMILIES)

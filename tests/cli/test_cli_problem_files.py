@@ -3,12 +3,13 @@
 import re
 from pathlib import Path
 
-import cases
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy.sparse.linalg import spsolve
+
+import cases
 
 ROD = "shape = [10]\nspacing = 0.1\nk = 2\n"
 X = np.linspace(0.05, 0.95, 10)

@@ -84,10 +84,10 @@ def test_standard_error_is_silent_off_a_terminal(cli):
     assert cli.run("solve", cli.problem("shape = [200, 200, 200]\nf = 1\nsides.dirichlet = 0")).stderr == ""
 
 
-def start_large_solve(cli, **options):
-    problem = cli.problem("shape = [280, 280, 280]\nf = 1\nsides.dirichlet = 0")
+def start_cube(cli, side, *arguments, **options):
+    problem = cli.problem(f"shape = {[side] * 3}\nf = 1\nsides.dirichlet = 0")
     return subprocess.Popen(
-        [cli.path, "solve", problem, "--threads", "1", "-o", "u.npy", "-o", "u.vti"],
+        [cli.path, "solve", problem, "--threads", "1", "-o", "u.npy", *arguments],
         stdout=subprocess.DEVNULL,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         **options,
@@ -96,7 +96,7 @@ def start_large_solve(cli, **options):
 
 def test_progress_on_a_terminal_and_ctrl_c_during_the_solve(cli):
     screen, terminal = os.openpty()
-    with start_large_solve(cli, stderr=terminal) as process, os.fdopen(screen, "rb", buffering=0) as shown:
+    with start_cube(cli, 300, stderr=terminal) as process, os.fdopen(screen, "rb", buffering=0) as shown:
         os.close(terminal)
         assert shown.read(1) == b"\r"
         process.send_signal(signal.SIGINT)
@@ -105,13 +105,14 @@ def test_progress_on_a_terminal_and_ctrl_c_during_the_solve(cli):
 
 
 def test_ctrl_c_during_a_write_leaves_no_temporary_file(cli):
-    with start_large_solve(cli) as process:
+    keep_writing = ["-o", "u.vti"] * 500
+    with start_cube(cli, 100, *keep_writing) as process:
         while not (Path("u.npy").exists() and any(Path().glob(".*.tmp"))):
             assert process.poll() is None
         process.send_signal(signal.SIGINT)
     assert process.returncode == -signal.SIGINT
     assert not any(Path().glob(".*"))
-    assert np.load("u.npy", mmap_mode="r").shape == (280, 280, 280)
+    assert np.load("u.npy", mmap_mode="r").shape == (100, 100, 100)
 
 
 def test_examples_are_listed(cli):
