@@ -9,6 +9,7 @@
 
 INSTALL_PACKAGES ?= scripts/install-packages
 JOBS ?= $(shell nproc)
+MAKEFLAGS += --no-print-directory
 
 COMPILER := g++ cmake
 FILE_FORMATS := pkg-config libcli11-dev libdeflate-dev libfmt-dev libpng-dev libtiff-dev libtomlplusplus-dev libzip-dev \
