@@ -1,12 +1,13 @@
 add_library(multirung
   backend/isa.cpp backend/memory.cpp backend/threads.cpp backend/traversal.cpp
   iterate/conjugate_gradient.cpp iterate/profile.cpp iterate/report.cpp iterate/stopping.cpp
-  grid/coefficients.cpp grid/frame.cpp grid/grid_system.cpp grid/medium.cpp grid/medium_reader.cpp grid/regions.cpp
-  grid/right_side.cpp
-  sparse/graph.cpp
-  multigrid/grid_aggregation.cpp multigrid/hierarchy.cpp multigrid/levels.cpp multigrid/network_aggregation.cpp
+  grid/clusters.cpp grid/coefficients.cpp grid/frame.cpp grid/grid_system.cpp grid/medium.cpp grid/medium_reader.cpp
+  grid/packing.cpp grid/regions.cpp grid/right_side.cpp
+  sparse/aggregation.cpp sparse/graph.cpp
+  multigrid/graph_level.cpp multigrid/grid_aggregation.cpp multigrid/grid_level.cpp multigrid/hierarchy.cpp
   multigrid/weights.cpp
-  field.cpp problem.cpp solver.cpp)
+  physics/homogenisation.cpp physics/phases.cpp physics/specimen.cpp physics/through_flow.cpp
+  field.cpp grid_solver.cpp problem.cpp solver.cpp)
 add_library(multirung::multirung ALIAS multirung)
 target_compile_features(multirung PUBLIC cxx_std_20)
 target_include_directories(multirung

@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <cmath>
 #include <iomanip>
 #include <multirung/solver.hpp>
 #include <mutex>
@@ -7,9 +5,7 @@
 #include <sstream>
 
 #include "backend/isa.hpp"
-#include "grid/grid_system.hpp"
-#include "iterate/conjugate_gradient.hpp"
-#include "multigrid/hierarchy.hpp"
+#include "grid_solver.hpp"
 
 namespace multirung {
 namespace {
@@ -20,30 +16,12 @@ void require_choice(std::string_view name, const std::string& given, std::string
                               "\"");
 }
 
-/// Refuses what cannot be done, before any array is read.
-Frame checked_frame(const Problem& problem, const SetupOptions& options) {
+GridSolver set_up(const Problem& problem, const SetupOptions& options) {
   require_choice("method", options.method, "auto");
   require_choice("device", options.device, "cpu");
-  const Frame frame(grid_shape(problem));
-  const Triple& n = frame.extents();
-  const double medium = Medium::bytes_per_cell(problem);
-  const double levels = medium > 1 ? 38 : 20;
-  const double cells = static_cast<double>(n[0]) * static_cast<double>(n[1]) * static_cast<double>(n[2]);
-  require_memory(cells * (sizeof(double) + medium + levels), frame.shape());
-  if (*std::max_element(n.begin(), n.end()) > Index{1} << 30) {
-    throw TooLargeError("shape is " + to_string(frame.shape()) + ", and the limit is 2^30 cells along an axis");
-  }
-  return frame;
-}
-
-void check(const SolveOptions& options) {
-  if (!(options.tol > 0 && options.tol < 1)) {
-    throw std::invalid_argument("tol is " + format_number(options.tol) + "; it must lie between 0 and 1");
-  }
-  if (options.max_iterations < 0) {
-    throw std::invalid_argument("max_iterations is " + std::to_string(options.max_iterations) +
-                                "; it must be at least 0");
-  }
+  const CycleWeights weights = CycleWeights::named(options.model);
+  Setup setup(options.threads, options.monitor);
+  return {setup.read(problem), weights, setup};
 }
 
 bool overlaps(const Field& field, std::span<const double> array) {
@@ -61,92 +39,28 @@ bool overlaps(const Field& field, std::span<const double> array) {
 }  // namespace
 
 struct Solver::State {
-  State(const Problem& problem, const SetupOptions& options, const CycleWeights& weights)
-      : team(options.threads),
-        medium(timed("read problem", options, [&] { return Medium(problem, checked_frame(problem, options), team); })),
-        sealed(timed("find regions", options, [&] { return SealedRegions(medium, team); })),
-        hierarchy(medium, weights, team, setup_profile, [&] { poll(options); }),
-        setup_seconds(since_start.seconds()) {}
-
-  static void poll(const SetupOptions& options) {
-    if (options.monitor) options.monitor({});
+  Report solve(std::span<double> u, const Sources& sources, const SolveOptions& options) {
+    check(options);
+    const std::scoped_lock lock(turn);
+    const Triple strides = engine.medium().frame.c_order_strides();
+    const bool in_place = strides[2] == 1 && !overlaps(sources.f, u) && !overlaps(sources.value, u) &&
+                          !overlaps(sources.guess.value_or(Field{}), u);
+    if (in_place) return engine.solve({u.data(), strides[0], strides[1]}, sources, options);
+    const CellValues own(engine.medium().n);
+    Report report = engine.solve(own.iterate, sources, options);
+    engine.copy_out(own.iterate, u);
+    return report;
   }
 
-  template <class Make>
-  auto timed(std::string_view operation, const SetupOptions& options, const Make& make) -> decltype(make()) {
-    poll(options);
-    const auto timer = setup_profile.time(0, operation);
-    return make();
-  }
-
-  Report iterate(Iterate u, const Sources& sources, const SolveOptions& options, Profile& profile) const;
-  Report solve(std::span<double> u, const Sources& sources, const SolveOptions& options);
-
-  Stopwatch since_start;
-  Profile setup_profile;
-  Team team;
-  Medium medium;
-  SealedRegions sealed;
-  Hierarchy hierarchy;
-  double setup_seconds;
-  std::mutex turn;
+  GridSolver engine;
+  std::mutex turn{};
 };
 
-Report Solver::State::iterate(Iterate u, const Sources& sources, const SolveOptions& options, Profile& profile) const {
-  const RightSide b(medium, sealed, sources, options.imbalance);
-  GridLevel& finest = hierarchy.finest();
-  GridSystem system(finest.A(), sealed, b, u, {finest.vectors().f, finest.vectors().u, finest.spare()}, profile);
-  Report report{.history = {0}, .profile = {}};
-  const TrueNorms from_zero = system.begin({});
-  if (from_zero.residual > 0) {
-    TrueNorms start = b.guess() ? system.begin(*b.guess()) : from_zero;
-    if (b.guess() && !sealed.regions().empty()) start = system.recompute_residual(start.residual);
-    Cycle cycle(hierarchy, profile);
-    report = conjugate_gradient(system, cycle, from_zero.residual, start, options);
-  }
-  report.sealed_regions = std::ssize(sealed.regions());
-  report.removed_imbalance = b.removed_imbalance();
-  return report;
-}
-
-Report Solver::State::solve(std::span<double> u, const Sources& sources, const SolveOptions& options) {
-  check(options);
-  const std::scoped_lock lock(turn);
-  const Stopwatch stopwatch;
-  Profile profile = setup_profile;
-  const Triple& n = medium.n;
-  const Triple strides = medium.frame.c_order_strides();
-  const bool in_place = strides[2] == 1 && !overlaps(sources.f, u) && !overlaps(sources.value, u) &&
-                        !overlaps(sources.guess.value_or(Field{}), u);
-  const Buffer<double> own(in_place ? 0 : std::ssize(u));
-  const Iterate answer = in_place ? Iterate{u.data(), strides[0], strides[1]} : Iterate{own.data(), n[1] * n[2], n[2]};
-  Report report = iterate(answer, sources, options, profile);
-  team.share(in_place ? 0 : n[0] * n[1], n[2], [&](Index begin, Index end) {
-    for (Index row = begin; row < end; ++row) {
-      double* to = &u[row / n[1] * strides[0] + row % n[1] * strides[1]];
-      for (Index x = 0; x < n[2]; ++x) to[x * strides[2]] = own[row * n[2] + x];
-    }
-  });
-  report.setup_seconds = setup_seconds;
-  report.solve_seconds = stopwatch.seconds();
-  report.profile = profile.timings();
-  return report;
-}
-
-Solver::Solver(const Problem& problem, const SetupOptions& options)
-    : state_(std::make_unique<State>(problem, options, CycleWeights::named(options.model))) {}
+Solver::Solver(const Problem& problem, const SetupOptions& options) : state_(new State{set_up(problem, options)}) {}
 
 Solver::Solver(Solver&& other) noexcept = default;
 Solver& Solver::operator=(Solver&& other) noexcept = default;
 Solver::~Solver() = default;
-
-namespace {
-
-bool succeeded(const Report& report) {
-  return report.reason == Reason::converged || report.reason == Reason::rounding_floor;
-}
-
-}  // namespace
 
 Result Solver::solve(const Sources& sources, const SolveOptions& options) const {
   Result result{{}, shape(), std::vector<double>(shape().count())};
@@ -165,15 +79,15 @@ Report Solver::solve_into(std::span<double> u, const Sources& sources, const Sol
   return report;
 }
 
-const Shape& Solver::shape() const { return state_->medium.frame.shape(); }
+const Shape& Solver::shape() const { return state_->engine.medium().frame.shape(); }
 
 std::vector<LevelInfo> Solver::levels() const {
   std::vector<LevelInfo> levels;
   Index visits = 1;
-  for (const auto& level : state_->hierarchy.levels()) {
+  for (const auto& level : state_->engine.hierarchy().levels) {
     LevelInfo& info = levels.emplace_back(level->info());
     info.visits = visits *= level->repeats();
-    if (info.shape.rank() > 0) info.shape = state_->medium.frame.to_array_order({info.shape[0], info.shape[1], info.shape[2]});
+    if (info.shape.rank() > 0) info.shape = state_->engine.medium().frame.to_array_order({info.shape[0], info.shape[1], info.shape[2]});
   }
   return levels;
 }

@@ -5,3 +5,4 @@
 #include <multirung/problem.hpp>
 #include <multirung/report.hpp>
 #include <multirung/solver.hpp>
+#include <multirung/transport.hpp>

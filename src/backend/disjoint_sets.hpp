@@ -4,33 +4,29 @@
 #include <algorithm>
 #include <multirung/field.hpp>
 #include <numeric>
-#include <vector>
+
+#include "backend/memory.hpp"
 
 namespace multirung {
 
 /// A set is named by its smallest member.
 class DisjointSets {
  public:
-  /// Starts again with each of `size` members alone.
-  void reset(Index size) {
-    parent_.resize(size);
-    std::iota(parent_.begin(), parent_.end(), 0);
-  }
+  explicit DisjointSets(Index size) : parent_(size) { std::iota(parent_.data(), parent_.data() + size, 0); }
 
   Index find(Index member) {
     for (; parent_[member] != member; member = parent_[member]) parent_[member] = parent_[parent_[member]];
     return member;
   }
 
-  /// Returns the name of the joined set.
-  Index join(Index a, Index b) {
+  void join(Index a, Index b) {
     a = find(a);
     b = find(b);
-    return parent_[std::max(a, b)] = std::min(a, b);
+    parent_[std::max(a, b)] = std::min(a, b);
   }
 
  private:
-  std::vector<Index> parent_;
+  Buffer<Index> parent_;
 };
 
 }  // namespace multirung

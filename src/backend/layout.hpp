@@ -5,13 +5,10 @@
 #include <array>
 #include <multirung/field.hpp>
 
+#include "backend/cells.hpp"
 #include "backend/memory.hpp"
 
 namespace multirung {
-
-/// Inside the library every grid has three axes: planes (k), rows (j) and the cells of a row (x).
-using Triple = std::array<Index, 3>;
-using AxisFlags = std::array<bool, 3>;
 
 /// The widest vector holds this many floats. Every back end uses the same padding.
 constexpr Index vector_width = 16;

@@ -47,6 +47,18 @@ Team::Team(int threads) {
 #endif
 }
 
+Sums Team::sum(Index count, Index cost, FunctionRef<Sums(Index, Index)> job) const {
+  constexpr Index most_pieces = 256;
+  const Index pieces = std::clamp<Index>(count * cost / 8192, 1, most_pieces);
+  std::array<Sums, most_pieces> of_piece;
+  share(pieces, count * cost / pieces, [&](Index begin, Index end) {
+    for (Index piece = begin; piece < end; ++piece) of_piece[piece] = job(count * piece / pieces, count * (piece + 1) / pieces);
+  });
+  Sums sums{};
+  for (Index piece = 0; piece < pieces; ++piece) sums += of_piece[piece];
+  return sums;
+}
+
 void Team::run(int parts, FunctionRef<void(int)> job) {
   if (parts == 1) {
     [[maybe_unused]] const FlushSubnormals guard;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <multirung/field.hpp>
 
 namespace multirung {
@@ -24,6 +25,13 @@ class FunctionRef<Result(Arguments...)> {
  private:
   const void* callable_;
   Result (*call_)(const void*, Arguments...);
+};
+
+/// What a piece of work adds to the sums of a pass. The pieces and their order never depend on the threads.
+struct Sums : std::array<double, 5> {
+  void operator+=(const Sums& part) {
+    for (std::size_t i = 0; i < size(); ++i) (*this)[i] += part[i];
+  }
 };
 
 /// A team of threads. Results must never depend on its size.
@@ -50,6 +58,9 @@ class Team {
     const int parts = parts_for(count * cost);
     run(parts, [&](int part) { job(count * part / parts, count * (part + 1) / parts); });
   }
+
+  /// Likewise, and adds up what the jobs return.
+  [[nodiscard]] Sums sum(Index count, Index cost, FunctionRef<Sums(Index, Index)> job) const;
 
  private:
   int size_ = 1;

@@ -4,13 +4,6 @@
 #include <atomic>
 
 namespace multirung {
-namespace {
-
-void add(Sums& sums, const Sums& part) {
-  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += part[i];
-}
-
-}  // namespace
 
 class Traversal::Pass {
  public:
@@ -82,7 +75,7 @@ class Traversal::Pass {
     const Index rows = layout_.n[1];
     const auto cut = [&](Index s) { return s == 0 ? 0 : s == strips_ ? rows : rows * s / strips_ - chain_.lag(stage); };
     const Tile tile{stage, k, std::max<Index>(cut(strip), 0), cut(strip + 1), &traversal_.spans_[k * rows], thread};
-    add(traversal_.plane_sums_[k], kernel_(tile));
+    traversal_.plane_sums_[k] += kernel_(tile);
     if (chain_.field != nullptr && layout_.wraps()) layout_.wrap_rows(chain_.field, k, tile.first, tile.last);
   }
 
@@ -142,11 +135,16 @@ Index Traversal::narrow(const T* marks) {
 template Index Traversal::narrow(const std::uint8_t*);
 template Index Traversal::narrow(const float*);
 
+void Traversal::narrow_to(FunctionRef<Span(Index)> span_of_row) {
+  for (Index row = 0; row < std::ssize(spans_); ++row) spans_[row] = span_of_row(row);
+  count_work();
+}
+
 Sums Traversal::run(const Chain& chain, FunctionRef<Sums(const Tile&)> kernel) const {
   std::fill(plane_sums_.begin(), plane_sums_.end(), Sums{});
   Pass(*this, chain, kernel).run();
   Sums sums{};
-  for (const Sums& part : plane_sums_) add(sums, part);
+  for (const Sums& part : plane_sums_) sums += part;
   return sums;
 }
 

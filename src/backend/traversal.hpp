@@ -17,6 +17,11 @@ namespace multirung {
 
 /// The part of each half of a row that holds unknowns, in whole vectors. Kernels skip the rest.
 struct Span {
+  /// For cells [first, last) of a row.
+  static Span covering(Index first, Index last) {
+    return {static_cast<std::int32_t>(first / 2 / vector_width * vector_width), static_cast<std::int32_t>(Layout::half_row(last))};
+  }
+
   std::int32_t begin = 0;
   std::int32_t end = 0;
 };
@@ -30,9 +35,6 @@ struct Tile {
   const Span* spans;  ///< Indexed by j.
   int thread;
 };
-
-/// What a tile adds to a pass's sums. They are added up in one order, whatever the number of threads.
-using Sums = std::array<double, 5>;
 
 struct Chain {
   int stages = 1;
@@ -53,10 +55,14 @@ class Traversal {
   template <class T>
   Index narrow(const T* marks);
 
+  void narrow_to(FunctionRef<Span(Index)> span_of_row);
+
   Sums run(const Chain& chain, FunctionRef<Sums(const Tile&)> kernel) const;
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const Team& team() const { return team_; }
+  /// The cells in all spans.
+  [[nodiscard]] Index work() const { return work_before_.back(); }
   [[nodiscard]] Span span(Index k, Index j) const { return spans_[k * layout_.n[1] + j]; }
 
  private:

@@ -32,11 +32,7 @@ struct ExactStencil {
     } else if constexpr (conductivity == Medium::Conductivity::per_face) {
       return weight[axis] * load<Doubles>(k[axis] + (direction < 0 ? at : neighbour));
     } else {
-      // The harmonic mean, in a form that cannot overflow and has the same bits from both sides.
-      const Doubles here = load<Doubles>(k[axis] + at);
-      const Doubles there = load<Doubles>(k[axis] + neighbour);
-      const Doubles less = smaller(here, there);
-      return where(less > 0, (2 * weight[axis]) * less * (larger(here, there) / (here + there)));
+      return weight[axis] * harmonic_mean(load<Doubles>(k[axis] + at), load<Doubles>(k[axis] + neighbour));
     }
   }
 

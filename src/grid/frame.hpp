@@ -41,6 +41,7 @@ class Frame {
   [[nodiscard]] const Triple& extents() const { return extents_; }
   /// The caller's number for one of the library's axes, or `absent`.
   [[nodiscard]] int array_axis(int axis) const { return array_axis_[axis]; }
+  [[nodiscard]] bool has_axis(int axis) const { return array_axis_[axis] != absent; }
   /// `absent` axes get `otherwise`.
   [[nodiscard]] Triple from_array_order(const Shape& entries, Index otherwise) const;
   [[nodiscard]] Shape to_array_order(const Triple& entries) const;

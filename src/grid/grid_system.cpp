@@ -6,13 +6,13 @@
 
 namespace multirung {
 
-GridSystem::GridSystem(const GridOperator& A, const SealedRegions& sealed, const RightSide& b, Iterate u,
-                       WorkVectors vectors, Profile& profile)
-    : A_(A),
+GridSystem::GridSystem(Finest& level, const SealedRegions& sealed, const RightSide& b, Iterate u,
+                       const Energy* energy, Profile& profile)
+    : level_(level),
       sealed_(sealed),
       b_(b),
       u_(u),
-      vectors_(vectors),
+      energy_(energy),
       profile_(profile),
       ideal_norm_(1 / std::sqrt(b.medium().contrast)) {}
 
@@ -25,7 +25,10 @@ TrueNorms GridSystem::begin(const FieldRows& start) {
 }
 
 TrueNorms GridSystem::recompute_residual(double expected) {
-  remove_means();
+  if (!sealed_.regions().empty()) {
+    const auto timer = profile_.time(0, "remove means");
+    sealed_.remove_means([&](Index k, Index j) { return u_.row(k, j); });
+  }
   const auto timer = profile_.time(0, "true residual");
   if (std::isnormal(expected)) unit_ = expected / ideal_norm_;
   return residual_in_range(nullptr);
@@ -34,7 +37,7 @@ TrueNorms GridSystem::recompute_residual(double expected) {
 TrueNorms GridSystem::residual_in_range(const FieldRows* start) {
   constexpr double leeway = 1e5;
   constexpr double far = 1e150;  // A sum of squares is lost when its terms are off by more than this.
-  const auto run = [&](const FieldRows* first) { return passes_.true_residual(A_, b_, first, u_, unit_, vectors_.r); };
+  const auto run = [&](const FieldRows* first) { return level_.true_residual(b_, first, u_, unit_); };
   TrueNorms norms = run(start);
   if (std::isinf(norms.residual) || (norms.residual == 0 && norms.solution == 0)) {
     unit_ = norms.residual == 0 ? 1 / far : far;
@@ -44,33 +47,24 @@ TrueNorms GridSystem::residual_in_range(const FieldRows* start) {
     unit_ *= off;
     norms = run(nullptr);
   }
-  return {unit_ * norms.residual, unit_ * norms.solution, unit_ * norms.rounding};
+  const double u_dot_r = norms.u_dot_r * unit_ * unit_;
+  const double size = energy_ != nullptr ? std::sqrt((*energy_)(u_dot_r * b_.medium().scale)) : unit_ * norms.solution;
+  return {unit_ * norms.residual, size, unit_ * norms.rounding, u_dot_r};
 }
 
-void GridSystem::remove_means() {
-  if (sealed_.regions().empty()) return;
-  const auto timer = profile_.time(0, "remove means");
-  std::vector<double> means;
-  for (const auto& total : sealed_.totals([&](Index k, Index j, double*) -> const double* { return u_.row(k, j); })) {
-    means.push_back(total.sum / static_cast<double>(sealed_.regions()[means.size()].cells));
-  }
-  const Triple& n = A_.layout().n;
-  A_.traversal().team().share(n[0] * n[1], n[2], [&](Index begin, Index end) {
-    for (Index row = begin; row < end; ++row) sealed_.subtract(means, row / n[1], row % n[1], u_.row(row / n[1], row % n[1]));
-  });
-}
+double GridSystem::energy_norm(double product) const { return unit_ * std::sqrt(std::abs(product) * b_.medium().scale); }
 
 Products GridSystem::measure(bool with_step) {
   const auto timer = profile_.time(0, "inner products");
-  Products products = passes_.measure(A_, vectors_, with_step);
-  products.correction_norm *= unit_;
+  Products products = level_.measure(with_step);
+  products.correction_norm = energy_ != nullptr ? energy_norm(products.rz) : unit_ * products.correction_norm;
   return products;
 }
 
 Step GridSystem::advance(double a, double b) {
   const auto timer = profile_.time(0, "step");
-  const Step step = passes_.advance(A_, vectors_, static_cast<float>(a), static_cast<float>(b), u_, unit_);
-  return {step.pAp, unit_ * step.norm, unit_ * step.residual};
+  const Step step = level_.advance(static_cast<float>(a), static_cast<float>(b), u_, unit_);
+  return {step.pAp, energy_ != nullptr ? energy_norm(step.pAp) : unit_ * step.norm, unit_ * step.residual};
 }
 
 }  // namespace multirung

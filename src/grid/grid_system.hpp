@@ -1,19 +1,23 @@
 // One solve on a grid, as an outer iteration sees it.
 #pragma once
 
-#include "grid/passes.hpp"
+#include "grid/finest.hpp"
 #include "grid/regions.hpp"
 #include "iterate/profile.hpp"
 #include "iterate/system.hpp"
 
 namespace multirung {
 
+/// A positive quantity that the exact answer minimises, and that exceeds its least by the error's e A e. It is given
+/// the product of u and its residual.
+using Energy = FunctionRef<double(double)>;
+
 /// The system is divided by the medium's scale, so residuals have the units of u. The work vectors count in a further
 /// unit that follows the residual down, which keeps them near 1 whatever the caller's units are.
 class GridSystem final : public System {
  public:
-  GridSystem(const GridOperator& A, const SealedRegions& sealed, const RightSide& b, Iterate u, WorkVectors vectors,
-             Profile& profile);
+  /// With an energy, errors are measured in the norm of A, and against the square root of that energy.
+  GridSystem(Finest& level, const SealedRegions& sealed, const RightSide& b, Iterate u, const Energy* energy, Profile& profile);
 
   /// Sets u to the fixed values and to `start` in the free cells, and r to its residual.
   TrueNorms begin(const FieldRows& start);
@@ -24,14 +28,13 @@ class GridSystem final : public System {
 
  private:
   TrueNorms residual_in_range(const FieldRows* start);
-  void remove_means();
+  [[nodiscard]] double energy_norm(double product) const;
 
-  const GridPasses& passes_ = dispatch<GridPasses>();
-  const GridOperator& A_;
+  Finest& level_;
   const SealedRegions& sealed_;
   const RightSide& b_;
   Iterate u_;
-  WorkVectors vectors_;
+  const Energy* energy_;
   Profile& profile_;
   /// |r| in the unit should be about this. Then neither r nor z, which the contrast magnifies, leaves the range of floats.
   double ideal_norm_;

@@ -1,7 +1,8 @@
 #include "grid/medium.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <atomic>
+#include <numeric>
 
 #include "grid/medium_reader.hpp"
 
@@ -20,11 +21,11 @@ PaddedBox::PaddedBox(const Triple& extents) : stride{0, 0, 1}, origin(1), size(e
 void Extremes::include(double value) {
   has_invalid |= !(value >= 0 && value <= std::numeric_limits<double>::max());
   has_zero |= value == 0;
+  ++count;
   if (!(value > 0)) return;
   least = std::min(least, value);
   most = std::max(most, value);
   sum += value;
-  ++count;
 }
 
 void Extremes::include(const Extremes& other) {
@@ -45,13 +46,40 @@ double Medium::bytes_per_cell(const Problem& problem) {
   const auto varies = [](const Field& field) { return !field.is_constant(); };
   const bool k_varies = std::any_of(problem.k.begin(), problem.k.end(), varies);
   const std::size_t arrays = (k_varies ? problem.k.size() : 0) + problem.faces.size() + (varies(problem.c) ? 1 : 0);
-  return static_cast<double>(1 + sizeof(double) * arrays);
+  constexpr double variable_stencil = 18;
+  return static_cast<double>(1 + sizeof(double) * arrays) + (k_varies || !problem.faces.empty() ? variable_stencil : 0);
 }
 
-bool Medium::is_open(int axis, const Triple& cell) const {
-  if (conductivity == Conductivity::constant) return constant_k[axis] > 0;
-  const double* k = k_of[axis] + box.at(cell);
-  return *k > 0 && (conductivity == Conductivity::per_face || *(k - box.stride[axis]) > 0);
+Index Medium::count_free(const Team& team) const {
+  std::atomic<Index> count = 0;
+  team.share(n[0] * n[1], n[2], [&](Index begin, Index end) {
+    Index part = 0;
+    for (Index row = begin; row < end; ++row) {
+      const std::uint8_t* first = &kinds[box.at({row / n[1], row % n[1], 0})];
+      part += std::transform_reduce(first, first + n[2], 0, std::plus{}, [](std::uint8_t kind) { return kind & free_cell; });
+    }
+    count += part;
+  });
+  return count;
+}
+
+void Medium::make_void(const Triple& first, Index count) {
+  has_void = true;
+  for (Triple cell = first; cell[2] < first[2] + count; ++cell[2]) {
+    kinds[box.at(cell)] = void_cell;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (periodic[axis] && cell[axis] == 0) kinds[box.at(with(cell, axis, n[axis]))] = void_cell;
+      if (periodic[axis] && cell[axis] == n[axis] - 1) kinds[box.at(with(cell, axis, -1))] = void_cell;
+    }
+  }
+}
+
+double Medium::side_conductance(const Triple& cell) const {
+  double sum = 0;
+  for (const Side& side : sides) {
+    if (cell[side.axis] == side.layer && !side.conductance.empty()) sum += side.conductance[side.at(cell)];
+  }
+  return sum;
 }
 
 const double* Medium::with_sides(std::vector<double> Side::*values, Index k, Index j, const double* row,

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <multirung/problem.hpp>
 #include <vector>
@@ -40,7 +41,7 @@ struct Side {
   std::vector<double> drive;
 };
 
-/// The positive values of a coefficient.
+/// The values of a coefficient. `least` and `most` are among the positive ones.
 struct Extremes {
   double least = std::numeric_limits<double>::infinity();
   double most = 0;
@@ -53,28 +54,55 @@ struct Extremes {
   void include(const Extremes& other);
 };
 
+/// In a form that cannot overflow, and has the same bits from both sides. V is a number or a vector of them.
+template <class V>
+[[gnu::always_inline]] inline V harmonic_mean(V a, V b) {
+  const V less = a < b ? a : b;
+  return less > 0 ? 2 * less * ((a < b ? b : a) / (a + b)) : V{};
+}
+
 struct Medium {
   enum class Conductivity { constant, per_cell, per_face };
 
   /// Throws std::invalid_argument for all that can be wrong with a problem.
   Medium(const Problem& problem, const Frame& problem_frame, const Team& team);
 
-  /// Roughly what the arrays below take for each cell.
+  /// Roughly what a medium takes for each cell, with the coefficients that levels hold for it.
   static double bytes_per_cell(const Problem& problem);
 
   [[nodiscard]] CellKind kind(const Triple& cell) const { return CellKind{kinds[box.at(cell)]}; }
 
-  /// Whether flux can cross the face before a cell, given that neither cell is void.
-  [[nodiscard]] bool is_open(int axis, const Triple& cell) const;
+  [[nodiscard]] Index count_free(const Team& team) const;
+
+  /// Takes cells from `first` on out of a row. They must be joined to no cell that stays.
+  void make_void(const Triple& first, Index count);
+
+  /// The mean conductance along each axis.
+  [[nodiscard]] std::array<double, 3> strength() const {
+    return {mean_k[0] * per_area[0], mean_k[1] * per_area[1], mean_k[2] * per_area[2]};
+  }
+
+  /// Of the face before the cell, or ghost, at `at`.
+  [[nodiscard]] double conductance(int axis, Index at) const {
+    const Index before = at - box.stride[axis];
+    if (before == at || kinds[at] == void_cell || kinds[before] == void_cell) return 0;
+    if (conductivity == Conductivity::constant) return per_area[axis] * constant_k[axis];
+    const double* k = k_of[axis];
+    return per_area[axis] * (conductivity == Conductivity::per_face ? k[at] : harmonic_mean(k[at], k[before]));
+  }
+  [[nodiscard]] bool is_open(int axis, const Triple& cell) const { return conductance(axis, box.at(cell)) > 0; }
+
+  /// From a cell to the sides that it lies on.
+  [[nodiscard]] double side_conductance(const Triple& cell) const;
 
   /// Adds to `row`, for the cells of row (k, j), `values` of the sides that `wanted(side)` holds of.
-  template <class Wanted>
-  void add_sides(std::vector<double> Side::*values, Index k, Index j, double* row, Wanted wanted) const {
+  template <class Wanted, class Map = std::identity>
+  void add_sides(std::vector<double> Side::*values, Index k, Index j, double* row, Wanted wanted, Map map = {}) const {
     for (const Side& side : sides) {
       if (!touches(side, values, k, j) || !wanted(side)) continue;
       const double* from = &(side.*values)[side.at({k, j, 0})];
-      if (side.axis == 2) row[side.layer] += *from;
-      for (Index x = 0; side.axis != 2 && x < n[2]; ++x) row[x] += from[x];
+      if (side.axis == 2) row[side.layer] += map(*from);
+      for (Index x = 0; side.axis != 2 && x < n[2]; ++x) row[x] += map(from[x]);
     }
   }
 
@@ -91,6 +119,7 @@ struct Medium {
   Buffer<std::uint8_t> kinds;
   bool has_void = false;
 
+  std::array<double, 3> spacing{1, 1, 1};
   /// A face's conductance is `per_area[axis]` times its conductivity. It is 0 along an axis of one cell.
   std::array<double, 3> per_area{};
   Conductivity conductivity = Conductivity::constant;
@@ -111,8 +140,8 @@ struct Medium {
   double scale = 1;
   /// `scale` over the smallest coefficient that matters.
   double contrast = 1;
-  /// The mean conductance of the faces of each axis.
-  std::array<double, 3> strength{};
+  /// For each axis, over the cells or faces that are not void.
+  std::array<double, 3> mean_k{};
 
  private:
   class Reader;

@@ -16,20 +16,6 @@ void require_one_or_each(const std::string& name, std::size_t entries, int rank)
                               std::to_string(rank) + " axes");
 }
 
-template <class Visit>
-void for_each_cell(const Triple& box, const Visit& visit) {
-  for (Index k = 0; k < box[0]; ++k) {
-    for (Index j = 0; j < box[1]; ++j) {
-      for (Index x = 0; x < box[2]; ++x) visit(Triple{k, j, x});
-    }
-  }
-}
-
-Triple with(Triple cell, int axis, Index place) {
-  cell[axis] = place;
-  return cell;
-}
-
 void drop_if_zero(std::vector<double>& values) {
   if (std::all_of(values.begin(), values.end(), [](double value) { return value == 0; })) values = {};
 }
@@ -42,12 +28,12 @@ void Medium::Reader::read() {
   if (problem_.faces.empty()) read_k();
   wrap(medium_.kinds.data());
   for (int axis = 0; axis < 3; ++axis) {
-    if (has_axis(axis) && !problem_.faces.empty()) read_faces(axis);
+    if (medium_.frame.has_axis(axis) && !problem_.faces.empty()) read_faces(axis);
     medium_.has_closed_faces |= medium_.n[axis] > 1 && k_range_[axis].has_zero;
   }
   read_c();
   for (int axis = 0; axis < 3; ++axis) {
-    if (!has_axis(axis)) continue;
+    if (!medium_.frame.has_axis(axis)) continue;
     read_side(axis, 0, sides_of(axis).low);
     read_side(axis, 1, sides_of(axis).high);
   }
@@ -66,8 +52,8 @@ void Medium::Reader::read_axes() {
   require_one_or_each("sides", problem_.sides.size(), rank);
   if (!problem_.k.empty() && !problem_.faces.empty()) throw std::invalid_argument("give k or faces, not both");
   for (int axis = 0; axis < 3; ++axis) {
-    if (!has_axis(axis)) continue;
-    const double h = spacing_[axis] = problem_.spacing.empty() ? 1 : entry(problem_.spacing, axis);
+    if (!medium_.frame.has_axis(axis)) continue;
+    const double h = medium_.spacing[axis] = problem_.spacing.empty() ? 1 : entry(problem_.spacing, axis);
     if (!(h >= 1e-150 && h <= 1e150)) {
       throw std::invalid_argument(name_of("spacing", problem_.spacing.size(), axis) + " is " + format_number(h) +
                                   "; it must be positive, between 1e-150 and 1e150");
@@ -161,7 +147,7 @@ void Medium::Reader::read_k() {
   const bool varies = !std::all_of(k.begin(), k.end(), [](const Field& field) { return field.is_constant(); });
   const std::uint8_t* kinds = medium_.kinds.data();
   for (int axis = 2; axis >= 0; --axis) {
-    if (!has_axis(axis)) continue;
+    if (!medium_.frame.has_axis(axis)) continue;
     const std::string name = name_of("k", k.size(), axis);
     if (!varies) {
       k_range_[axis].include(medium_.constant_k[axis] = entry(k, axis).constant());
@@ -180,21 +166,28 @@ void Medium::Reader::read_k() {
     }
     medium_.k_of[axis] = medium_.k_arrays_.back().data();
   }
-  if (k_range_[2].has_zero) close_cells_without_k();
+  const Index voided = k_range_[2].has_zero ? close_cells_without_k() : 0;
+  for (Extremes& range : k_range_) range.count -= varies && range.count > 0 ? voided : 0;
   if (k.size() > 1) return;
   for (Extremes& range : k_range_) range.has_zero = false;  // Those cells are void now.
 }
 
-void Medium::Reader::close_cells_without_k() {
+Index Medium::Reader::close_cells_without_k() {
   const auto conducts = [&](int axis, Index at) {
     return medium_.k_of[axis] != nullptr ? medium_.k_of[axis][at] > 0 : medium_.constant_k[axis] > 0;
   };
+  std::atomic<Index> closed = 0;
   team_.share(medium_.box.size, 1, [&](Index begin, Index end) {
+    Index count = 0;
     for (Index at = begin; at < end; ++at) {
-      if (!conducts(2, at) && !conducts(1, at) && !conducts(0, at)) medium_.kinds[at] = void_cell;
+      if (medium_.kinds[at] == void_cell || conducts(2, at) || conducts(1, at) || conducts(0, at)) continue;
+      medium_.kinds[at] = void_cell;
+      ++count;
     }
+    closed += count;
   });
-  medium_.has_void = true;
+  medium_.has_void |= closed > 0;
+  return closed;
 }
 
 void Medium::Reader::read_faces(int axis) {
@@ -293,7 +286,7 @@ void Medium::Reader::read_side(int axis, int end, const Condition& condition) {
     return medium_.k_of[axis][medium_.box.at(with(cell, axis, side.layer))];
   };
 
-  const double h = spacing_[axis];
+  const double h = medium_.spacing[axis];
   side.conductance.resize(layer[0] * layer[1] * layer[2]);
   side.drive.resize(side.conductance.size());
   for_each_cell(layer, [&](const Triple& cell) {
@@ -319,10 +312,10 @@ void Medium::Reader::find_scale() {
   Extremes conductance;
   for (int axis = 0; axis < 3; ++axis) {
     const Extremes& k = k_range_[axis];
-    if (k.count == 0 || medium_.n[axis] == 1) continue;
+    if (k.count > 0) medium_.mean_k[axis] = k.sum / static_cast<double>(k.count);
+    if (k.most == 0 || medium_.n[axis] == 1) continue;
     conductance.include(k.least * medium_.per_area[axis]);
     conductance.include(k.most * medium_.per_area[axis]);
-    medium_.strength[axis] = k.sum / static_cast<double>(k.count) * medium_.per_area[axis];
   }
   const double most = std::max({conductance.most, c_range_.most, side_range_.most});
   if (most == 0 && !conductance.has_zero) return;

@@ -17,7 +17,8 @@ class Medium::Reader {
   void read_axes();
   void read_cells();
   void read_k();
-  void close_cells_without_k();
+  /// Returns how many it made void.
+  Index close_cells_without_k();
   void read_faces(int axis);
   void read_c();
   void read_side(int axis, int end, const Condition& condition);
@@ -36,13 +37,11 @@ class Medium::Reader {
     return list[list.size() == 1 ? 0 : medium_.frame.array_axis(axis)];
   }
   [[nodiscard]] std::string name_of(const std::string& list, std::size_t entries, int axis) const;
-  [[nodiscard]] bool has_axis(int axis) const { return medium_.frame.array_axis(axis) != Frame::absent; }
   [[nodiscard]] Sides sides_of(int axis) const { return problem_.sides.empty() ? Sides{} : entry(problem_.sides, axis); }
 
   Medium& medium_;
   const Problem& problem_;
   const Team& team_;
-  std::array<double, 3> spacing_{1, 1, 1};
   std::array<FieldRows, 3> faces_;
   std::array<Extremes, 3> k_range_;
   Extremes c_range_;

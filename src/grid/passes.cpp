@@ -5,6 +5,7 @@
 
 #include "grid/exact_stencil.hpp"
 #include "grid/stencil.hpp"
+#include "iterate/product_sums.hpp"
 
 namespace multirung {
 inline namespace MULTIRUNG_ISA {
@@ -117,10 +118,11 @@ template <class Stencil>
   return total(check);
 }
 
-/// Returns the sums of the squares of the residual, of u, and of the largest term that the residual is made from.
+/// Returns the sums of the squares of the residual, of u, and of the largest term that the residual is made from,
+/// and the product of u and the residual.
 template <class Exact>
 [[gnu::flatten]] Sums residual_tile(const Exact exact, const Layout layout, const RightSide& b, Iterate u, double unit,
-                                    float* r, const Rooms& rooms, const Tile& tile) {
+                                    ResidualSink r, const Rooms& rooms, const Tile& tile) {
   const Medium& medium = b.medium();
   const Index length = layout.n[2];
   const double per_scale = 1 / medium.scale;
@@ -136,6 +138,7 @@ template <class Exact>
   Doubles residuals{};
   Doubles values{};
   Doubles terms{};
+  Doubles products{};
   for_each_row(layout, tile, [&](Index row, Index j, Span span) {
     const Triple place{tile.k, j, 0};
     const Index start = medium.box.at(place);
@@ -166,38 +169,33 @@ template <class Exact>
       residuals += residual * residual;
       values += value * value;
       terms += term * term;
+      products += value * residual;
       return residual;
     };
+    float* to = r.field != nullptr ? r.field + row : reinterpret_cast<float*>(rooms.get(tile, 3));
     in_order(layout, span, [&](Index x) {
+      if (r.field == nullptr && !any(load_bytes<Floats>(exact.kinds + start + x))) return;
       const auto finish = [&](Index first_count, Index second_count) {
         const Doubles lower = balance(x, first_count);
-        store_in_order(layout, r + row, x, narrow(lower, balance(x + double_lanes, second_count)));
+        store_in_order(layout, to, x, narrow(lower, balance(x + double_lanes, second_count)));
       };
       if (length - x >= float_lanes) return finish(double_lanes, double_lanes);
       finish(length - x, length - x - double_lanes);
     });
+    if (r.field == nullptr) (*r.take_row)(tile.k, j, to);
   });
-  return {total(residuals), total(values), total(terms)};
+  return {total(residuals), total(values), total(terms), total(products)};
 }
 
 template <bool with_step, class Stencil>
 [[gnu::flatten]] Sums measure_tile(const Stencil A, WorkVectors v, const Tile& tile) {
-  std::array<Floats, 5> sums{};
+  ProductSums sums;
   for_each_site(A.layout, tile, [&](Site cell) {
     const auto active = A.template active<Floats>(cell.at);
-    const Floats z = where(active, load<Floats>(v.z + cell.at));
-    const Floats Az = where(active, A.template apply<Floats>(v.z, cell));
-    const Floats r = load<Floats>(v.r + cell.at);
-    sums[0] += r * z;
-    sums[1] += z * Az;
-    sums[4] += z * z;
-    if constexpr (with_step) {
-      const Floats p = load<Floats>(v.p + cell.at);
-      sums[2] += r * p;
-      sums[3] += Az * p;
-    }
+    sums.add(load<Floats>(v.r + cell.at), where(active, load<Floats>(v.z + cell.at)),
+             where(active, A.template apply<Floats>(v.z, cell)), with_step ? load<Floats>(v.p + cell.at) : Floats{});
   });
-  return {total(sums[0]), total(sums[1]), total(sums[2]), total(sums[3]), total(sums[4])};
+  return sums.totals();
 }
 
 /// p = a z + b p;  u += p.
@@ -268,17 +266,17 @@ class Passes final : public GridPasses {
     run(VariableStencil<false>{A.variable(), A.layout()});
   }
 
-  TrueNorms true_residual(const GridOperator& A, const RightSide& b, const FieldRows* start, Iterate u, double unit,
-                          float* r) const override {
-    const Rooms rooms(A.traversal(), 3);
+  TrueNorms true_residual(const Traversal& traversal, const RightSide& b, const FieldRows* start, Iterate u, double unit,
+                          ResidualSink r) const override {
+    const Rooms rooms(traversal, 4);
     const int stages = start != nullptr ? 2 : 1;
     const Sums sums = with_exact_stencil(b.medium(), 1 / b.medium().scale, [&](const auto& exact) {
-      return A.traversal().run({.stages = stages}, [&](const Tile& tile) {
+      return traversal.run({.stages = stages}, [&](const Tile& tile) {
         if (tile.stage + 1 < stages) return Sums{start_tile(b, *start, u, rooms, tile)};
-        return residual_tile(exact, A.layout(), b, u, unit, r, rooms, tile);
+        return residual_tile(exact, traversal.layout(), b, u, unit, r, rooms, tile);
       });
     });
-    return {std::sqrt(sums[0]), std::sqrt(sums[1]), std::numeric_limits<double>::epsilon() * std::sqrt(sums[2])};
+    return {std::sqrt(sums[0]), std::sqrt(sums[1]), std::numeric_limits<double>::epsilon() * std::sqrt(sums[2]), sums[3]};
   }
 
   Products measure(const GridOperator& A, WorkVectors vectors, bool with_step) const override {
@@ -287,7 +285,7 @@ class Passes final : public GridPasses {
         return with_step ? measure_tile<true>(stencil, vectors, tile) : measure_tile<false>(stencil, vectors, tile);
       });
     });
-    return {sums[0], sums[1], sums[2], sums[3], std::sqrt(sums[4])};
+    return Products::from(sums);
   }
 
   Step advance(const GridOperator& A, WorkVectors vectors, float a, float b, Iterate u, double unit) const override {

@@ -3,20 +3,10 @@
 
 #include "backend/isa.hpp"
 #include "grid/coefficients.hpp"
+#include "grid/finest.hpp"
 #include "grid/medium.hpp"
-#include "grid/right_side.hpp"
-#include "iterate/system.hpp"
 
 namespace multirung {
-
-/// The double-precision iterate, in natural order with no padding.
-struct Iterate {
-  [[nodiscard]] double* row(Index k, Index j) const { return data + k * plane + j * pitch; }
-
-  double* data;
-  Index plane;
-  Index pitch;
-};
 
 /// The single-precision vectors of the outer iteration, in the operator's layout.
 struct WorkVectors {
@@ -25,19 +15,21 @@ struct WorkVectors {
   float* p;
 };
 
+/// Where a residual goes: into a field of the grid's layout, or else a row at a time to `take_row(k, j, row)`.
+struct ResidualSink {
+  float* field;
+  const FunctionRef<void(Index, Index, const float*)>* take_row = nullptr;
+};
+
 class GridPasses {
  public:
   /// Fills in a variable operator's faces, walls and masses.
   virtual void discretise(const Medium& medium, GridOperator& A) const = 0;
   virtual void find_ground(GridOperator& A) const = 0;
 
-  /// r = (b - A u) / (the medium's scale times `unit`), from the medium itself. The norms are in `unit` too.
-  /// With `start`, u is first set to the fixed values, and to the start in free cells. A value that is not finite, in a
-  /// cell where it matters, makes the residual's norm so.
-  virtual TrueNorms true_residual(const GridOperator& A, const RightSide& b, const FieldRows* start, Iterate u,
-                                  double unit, float* r) const = 0;
-
-  /// As in `System`, with all norms in `unit`.
+  // These are the passes of `Finest`.
+  virtual TrueNorms true_residual(const Traversal& traversal, const RightSide& b, const FieldRows* start, Iterate u,
+                                  double unit, ResidualSink r) const = 0;
   virtual Products measure(const GridOperator& A, WorkVectors vectors, bool with_step) const = 0;
   virtual Step advance(const GridOperator& A, WorkVectors vectors, float a, float b, Iterate u, double unit) const = 0;
 

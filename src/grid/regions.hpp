@@ -2,21 +2,14 @@
 // A is singular on each, so its sources must sum to zero and its mean is ours to choose.
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <vector>
 
 #include "backend/threads.hpp"
+#include "grid/clusters.hpp"
 #include "grid/medium.hpp"
 
 namespace multirung {
-
-/// Cells [begin, end) of one row.
-struct Run {
-  std::int32_t begin;
-  std::int32_t end;
-  Index region;
-};
 
 class SealedRegions {
  public:
@@ -26,14 +19,14 @@ class SealedRegions {
   };
 
   SealedRegions(const Medium& medium, const Team& team);
+  /// For a medium that is known to have none.
+  explicit SealedRegions(const Team& team) : team_(team) {}
 
   [[nodiscard]] const std::vector<Region>& regions() const { return regions_; }
 
   /// The runs of sealed cells in row (k, j).
   [[nodiscard]] std::span<const Run> runs(Index k, Index j) const {
-    if (runs_.empty()) return {};
-    const Index row = k * n_[1] + j;
-    return {runs_.data() + first_run_[row], runs_.data() + first_run_[row + 1]};
+    return regions_.empty() ? std::span<const Run>{} : runs_.of_row(k * n_[1] + j);
   }
 
   struct Total {
@@ -47,12 +40,14 @@ class SealedRegions {
   /// Takes each region's `amount` from its cells in a row.
   void subtract(std::span<const double> amount, Index k, Index j, double* row) const;
 
+  /// Gives each region a mean of 0. `row(k, j)` is a row of the field.
+  void remove_means(FunctionRef<double*(Index, Index)> row) const;
+
  private:
-  Triple n_;
+  Triple n_{};
   Team team_;
   std::vector<Region> regions_;
-  std::vector<Run> runs_;
-  std::vector<Index> first_run_;
+  Runs runs_;  ///< Numbered by region.
 };
 
 }  // namespace multirung

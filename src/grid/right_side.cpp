@@ -14,16 +14,26 @@ RightSide::RightSide(const Medium& medium, const SealedRegions& sealed, const So
   if (sources.guess) guess_ = medium.frame.view(*sources.guess, "guess");
   if (sealed.regions().empty()) return;
   balance(imbalance);
-  if (removed_imbalance_ > 0.5) balance(Imbalance::remove);
+  if (removed_imbalance_ > 0.25 || (removed_imbalance_ > 0 && !medium.sides.empty())) balance(Imbalance::remove);
 }
 
 void RightSide::balance(Imbalance imbalance) {
   // About sixteen roundings of single precision, all in one direction.
   constexpr double rounding = 1e-6;
   const auto totals = sealed_.totals([&](Index k, Index j, double* room) { return source_row(k, j, room); });
+  // An inflow that f cancels within a cell leaves its rounding error behind.
+  std::vector<SealedRegions::Total> inflows;
+  if (!medium_.sides.empty()) {
+    inflows = sealed_.totals([&](Index k, Index j, double* room) -> const double* {
+      std::fill_n(room, medium_.n[2], 0);
+      medium_.add_sides(&Side::drive, k, j, room, [](const Side&) { return true; }, [](double drive) { return std::abs(drive); });
+      return room;
+    });
+  }
   std::vector<double> means;
   for (const auto& region : sealed_.regions()) {
-    const auto [sum, magnitude] = totals[means.size()];
+    const double sum = totals[means.size()].sum;
+    const double magnitude = totals[means.size()].magnitude + (inflows.empty() ? 0 : inflows[means.size()].magnitude);
     if (!std::isfinite(magnitude)) refuse_non_finite();
     if (std::abs(sum) > rounding * magnitude && imbalance == Imbalance::refuse) {
       throw std::invalid_argument(
@@ -32,7 +42,7 @@ void RightSide::balance(Imbalance imbalance) {
           "any inflow) sum to " + format_number(sum) + ", an imbalance of " + format_number(std::abs(sum) / magnitude) +
           " of their magnitude; fix a cell in it, balance f, or pass imbalance=\"remove\" to subtract the mean");
     }
-    if (sum != 0) removed_imbalance_ = std::max(removed_imbalance_, std::abs(sum) / magnitude);
+    if (sum != 0 && means_.empty()) removed_imbalance_ = std::max(removed_imbalance_, std::abs(sum) / magnitude);
     means.push_back(sum / static_cast<double>(region.cells));
   }
   if (removed_imbalance_ > 0) means_.push_back(std::move(means));

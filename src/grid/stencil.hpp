@@ -35,16 +35,30 @@ struct UniformStencil : UniformCoefficients {
     return sum;
   }
 
-  /// Each axis is differenced by itself, which for a smooth u is nearly exact.
+  /// With rounding errors as small as the differences of u.
   template <class V>
   MULTIRUNG_KERNEL V apply(const float* u, Site cell) const {
     const V centre = load<V>(u + cell.at);
     V sum = mass<V>(cell) * centre;
     for_each_axis<flat>([&](int axis) {
-      const V inner = open_faces<V>(cell, axis) * centre - load<V>(u + layout.before(cell, axis));
-      sum += g[axis] * (inner - load<V>(u + layout.after(cell, axis)));
+      const V before = load<V>(u + layout.before(cell, axis));
+      const V after = load<V>(u + layout.after(cell, axis));
+      const V faces = open_faces<V>(cell, axis);
+      // Behind a closed face u is 0.
+      const V both_sides = (faces - 2) * centre + ((centre - before) + (centre - after));
+      sum += g[axis] * (faces == 1 ? centre - (before + after) : both_sides);
     });
     return sum;
+  }
+
+  /// f - A u, with rounding errors as large as u, which a smoother can afford.
+  template <class V>
+  MULTIRUNG_KERNEL V residual(const float* f, const float* u, Site cell) const {
+    V sum = load<V>(f + cell.at);
+    for_each_axis<flat>([&](int axis) {
+      sum += g[axis] * (load<V>(u + layout.before(cell, axis)) + load<V>(u + layout.after(cell, axis)));
+    });
+    return sum - diagonal<V>(cell) * load<V>(u + cell.at);
   }
 
   template <class V>
@@ -101,6 +115,11 @@ struct VariableStencil : VariableCoefficients {
       after += face<V>(next, axis) * (centre - load<V>(u + next));
     });
     return before + after;
+  }
+
+  template <class V>
+  MULTIRUNG_KERNEL V residual(const float* f, const float* u, Site cell) const {
+    return load<V>(f + cell.at) - apply<V>(u, cell);
   }
 
   template <class V>

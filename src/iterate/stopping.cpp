@@ -6,8 +6,6 @@
 namespace multirung {
 namespace {
 
-constexpr double error_allowance = 100;
-
 /// Steps that shrink at this rate have rate / (1 - rate) times the last one still to go. A measured rate is trusted
 /// only within these bounds.
 double remainder_of_series(double rate) {
@@ -18,12 +16,17 @@ double remainder_of_series(double rate) {
 
 }  // namespace
 
-StoppingRule::StoppingRule(double tol, double right_side_norm, const TrueNorms& start)
-    : tol_(tol), right_side_norm_(right_side_norm), true_(start), residual_(start.residual) {}
+StoppingRule::StoppingRule(const Goal& goal, const TrueNorms& start)
+    : goal_(goal), true_(start), residual_(start.residual) {}
 
 void StoppingRule::record_first_correction(double norm) { error_ = 2 * norm; }
 
-void StoppingRule::record_step(double change, double residual) {
+void StoppingRule::record_step(const Step& step, double correction_norm) {
+  // A step that a poor correction made short must not pass for a small error.
+  const double change = std::max(step.norm, correction_norm);
+  const double residual = step.residual;
+  last_energy_ = step.pAp;
+  largest_energy_ = std::max(largest_energy_, step.pAp);
   std::shift_right(changes_.begin(), changes_.end(), 1);
   changes_[0] = change;
   ++steps_;
@@ -34,7 +37,6 @@ void StoppingRule::record_step(double change, double residual) {
   }
   error_ = change * remainder_of_series(rate);
   residual_ = residual;
-  residual_is_true_ = false;
 
   if (residual < least_residual_ / 2 && residual > true_.rounding) {
     least_residual_ = residual;
@@ -50,23 +52,28 @@ void StoppingRule::record_true_norms(const TrueNorms& norms) {
   earlier_true_residual_ = true_.residual;
   true_ = norms;
   residual_ = norms.residual;
-  residual_is_true_ = true;
+  largest_energy_ = 0;
+  last_true_step_ = steps_;
 }
 
-double StoppingRule::residual_goal() const { return std::max(tol_ * right_side_norm_, true_.rounding); }
+double StoppingRule::residual_goal() const { return std::max(goal_.residual * goal_.right_side_norm, true_.rounding); }
 
-bool StoppingRule::error_is_small() const { return relative_error() <= error_allowance * tol_; }
+bool StoppingRule::error_is_small() const { return relative_error() <= goal_.error; }
 
 bool StoppingRule::looks_done() const {
   // Until |u| has been measured, the residual alone decides when to look.
   return residual_ <= residual_goal() && (true_.solution == 0 || error_is_small());
 }
 
-bool StoppingRule::has_drifted() const { return residual_ <= 3e-5 * true_.residual; }
+bool StoppingRule::has_drifted() const {
+  constexpr int fruitless_steps = 4;
+  return residual_ <= 1e-4 * true_.residual || last_energy_ <= 1e-8 * largest_energy_ ||
+         steps_ - std::max(last_gain_, last_true_step_) >= fruitless_steps;
+}
 
 std::optional<Reason> StoppingRule::success() const {
-  if (!residual_is_true_ || !error_is_small() || !std::isfinite(true_.solution)) return std::nullopt;
-  if (residual_ <= tol_ * right_side_norm_) return Reason::converged;
+  if (last_true_step_ != steps_ || !error_is_small() || !std::isfinite(true_.solution)) return std::nullopt;
+  if (residual_ <= goal_.residual * goal_.right_side_norm) return Reason::converged;
   // The floor is an upper bound, so a residual under it counts only once it has stopped falling.
   if (residual_ <= true_.rounding && residual_ > earlier_true_residual_ / 2) return Reason::rounding_floor;
   return std::nullopt;

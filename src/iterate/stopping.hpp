@@ -10,24 +10,29 @@
 
 namespace multirung {
 
-/// Success needs both a true residual within tol |b| (or at the floor that rounding sets) and an estimated error
-/// within 100 tol |u|. Between true residuals the rule follows the iteration's own recurrence.
+struct Goal {
+  double right_side_norm;
+  double residual;  ///< Relative to the right side.
+  double error;     ///< Relative to u.
+};
+
+/// Success needs both a true residual that meets the goal (or is at the floor that rounding sets) and an estimated
+/// error that does. Between true residuals the rule follows the iteration's own recurrence.
 class StoppingRule {
  public:
-  StoppingRule(double tol, double right_side_norm, const TrueNorms& start);
+  StoppingRule(const Goal& goal, const TrueNorms& start);
 
   /// Before the first step, |B r| is all that is known of the error.
   void record_first_correction(double norm);
 
-  /// `change` is the size of the step, or of the correction it was made from if that is larger.
-  void record_step(double change, double residual);
+  void record_step(const Step& step, double correction_norm);
 
   void record_true_norms(const TrueNorms& norms);
 
   /// Whether the recurrence claims success. Only true norms can confirm it.
   [[nodiscard]] bool looks_done() const;
 
-  /// Whether the residual has fallen so far since it was last recomputed that a single-precision recurrence drifts.
+  /// Whether the single-precision recurrence may have parted from the true residual.
   [[nodiscard]] bool has_drifted() const;
 
   /// Set if the latest norms are true ones, and show success.
@@ -36,7 +41,7 @@ class StoppingRule {
   [[nodiscard]] bool has_stalled() const;
 
   [[nodiscard]] double residual() const { return residual_; }
-  [[nodiscard]] double relative_residual() const { return residual_ / right_side_norm_; }
+  [[nodiscard]] double relative_residual() const { return residual_ / goal_.right_side_norm; }
   [[nodiscard]] double relative_error() const { return error_ == 0 ? 0 : error_ / true_.solution; }
 
  private:
@@ -46,18 +51,20 @@ class StoppingRule {
   static constexpr double infinity = std::numeric_limits<double>::infinity();
   static constexpr int window = 8;
 
-  double tol_;
-  double right_side_norm_;
+  Goal goal_;
   TrueNorms true_;
   double earlier_true_residual_ = 0;
   double residual_;
-  bool residual_is_true_ = true;
   double error_ = infinity;
   int steps_ = 0;
   std::array<double, window> changes_{};  ///< The latest steps, newest first.
   double least_residual_ = infinity;
   double least_change_ = infinity;
   int last_gain_ = 0;
+  /// Of the steps since the last true residual.
+  double largest_energy_ = 0;
+  double last_energy_ = 0;
+  int last_true_step_ = 0;
 };
 
 }  // namespace multirung

@@ -1,6 +1,10 @@
 // The two things that an outer iteration works with: a system A u = b, and a correction B that approximates A's inverse.
 #pragma once
 
+#include <cmath>
+
+#include "backend/threads.hpp"
+
 namespace multirung {
 
 /// 2-norms over the unknowns, from double-precision arithmetic.
@@ -9,10 +13,13 @@ struct TrueNorms {
   double solution = 0;
   /// The size of the residual that rounding u to double precision may leave.
   double rounding = 0;
+  double u_dot_r = 0;
 };
 
 /// Inner products of the residual r, the correction z and the last step p, in any one unit.
 struct Products {
+  static Products from(const Sums& sums) { return {sums[0], sums[1], sums[2], sums[3], std::sqrt(sums[4])}; }
+
   double rz = 0;
   double zAz = 0;
   double rp = 0;

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "grid/stencil.hpp"
-#include "multigrid/aggregation.hpp"
+#include "multigrid/grid_aggregation.hpp"
 #include "multigrid/passes.hpp"
 #include "multigrid/series.hpp"
 #include "multigrid/splitter.hpp"
@@ -60,12 +60,6 @@ SplitBlock split(const Stencil& A, const Blocks& blocks, const Triple& block, Sp
   return result;
 }
 
-Triple neighbour_of(Triple cell, int axis, Index direction, const Triple& extents) {
-  cell[axis] += direction;
-  cell[axis] += cell[axis] < 0 ? extents[axis] : cell[axis] == extents[axis] ? -extents[axis] : 0;
-  return cell;
-}
-
 /// Makes the nodes of blocks. What lies between two whole blocks is taken from the coarse grid, and only the rest is
 /// worked out cell by cell.
 template <class Stencil>
@@ -80,7 +74,7 @@ class NodeMaker {
     const int count = first_node_[number + 1] - first_node_[number];
     for (int piece = 0; piece < count; ++piece) {
       Node& node = nodes[first_node_[number] + piece];
-      std::copy(block.begin(), block.end(), node.place.begin());
+      node.colour = static_cast<std::int32_t>((block[0] + block[1] + block[2]) % 2);
       if (count == 1) {
         make_whole(block, node, writer);
       } else {
@@ -98,13 +92,13 @@ class NodeMaker {
     node.mass = C.masses[site.at];
     for (int axis = 0; axis < 3; ++axis) {
       if (C.faces[axis] == nullptr) continue;
-      node.walls[axis] = C.walls[axis][site.at];
+      node.wall += C.walls[axis][site.at];
       for (const Index direction : {-1, 1}) {
         const float g = C.faces[axis][direction < 0 ? site.at : layout.after(site, axis)];
         if (g == 0) continue;
         const Index other = blocks_.number(neighbour_of(block, axis, direction, blocks_.coarse));
         if (first_node_[other + 1] - first_node_[other] == 1) {
-          writer.add_new(first_node_[other], axis, g);
+          writer.add_new(first_node_[other], g);
           continue;
         }
         const Index layer = direction < 0 ? blocks_.first(axis, block[axis]) : blocks_.last(axis, block[axis]) - 1;
@@ -118,11 +112,11 @@ class NodeMaker {
   void make_piece(const Triple& block, int piece, Node& node, LinkWriter& writer) const {
     for_each_cell(blocks_, block, [&](const Triple& cell, int) {
       const Site site = A_.layout.site(cell);
-      if (!A_.template active<float>(site.at) || pieces_.of_cell[site.at] != piece) return;
+      if (!A_.template active<float>(site.at) || pieces_.of(cell) != piece) return;
       node.mass += A_.template mass<float>(site);
       for_each_axis<Stencil::flat>([&](int axis) {
         if (const float wall = A_.template wall<float>(site, axis); wall > 0) {
-          node.walls[axis] += in_series(wall, resistance(cell, axis));
+          node.wall += in_series(wall, resistance(cell, axis));
         }
         add_face(cell, axis, -1, writer);
         add_face(cell, axis, 1, writer);
@@ -135,20 +129,20 @@ class NodeMaker {
     const float g = A_.template face<float>(direction < 0 ? site.at : A_.layout.after(site, axis), axis);
     if (g == 0) return;
     const Triple other = neighbour_of(cell, axis, direction, blocks_.fine);
-    if (const Index to = node_of(other); to != node_of(cell)) {
-      writer.add(to, axis, in_series(g, resistance(cell, axis) + resistance(other, axis)));
+    if (const std::int32_t to = node_of(other); to != node_of(cell)) {
+      writer.add(to, in_series(g, resistance(cell, axis) + resistance(other, axis)));
     }
   }
 
-  [[nodiscard]] Index node_of(const Triple& cell) const {
-    return first_node_[blocks_.number(blocks_.block_of(cell))] + pieces_.of_cell[A_.layout.site(cell).at];
+  [[nodiscard]] std::int32_t node_of(const Triple& cell) const {
+    return first_node_[blocks_.number(blocks_.block_of(cell))] + pieces_.of(cell);
   }
 
   [[nodiscard]] float resistance(Triple cell, int axis) const {
     cell[axis] |= 1;
     if (!blocks_.coarsens(axis) || cell[axis] == blocks_.fine[axis]) return 0;
     const Site second = A_.layout.site(cell);
-    if (pieces_.of_cell[second.at] != pieces_.of_cell[A_.layout.before(second, axis)]) return 0;
+    if (pieces_.of(cell) != pieces_.of(with(cell, axis, cell[axis] - 1))) return 0;
     return resistance_to_centre(A_.template face<float>(second.at, axis));
   }
 
@@ -195,11 +189,12 @@ CoarseGrid::CoarseGrid(const GridOperator& fine, const Blocks& blocks)
   for (const Worker& worker : workers) splits.insert(splits.end(), worker.splits.begin(), worker.splits.end());
 }
 
-Pieces::Pieces(const Layout& fine, const Blocks& blocks, const std::vector<SplitBlock>& splits)
-    : of_cell(fine.size), first_layer(blocks.coarse[0] * blocks.coarse[1] + 1, 1) {
+Pieces::Pieces(const Layout& fine, const Blocks& of_grid, const std::vector<SplitBlock>& splits)
+    : blocks(of_grid), half(fine.half), words(blocks.coarse[0] * blocks.coarse[1] * half), first_layer(blocks.coarse[0] * blocks.coarse[1] + 1, 1) {
   for (const SplitBlock& split : splits) {
-    for_each_cell(blocks, split.block,
-                  [&](const Triple& cell, int corner) { of_cell[fine.site(cell).at] = split.piece_of[corner]; });
+    for_each_cell(blocks, split.block, [&](const Triple& cell, int corner) {
+      word(cell) |= split.piece_of[corner] << shift(cell[0], cell[1], cell[2] & 1);
+    });
     Index& layers = first_layer[split.block[0] * blocks.coarse[1] + split.block[1]];
     layers = std::max<Index>(layers, split.pieces);
   }
@@ -208,14 +203,14 @@ Pieces::Pieces(const Layout& fine, const Blocks& blocks, const std::vector<Split
 
 Aggregation aggregate(const GridOperator& fine, const Blocks& blocks, const CoarseGrid& coarse, const Pieces& pieces) {
   const Layout& layout = coarse.A.layout();
-  if (pieces.first_layer.back() * layout.pitch >= Link::most_nodes) {
-    throw TooLargeError("the grid's first coarse level passes the limit of 2^30 unknowns; crop or coarsen the grid");
+  if (pieces.first_layer.back() * layout.pitch >= Index{1} << 31) {
+    throw TooLargeError("the grid's first coarse level passes the limit of 2^31 cells; crop or coarsen the grid");
   }
   const Buffer<std::int32_t> first_node = number_nodes(blocks, coarse);
   const Index nodes = first_node[blocks.count()];
-  std::vector<std::int32_t> first_member(nodes + 1);
-  std::iota(first_member.begin(), first_member.end(), 0);
-  std::vector<std::int32_t> slots(nodes);
+  Buffer<std::int32_t> first_member(nodes + 1);
+  std::iota(first_member.data(), first_member.data() + nodes + 1, 0);
+  Buffer<std::int32_t> slots(nodes);
   // A split block has 24 outer faces and 12 inner ones, and each may add a link at both ends.
   const Index most_links = 6 * nodes + 72 * std::ssize(coarse.splits);
   Network network = with_stencil(fine, [&](const auto& stencil) {

@@ -31,7 +31,7 @@ template <class Stencil>
 template <class Stencil>
 [[gnu::flatten]] void relax_tile(const Stencil A, LevelVectors v, float omega, Index colour, const Tile& tile) {
   for_each_of_colour(A.layout, tile, colour, [&](Site cell) {
-    const Floats residual = load<Floats>(v.f + cell.at) - A.template apply<Floats>(v.u, cell);
+    const Floats residual = A.template residual<Floats>(v.f, v.u, cell);
     const Floats relaxed = load<Floats>(v.u + cell.at) + residual * (omega / A.template diagonal<Floats>(cell));
     store(v.u + cell.at, where(A.template active<Floats>(cell.at), relaxed));
   });
@@ -75,13 +75,17 @@ MULTIRUNG_KERNEL void store_blocks(const Layout& coarse, bool pairs, float* row,
   store(row + coarse.site(0, 1, i).at, odd);
 }
 
+MULTIRUNG_KERNEL Ints piece_of(const Pieces& pieces, const Triple& row, Index parity, Index i) {
+  return load<Ints>(&pieces.word(row) + i) >> pieces.shift(row[0], row[1], parity) & 7;
+}
+
 template <class Stencil>
 [[gnu::flatten]] void restrict_tile(const Stencil A, const Traversal& fine, LevelVectors v, const Transfer& transfer,
                                     const Tile& tile) {
   const Layout coarse = transfer.coarse;
   const bool pairs = transfer.blocks.coarsens(2);
   const auto residual = [&](Site cell) {
-    return where(A.template active<Floats>(cell.at), load<Floats>(v.f + cell.at) - A.template apply<Floats>(v.u, cell));
+    return where(A.template active<Floats>(cell.at), A.template residual<Floats>(v.f, v.u, cell));
   };
   for_each_block_row(fine, transfer.blocks, tile, [&](const BlockRow& rows) {
     float* to = transfer.residual + transfer.row(rows.k, rows.j);
@@ -101,8 +105,7 @@ template <class Stencil>
         sums = {};
         for (int row = 0; row < rows.count; ++row) {
           for (const int parity : {0, 1}) {
-            const Index at = A.layout.site(rows.starts[row], parity, i).at;
-            sums[parity] += where(load_bytes<Floats>(transfer.pieces + at) == piece, residuals[row][parity]);
+            sums[parity] += where(piece_of(*transfer.pieces, rows.places[row], parity, i) == piece, residuals[row][parity]);
           }
         }
         store_blocks(coarse, pairs, to + piece * coarse.pitch, i, sums[0], sums[1]);
@@ -129,7 +132,7 @@ template <class Stencil>
         const Index at = A.layout.site(row, parity, i).at;
         Floats correction = first[parity];
         for (int piece = 1; piece < layers; ++piece) {
-          correction = load_bytes<Floats>(transfer.pieces + at) == piece ? of_piece(piece, parity) : correction;
+          correction = piece_of(*transfer.pieces, {tile.k, j, 0}, parity, i) == piece ? of_piece(piece, parity) : correction;
         }
         store(u + at, where(A.template active<Floats>(at), load<Floats>(u + at) + weight * correction));
       }
@@ -264,11 +267,10 @@ class Passes final : public GridCyclePasses {
   void ascend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights,
               const Transfer* transfer) const override {
     const int first = transfer != nullptr ? 1 : 0;
-    static const int flip = getenv("SYM") ? 1 : 0;
     run(A, {first + static_cast<int>(weights.after.size()), vectors.u}, [&](const auto& stencil, const Tile& tile) {
       const int sweep = tile.stage - first;
       if (sweep < 0) return correct_tile(stencil, vectors.u, weights.correction, *transfer, tile);
-      relax_tile(stencil, vectors, weights.after[sweep], sweep + flip, tile);
+      relax_tile(stencil, vectors, weights.after[sweep], weights.mirrored ? sweep + 1 : sweep, tile);
     });
   }
 };

@@ -4,6 +4,9 @@
 #include <optional>
 #include <utility>
 
+#include "multigrid/graph_level.hpp"
+#include "multigrid/grid_level.hpp"
+
 namespace multirung {
 namespace {
 
@@ -16,55 +19,106 @@ bool may_ignore_splits(const CoarseGrid& coarse, double contrast) {
   return contrast <= 1e3 && static_cast<double>(coarse.splits.size()) <= std::min(line, blocks / 256);
 }
 
-/// A graph level is cycled twice, as in a W-cycle, if even then it costs less than the one above.
-int repeats_for(Index unknowns, Index unknowns_above) { static const double ratio = getenv("WR")?atof(getenv("WR")):2.7; return ratio * (unknowns + 4) <= unknowns_above ? 2 : 1; }
+/// Whether obstacles cut through so many blocks that a V-cycle would slow down.
+bool is_ragged(const GridOperator& fine, const Blocks& blocks, const GridOperator& coarse) {
+  const double fill = static_cast<double>(fine.unknowns()) / static_cast<double>(coarse.unknowns());
+  const double whole = static_cast<double>(fine.layout().cells()) / static_cast<double>(blocks.count());
+  return fill < 0.85 * whole;
+}
+
+/// A graph level is cycled twice if even then it costs less than the one above.
+int repeats_for(Index unknowns, Index unknowns_above) {
+  constexpr Index overhead = 8;
+  return 2.2 * static_cast<double>(unknowns + overhead) <= static_cast<double>(unknowns_above) ? 2 : 1;
+}
+
+class Builder {
+ public:
+  Builder(const Medium& medium, const CycleWeights& weights, const Team& team, Hierarchy::Timer time)
+      : medium_(medium), weights_(weights), team_(team), time_(time) {}
+
+  Hierarchy build() && {
+    if (!add_packed_level()) add_grids();
+    while (next_graph_ && next_graph_->network.size() > 0) add_graph();
+    return std::move(result_);
+  }
+
+ private:
+  bool add_packed_level() {
+    const auto timer = time();
+    std::optional<Packing> packing = Packing::if_it_pays(medium_, team_);
+    if (!packing) return false;
+    const Network network = packing->network(medium_);
+    auto& level = add<PackedLevel>(std::move(*packing), network, weights_.graph);
+    result_.finest = &level;
+    coarsen(level, network);
+    return true;
+  }
+
+  void add_grids() {
+    Blocks blocks(medium_.n, medium_.strength());
+    GridLevel* grid = &add_finest_grid(blocks);
+    for (; !next_graph_ && grid->grid_operator().unknowns() > 1; blocks = blocks.next()) {
+      const auto timer = time();
+      GridOperator& fine = grid->grid_operator();
+      CoarseGrid coarse(fine, blocks);
+      if (may_ignore_splits(coarse, medium_.contrast) && !(medium_.has_void && is_ragged(fine, blocks, coarse.A))) {
+        auto& below = add<GridLevel>(std::move(coarse.A), weights_for(blocks.next()), false);
+        std::exchange(grid, &below)->connect(blocks, below);
+      } else {
+        Pieces pieces(fine.layout(), blocks, coarse.splits);
+        next_graph_ = aggregate(fine, blocks, coarse, pieces);
+        exchange_ = &grid->connect(blocks, std::move(pieces));
+      }
+      fine.end_setup();
+    }
+    grid->grid_operator().end_setup();
+  }
+
+  GridLevel& add_finest_grid(const Blocks& blocks) {
+    const auto timer = time();
+    auto& level = add<GridLevel>(GridOperator(medium_, team_), weights_for(blocks), true);
+    result_.finest = &level;
+    return level;
+  }
+
+  void add_graph() {
+    const auto timer = time();
+    const Aggregation own = std::move(*next_graph_);
+    const int repeats = repeats_for(own.network.size(), result_.levels.back()->info().unknowns);
+    coarsen(add<CoarseGraphLevel>(own, *exchange_, weights_.graph, repeats, team_), own.network);
+  }
+
+  void coarsen(GraphLevel& level, const Network& network) {
+    next_graph_ = aggregate(network, team_);
+    if (next_graph_->network.size() > 0) exchange_ = &level.connect(*next_graph_);
+  }
+
+  template <class Kind, class... Arguments>
+  Kind& add(Arguments&&... arguments) {
+    return static_cast<Kind&>(*result_.levels.emplace_back(std::make_unique<Kind>(std::forward<Arguments>(arguments)...)));
+  }
+
+  [[nodiscard]] const LevelWeights& weights_for(const Blocks& below) const {
+    if (below.axes() <= 1) return weights_.line;
+    return result_.levels.empty() ? weights_.finest : weights_.grid;
+  }
+
+  [[nodiscard]] Profile::Scope time() const { return time_(static_cast<int>(result_.levels.size())); }
+
+  const Medium& medium_;
+  const CycleWeights& weights_;
+  const Team& team_;
+  Hierarchy::Timer time_;
+  Hierarchy result_;
+  std::optional<Aggregation> next_graph_;
+  const Buffer<float>* exchange_ = nullptr;  ///< Of the last level, for the graph below it.
+};
 
 }  // namespace
 
-template <class Kind, class... Arguments>
-Kind& Hierarchy::add(Arguments&&... arguments) {
-  return static_cast<Kind&>(*levels_.emplace_back(std::make_unique<Kind>(std::forward<Arguments>(arguments)...)));
-}
-
-Hierarchy::Hierarchy(const Medium& medium, const CycleWeights& weights, const Team& team, Profile& profile,
-                     FunctionRef<void()> poll) {
-  const auto time = [&](std::string_view operation) {
-    poll();
-    return profile.time(static_cast<int>(levels_.size()), operation);
-  };
-  GridLevel* grid = nullptr;
-  {
-    const auto timer = time("set-up");
-    grid = &add<GridLevel>(GridOperator(medium, team), weights.finest, true);
-  }
-  Blocks blocks(medium.n, medium.strength);
-  std::optional<Aggregation> aggregation;
-  const Buffer<float>* exchange = nullptr;
-  for (; !aggregation && grid->A().unknowns() > 1; blocks = blocks.next()) {
-    const auto timer = time("set-up");
-    GridOperator& fine = grid->A();
-    CoarseGrid coarse(fine, blocks);
-    if (may_ignore_splits(coarse, medium.contrast)) {
-      GridLevel& below = add<GridLevel>(std::move(coarse.A), weights.grid, false);
-      std::exchange(grid, &below)->connect(blocks, below);
-    } else {
-      Pieces pieces(fine.layout(), blocks, coarse.splits);
-      aggregation = aggregate(fine, blocks, coarse, pieces);
-      exchange = &grid->connect(blocks, std::move(pieces));
-    }
-    fine.end_setup();
-  }
-  grid->A().end_setup();
-
-  for (; aggregation; blocks = blocks.next()) {
-    const auto timer = time("set-up");
-    static const bool first_once = getenv("ONCE");
-    const int repeats = first_once && levels_.back().get()==grid ? 1 : repeats_for(aggregation->network.size(), levels_.back()->info().unknowns);
-    GraphLevel& graph = add<GraphLevel>(*aggregation, *exchange, weights.graph, repeats, team);
-    aggregation = aggregate(aggregation->network, blocks, team);
-    if (aggregation->network.size() == 0) break;
-    exchange = &graph.connect(*aggregation);
-  }
+Hierarchy Hierarchy::build(const Medium& medium, const CycleWeights& weights, const Team& team, Timer time) {
+  return Builder(medium, weights, team, time).build();
 }
 
 void Cycle::solve_on(int depth) {
@@ -78,7 +132,7 @@ void Cycle::solve_on(int depth) {
     if (depth + 1 < std::ssize(levels_)) solve_on(depth + 1);
     const auto timer = profile_.time(depth, "correct, smooth");
     level.ascend();
-    if (repeat + 1 == level.repeats()) level.leave();
+    level.take_step(repeat);
   }
 }
 

@@ -2,36 +2,31 @@
 #pragma once
 
 #include <memory>
-#include <multirung/solver.hpp>
 #include <vector>
 
+#include "grid/finest.hpp"
 #include "grid/medium.hpp"
 #include "iterate/profile.hpp"
 #include "iterate/system.hpp"
-#include "multigrid/levels.hpp"
+#include "multigrid/level.hpp"
+#include "multigrid/weights.hpp"
 
 namespace multirung {
 
 /// Levels are grids for as long as whole blocks make good unknowns, and graphs from there on.
-class Hierarchy {
- public:
-  /// Calls `poll` between levels.
-  Hierarchy(const Medium& medium, const CycleWeights& weights, const Team& team, Profile& profile,
-            FunctionRef<void()> poll);
+struct Hierarchy {
+  /// Called before each part of the set-up, with its level.
+  using Timer = FunctionRef<Profile::Scope(int)>;
 
-  [[nodiscard]] GridLevel& finest() const { return static_cast<GridLevel&>(*levels_.front()); }
-  [[nodiscard]] const std::vector<std::unique_ptr<Level>>& levels() const { return levels_; }
+  static Hierarchy build(const Medium& medium, const CycleWeights& weights, const Team& team, Timer time);
 
- private:
-  template <class Kind, class... Arguments>
-  Kind& add(Arguments&&... arguments);
-
-  std::vector<std::unique_ptr<Level>> levels_;
+  std::vector<std::unique_ptr<Level>> levels;
+  Finest* finest = nullptr;
 };
 
 class Cycle final : public Correction {
  public:
-  Cycle(const Hierarchy& hierarchy, Profile& profile) : levels_(hierarchy.levels()), profile_(profile) {}
+  Cycle(const Hierarchy& hierarchy, Profile& profile) : levels_(hierarchy.levels), profile_(profile) {}
 
   void apply() override { solve_on(0); }
 

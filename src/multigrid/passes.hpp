@@ -6,7 +6,7 @@
 
 #include "backend/isa.hpp"
 #include "grid/coefficients.hpp"
-#include "multigrid/blocks.hpp"
+#include "multigrid/pieces.hpp"
 #include "multigrid/weights.hpp"
 #include "sparse/graph.hpp"
 
@@ -16,20 +16,18 @@ namespace multirung {
 /// Where blocks are split, a row of blocks has one such row for each piece number.
 struct Transfer {
   [[nodiscard]] Index row(Index k, Index j) const {
-    return pieces == nullptr ? coarse.row(k, j) : first_layer[k * coarse.n[1] + j] * coarse.pitch;
+    return pieces == nullptr ? coarse.row(k, j) : pieces->first_layer[k * coarse.n[1] + j] * coarse.pitch;
   }
   [[nodiscard]] int layers(Index k, Index j) const {
     const Index row = k * coarse.n[1] + j;
-    return pieces == nullptr ? 1 : static_cast<int>(first_layer[row + 1] - first_layer[row]);
+    return pieces == nullptr ? 1 : static_cast<int>(pieces->first_layer[row + 1] - pieces->first_layer[row]);
   }
 
   Blocks blocks;
   Layout coarse;
   float* residual = nullptr;
   const float* correction = nullptr;
-  /// The piece of its block that each fine cell is in, if any block is split.
-  const std::uint8_t* pieces = nullptr;
-  const Index* first_layer = nullptr;
+  const Pieces* pieces = nullptr;  ///< Set if a graph lies below.
 };
 
 /// A level's right side and its approximate solution.
@@ -60,9 +58,17 @@ class GridCyclePasses {
 /// Each pass covers slices [begin, end).
 class GraphPasses {
  public:
+  /// Relaxes the first colour from u = 0.
+  virtual void start(const Graph& A, LevelVectors vectors, float omega, Index begin, Index end) const = 0;
   /// u += omega (f - A u) / diagonal.
   virtual void relax(const Graph& A, LevelVectors vectors, float omega, Index begin, Index end) const = 0;
   virtual void residual(const Graph& A, LevelVectors vectors, float* r, Index begin, Index end) const = 0;
+  /// Stores A u, and returns the `Products` of f as r, u as z, and p.
+  virtual Sums measure(const Graph& A, LevelVectors vectors, const float* p, float* Au, Index begin, Index end) const = 0;
+  /// y = a x + b y. If b is 0, y need not be finite. Returns the square of its norm.
+  virtual double combine(float a, const float* x, float b, float* y, Index begin, Index end) const = 0;
+  /// Each of the `values` that a row lists is set to that row of u.
+  virtual void scatter(const SlicedLists& lists, const float* u, std::span<float> values, Index begin, Index end) const = 0;
   /// Each row of `sums` is the sum of the `values` that it lists.
   virtual void gather_sums(const SlicedLists& lists, const float* values, float* sums, Index begin, Index end) const = 0;
 

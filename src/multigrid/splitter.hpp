@@ -2,17 +2,14 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
 #include <vector>
+
+#include "sparse/aggregation.hpp"
 
 namespace multirung {
 
-/// A face is strong if it is at least this share of the strongest face beside it.
-constexpr float strong_share = 0.1F;
-
-/// A smoother evens out the error only across strong faces. So two pieces are merged if the face between them is strong
-/// for at least one of them, and stay apart if a wall or a face that is weak for both separates them. Members that are
-/// strongly grounded have little error left to correct, and are merged too.
+/// A smoother evens out the error only across strong faces, so the pieces are what strong faces connect. Members that
+/// are firmly grounded have little error left to correct, and may share a piece too.
 class Splitter {
  public:
   void clear() {
@@ -24,19 +21,23 @@ class Splitter {
   void add(float strongest, float ground) {
     const int member = static_cast<int>(members_.size());
     members_.push_back({member, strongest});
-    if (ground < strong_share * strongest) return;
-    if (grounded_ >= 0) merge(root(grounded_), member);
+    if (ground < strongest / 2) return;
+    if (grounded_ >= 0) merge(grounded_, member);
     grounded_ = member;
   }
 
   void link(int a, int b, float g) {
-    a = root(a);
-    b = root(b);
-    if (a != b && g >= strong_share * std::min(members_[a].strongest, members_[b].strongest)) merge(a, b);
+    if (g >= strong_share * std::max(members_[a].strongest, members_[b].strongest)) return merge(a, b);
+    if (g >= members_[a].strongest / 2) members_[a].host = b;
+    if (g >= members_[b].strongest / 2) members_[b].host = a;
   }
 
   /// Numbers the pieces in the order of their first members, and returns how many there are.
   int finish() {
+    // A member that is left alone follows the neighbour it is tied to.
+    for (int member = 0; member < std::ssize(members_); ++member) {
+      if (members_[member].alone && members_[member].host >= 0) merge(member, members_[member].host);
+    }
     int pieces = 0;
     for (int member = 0; Member & entry : members_) {
       entry.piece = entry.parent == member++ ? pieces++ : members_[entry.parent].piece;
@@ -50,7 +51,9 @@ class Splitter {
   struct Member {
     int parent;  ///< Itself, or an earlier member of its piece.
     float strongest;
+    int host = -1;
     int piece = 0;
+    bool alone = true;
   };
 
   [[nodiscard]] int root(int member) const {
@@ -59,9 +62,10 @@ class Splitter {
   }
 
   void merge(int a, int b) {
-    const auto [first, second] = std::minmax(a, b);
-    members_[second].parent = first;
-    members_[first].strongest = std::max(members_[first].strongest, members_[second].strongest);
+    members_[a].alone = members_[b].alone = false;
+    a = root(a);
+    b = root(b);
+    members_[std::max(a, b)].parent = std::min(a, b);
   }
 
   std::vector<Member> members_;

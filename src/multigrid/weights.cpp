@@ -12,7 +12,7 @@ CycleWeights CycleWeights::named(std::string_view model) {
     throw std::invalid_argument("model is '" + std::string(model) + "'; use \"classical\", or leave it out");
   }
   const std::vector<float> two_sweeps(4, 1.15F);
-  return {.finest = {env("FB",two_sweeps), env("FA",env("FB",two_sweeps))}, .grid = {env("CB",two_sweeps), env("CA",env("CB",two_sweeps))}, .graph = {env("GB",{1}), env("GA",env("GB",{1}))}};
+  return {.finest = {env("FB",two_sweeps), env("FA",env("FB",two_sweeps))}, .grid = {env("CB",two_sweeps), env("CA",env("CB",two_sweeps))}, .line = {two_sweeps, two_sweeps, 1, true}, .graph = {env("GB",{1}), env("GA",env("GB",{1}))}};
 }
 
 }  // namespace multirung

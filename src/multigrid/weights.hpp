@@ -8,11 +8,13 @@ namespace multirung {
 
 struct LevelWeights {
   /// The relaxation of each sweep before and after the coarse correction. On a grid a sweep is of one colour, red
-  /// first; on a graph it is of all colours, forwards before and backwards after.
+  /// first; on a graph it is of all colours in turn.
   std::vector<float> before;
   std::vector<float> after;
   /// Multiplies the coarse correction.
   float correction = 1;
+  /// Whether a grid's sweeps after the correction start with black, which makes the cycle symmetric.
+  bool mirrored = false;
 };
 
 struct CycleWeights {
@@ -21,6 +23,8 @@ struct CycleWeights {
 
   LevelWeights finest;
   LevelWeights grid;
+  /// For a grid, the finest too, that is coarsened along one axis only.
+  LevelWeights line;
   LevelWeights graph;
 };
 

@@ -7,17 +7,16 @@
 namespace multirung {
 namespace {
 
-/// Each node takes the first colour that no earlier neighbour has. It starts from the parity of its place, which on
-/// a regular grid gives red and black.
-std::vector<std::int32_t> colour_greedily(const Network& network) {
-  std::vector<std::int32_t> colours(network.size());
+/// Each node takes the colour it asks for, or else the first that no earlier neighbour has.
+Buffer<std::int32_t> colour_greedily(const Network& network) {
+  Buffer<std::int32_t> colours(network.size());
   std::vector<Index> taken_for(2, -1);  // By colour, the latest node that has a neighbour of it.
   for (Index index = 0; index < network.size(); ++index) {
     const Node& node = network.nodes[index];
     for (const Link& link : node.links()) {
       if (link.to < index) taken_for[colours[link.to]] = index;
     }
-    std::int32_t colour = (node.place[0] + node.place[1] + node.place[2]) % 2;
+    std::int32_t colour = node.colour;
     if (taken_for[colour] == index) {
       for (colour = 0; colour < std::ssize(taken_for) && taken_for[colour] == index;) ++colour;
     }
@@ -29,8 +28,8 @@ std::vector<std::int32_t> colour_greedily(const Network& network) {
 
 }  // namespace
 
-SlicedLists::SlicedLists(const std::vector<std::int32_t>& lengths) {
-  for (auto slice = lengths.begin(); slice != lengths.end(); slice += vector_width) {
+SlicedLists::SlicedLists(const Buffer<std::int32_t>& lengths) {
+  for (const auto* slice = lengths.data(); slice != lengths.data() + lengths.size(); slice += vector_width) {
     start.push_back(start.back() + vector_width * *std::max_element(slice, slice + vector_width));
   }
   indices = Buffer<std::int32_t>(start.back());
@@ -38,7 +37,7 @@ SlicedLists::SlicedLists(const std::vector<std::int32_t>& lengths) {
 
 Graph::Graph(const Network& network, const Team& team) : row_of(colour_greedily(network)), first_slice{0} {
   std::vector<Index> next_row;
-  for (const std::int32_t colour : row_of) {
+  for (const std::int32_t colour : std::span(row_of.data(), row_of.size())) {
     if (colour >= std::ssize(next_row)) next_row.resize(colour + 1);
     ++next_row[colour];
   }
@@ -46,7 +45,7 @@ Graph::Graph(const Network& network, const Team& team) : row_of(colour_greedily(
     const Index count = std::exchange(next, first_slice.back() * vector_width);
     first_slice.push_back(round_up(next + count, vector_width) / vector_width);
   }
-  std::vector<std::int32_t> degrees(first_slice.back() * vector_width);
+  Buffer<std::int32_t> degrees(first_slice.back() * vector_width);
   for (Index index = 0; index < network.size(); ++index) {
     row_of[index] = static_cast<std::int32_t>(next_row[row_of[index]]++);
     degrees[row_of[index]] = network.nodes[index].degree;
@@ -56,7 +55,7 @@ Graph::Graph(const Network& network, const Team& team) : row_of(colour_greedily(
   weights = Buffer<float>(neighbours.indices.size());
   ground = Buffer<float>(size());
   inverse_diagonal = Buffer<float>(size());
-  team.share(network.size(), 16, [&](Index begin, Index end) {
+  team.share(network.size(), cells_per_node, [&](Index begin, Index end) {
     for (Index index = begin; index < end; ++index) {
       const Node& node = network.nodes[index];
       const std::int32_t row = row_of[index];

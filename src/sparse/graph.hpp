@@ -17,9 +17,7 @@ struct SlicedLists {
   SlicedLists() = default;
 
   /// Room for lists of these lengths, whose number is a whole number of slices.
-  explicit SlicedLists(const std::vector<std::int32_t>& lengths);
-
-  [[nodiscard]] Index slices() const { return std::ssize(start) - 1; }
+  explicit SlicedLists(const Buffer<std::int32_t>& lengths);
 
   /// The place of a row's first entry. The others follow at steps of `vector_width`, up to `end(row)`.
   [[nodiscard]] Index begin(Index row) const { return start[row / vector_width] + row % vector_width; }
@@ -33,13 +31,14 @@ struct SlicedLists {
 struct Graph {
   Graph(const Network& network, const Team& team);
 
+  [[nodiscard]] Index slices() const { return first_slice.back(); }
   /// The length of a vector, padding included.
-  [[nodiscard]] Index size() const { return neighbours.slices() * vector_width; }
+  [[nodiscard]] Index size() const { return slices() * vector_width; }
   [[nodiscard]] Index colours() const { return std::ssize(first_slice) - 1; }
   [[nodiscard]] Index bytes() const { return 2 * weights.bytes() + 2 * ground.bytes(); }
 
   /// The row that each of the network's nodes became.
-  std::vector<std::int32_t> row_of;
+  Buffer<std::int32_t> row_of;
   /// For each colour, and one past the last.
   std::vector<Index> first_slice;
   /// Padding links a row to itself with no weight.

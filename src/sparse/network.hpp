@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -12,25 +13,25 @@
 
 namespace multirung {
 
-struct Link {
-  static constexpr Index most_nodes = Index{1} << 30;
+/// A node costs about as much to set up as this many cells of a grid.
+constexpr Index cells_per_node = 16;
 
-  std::uint32_t to : 30;
-  std::uint32_t axis : 2;
+struct Link {
+  std::int32_t to;
   float g;
 };
 
 /// (A u)_i = sum over links of g (u_i - u_to), plus ground u_i.
 struct Node {
   [[nodiscard]] std::span<const Link> links() const { return {first_link, static_cast<std::size_t>(degree)}; }
-  [[nodiscard]] float ground() const { return mass + walls[0] + walls[1] + walls[2]; }
+  [[nodiscard]] float ground() const { return wall + mass; }
 
   const Link* first_link;
   std::int32_t degree;
-  /// The cell of a coarse grid that the node lies in. Nodes may share one.
-  std::array<std::int32_t, 3> place;
-  /// The conductance to fixed values along each axis, and c.
-  std::array<float, 3> walls;
+  /// The colour to give it if no neighbour has that: red or black, where it comes from a grid.
+  std::int32_t colour;
+  /// The conductance to fixed values, and c.
+  float wall;
   float mass;
 };
 
@@ -39,17 +40,14 @@ class LinkWriter {
  public:
   explicit LinkWriter(Link* room) : first_(room), end_(room) {}
 
-  /// Links to one node are merged. They keep the axis of the stronger.
-  void add(Index to, int axis, float g) {
+  /// Links to one node are merged.
+  void add(std::int32_t to, float g) {
     Link* same = std::find_if(first_, end_, [=](const Link& link) { return link.to == to; });
-    if (same == end_) return add_new(to, axis, g);
-    if (g > same->g) same->axis = axis;
+    if (same == end_) return add_new(to, g);
     same->g += g;
   }
 
-  void add_new(Index to, int axis, float g) {
-    *end_++ = {static_cast<std::uint32_t>(to), static_cast<std::uint32_t>(axis), g};
-  }
+  void add_new(std::int32_t to, float g) { *end_++ = {to, g}; }
 
   /// Gives the node the links added since the last call.
   void finish(Node& node) {
@@ -58,29 +56,37 @@ class LinkWriter {
     first_ = end_;
   }
 
+  [[nodiscard]] const Link* end() const { return end_; }
+
  private:
   Link* first_;
   Link* end_;
 };
 
-struct Network {
+class Network {
+ public:
   /// `fill(unit, nodes, writer)` writes the nodes of each of `units` units of work, with at most `most_links` in all.
   template <class Fill>
   Network(Index size, Index most_links, Index units, const Team& team, const Fill& fill) : nodes(size) {
-    constexpr Index cells_per_node = 16;
     const int parts = team.parts_for(size * cells_per_node);
-    link_store.resize(parts);
+    link_store_.resize(parts);
+    links_of_part_.resize(parts);
     Team::run(parts, [&](int part) {
-      link_store[part] = Buffer<Link>(most_links);
-      LinkWriter writer(link_store[part].data());
+      link_store_[part] = Buffer<Link>(most_links);
+      LinkWriter writer(link_store_[part].data());
       for (Index unit = units * part / parts; unit < units * (part + 1) / parts; ++unit) fill(unit, nodes.data(), writer);
+      links_of_part_[part] = writer.end() - link_store_[part].data();
     });
   }
 
   [[nodiscard]] Index size() const { return nodes.size(); }
+  [[nodiscard]] Index links() const { return std::reduce(links_of_part_.begin(), links_of_part_.end()); }
 
   Buffer<Node> nodes;
-  std::vector<Buffer<Link>> link_store;
+
+ private:
+  std::vector<Buffer<Link>> link_store_;
+  std::vector<Index> links_of_part_;
 };
 
 }  // namespace multirung

@@ -1,0 +1,83 @@
+// Levels that are graphs.
+#pragma once
+
+#include "grid/finest.hpp"
+#include "grid/packing.hpp"
+#include "multigrid/level.hpp"
+#include "multigrid/passes.hpp"
+#include "sparse/aggregation.hpp"
+#include "sparse/graph.hpp"
+
+namespace multirung {
+
+class GraphLevel : public Level {
+ public:
+  /// Renames the members of the level below, from this level's nodes to its rows, and returns the buffer they lie in.
+  const Buffer<float>& connect(Aggregation& below);
+
+  void descend() override;
+  void ascend() override;
+  [[nodiscard]] LevelInfo info() const override;
+
+ protected:
+  GraphLevel(const Network& network, LevelWeights weights, const Team& team);
+
+  /// Shares the slices among the threads.
+  void for_slices(FunctionRef<void(Index, Index)> job) const;
+  /// y = a x + b y. Returns the square of its norm.
+  double combine(double a, const float* x, double b, float* y) const;
+  /// The products of r with z and, if it is given, p. Leaves A z in `product()`.
+  Products products(float* z, const float* p) const;
+
+  [[nodiscard]] const Graph& graph() const { return A_; }
+  [[nodiscard]] const Team& team() const { return team_; }
+  [[nodiscard]] LevelVectors vectors() const { return {storage_.data(), &storage_[A_.size()]}; }
+  [[nodiscard]] float* step() const { return &storage_[2 * A_.size()]; }
+  [[nodiscard]] const float* product() const { return exchange_.data(); }
+
+ private:
+  void relax(Index colour, float omega) const;
+
+  Team team_;
+  Graph A_;
+  LevelWeights weights_;
+  Buffer<float> storage_;
+  Buffer<float> exchange_;
+  bool has_below_ = false;
+};
+
+/// A coarse graph runs one or two steps of conjugate gradients round its cycle: Notay's K-cycle. Ragged pieces make
+/// poor coarse unknowns, by a factor that no formula gives, and the steps find it.
+class CoarseGraphLevel final : public GraphLevel {
+ public:
+  /// `above` is the buffer that the members lie in. Its last entry belongs to no node.
+  CoarseGraphLevel(const Aggregation& aggregation, const Buffer<float>& above, LevelWeights weights, int repeats,
+                   const Team& team);
+
+  void enter() override;
+  void take_step(int repeat) override;
+  [[nodiscard]] int repeats() const override { return repeats_; }
+
+ private:
+  void leave(const float* correction) const;
+
+  int repeats_;
+  SlicedLists members_;
+  const Buffer<float>& above_;
+  double first_step_energy_ = 0;
+};
+
+/// The finest level of a mostly void grid.
+class PackedLevel final : public GraphLevel, public Finest {
+ public:
+  PackedLevel(Packing packing, const Network& network, LevelWeights weights);
+
+  TrueNorms true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) override;
+  Products measure(bool with_step) override;
+  Step advance(float a, float b, Iterate u, double unit) override;
+
+ private:
+  Packing packing_;
+};
+
+}  // namespace multirung

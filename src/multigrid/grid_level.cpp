@@ -1,0 +1,45 @@
+#include "multigrid/grid_level.hpp"
+
+#include <utility>
+
+namespace multirung {
+
+GridLevel::GridLevel(GridOperator A, LevelWeights weights, bool is_finest)
+    : A_(std::move(A)), weights_(std::move(weights)), storage_((is_finest ? 3 : 2) * A_.layout().size) {}
+
+void GridLevel::connect(const Blocks& blocks, const GridLevel& below) {
+  transfer_ = {blocks, below.A_.layout(), below.vectors().f, below.vectors().u};
+}
+
+const Buffer<float>& GridLevel::connect(const Blocks& blocks, Pieces pieces) {
+  const Layout coarse(blocks.coarse, {});
+  pieces_ = std::move(pieces);
+  exchange_ = Buffer<float>(pieces_->first_layer.back() * coarse.pitch);
+  transfer_ = {blocks, coarse, exchange_.data(), exchange_.data(), &*pieces_};
+  return exchange_;
+}
+
+void GridLevel::descend() {
+  dispatch<GridCyclePasses>().descend(A_, vectors(), weights_, transfer_ ? &*transfer_ : nullptr);
+}
+
+void GridLevel::ascend() {
+  dispatch<GridCyclePasses>().ascend(A_, vectors(), weights_, transfer_ ? &*transfer_ : nullptr);
+}
+
+LevelInfo GridLevel::info() const {
+  const Index bytes = A_.bytes() + storage_.bytes() + exchange_.bytes() + (pieces_ ? pieces_->words.bytes() : 0);
+  return {A_.is_uniform() ? "uniform grid" : "variable grid", Shape(A_.layout().n), A_.unknowns(), 1, bytes};
+}
+
+TrueNorms GridLevel::true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) {
+  return dispatch<GridPasses>().true_residual(A_.traversal(), b, start, u, unit, {work().r});
+}
+
+Products GridLevel::measure(bool with_step) { return dispatch<GridPasses>().measure(A_, work(), with_step); }
+
+Step GridLevel::advance(float a, float b, Iterate u, double unit) {
+  return dispatch<GridPasses>().advance(A_, work(), a, b, u, unit);
+}
+
+}  // namespace multirung

@@ -1,0 +1,45 @@
+// A level that is a grid.
+#pragma once
+
+#include <optional>
+
+#include "grid/passes.hpp"
+#include "multigrid/grid_aggregation.hpp"
+#include "multigrid/level.hpp"
+#include "multigrid/passes.hpp"
+
+namespace multirung {
+
+/// Grid levels pass residuals and corrections straight into each other's vectors, in a V-cycle.
+class GridLevel final : public Level, public Finest {
+ public:
+  /// Only the finest level has room for the outer iteration's step.
+  GridLevel(GridOperator A, LevelWeights weights, bool is_finest);
+
+  void connect(const Blocks& blocks, const GridLevel& below);
+  /// Returns the buffer through which a graph below takes the residual and gives the correction.
+  const Buffer<float>& connect(const Blocks& blocks, Pieces pieces);
+
+  void descend() override;
+  void ascend() override;
+  [[nodiscard]] LevelInfo info() const override;
+
+  TrueNorms true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) override;
+  Products measure(bool with_step) override;
+  Step advance(float a, float b, Iterate u, double unit) override;
+
+  [[nodiscard]] GridOperator& grid_operator() { return A_; }
+
+ private:
+  [[nodiscard]] LevelVectors vectors() const { return {storage_.data(), &storage_[A_.layout().size]}; }
+  [[nodiscard]] WorkVectors work() const { return {vectors().f, vectors().u, &storage_[2 * A_.layout().size]}; }
+
+  GridOperator A_;
+  LevelWeights weights_;
+  Buffer<float> storage_;
+  std::optional<Transfer> transfer_;
+  std::optional<Pieces> pieces_;
+  Buffer<float> exchange_;
+};
+
+}  // namespace multirung

@@ -1,0 +1,59 @@
+#include "physics/specimen.hpp"
+
+#include <algorithm>
+
+#include "physics/phases.hpp"
+
+namespace multirung {
+namespace {
+
+SolveOptions stopping_of(const TransportOptions& options) {
+  SolveOptions stopping{options.tol, options.max_iterations, Imbalance::remove, options.monitor};
+  check(stopping);
+  return stopping;
+}
+
+}  // namespace
+
+Specimen::Specimen(const Field& image, std::span<const Phase> phases, const TransportOptions& options, MakeSides sides)
+    : setup(options.threads, options.monitor), stopping(stopping_of(options)), medium(read(image, phases, options, sides)) {}
+
+Specimen::Specimen(const std::vector<Field>& k, const TransportOptions& options, MakeSides sides)
+    : setup(options.threads, options.monitor), stopping(stopping_of(options)), medium(read({.k = k}, options, sides)) {}
+
+Medium Specimen::read(const Field& image, std::span<const Phase> phases, const TransportOptions& options,
+                      MakeSides sides) {
+  const PhaseField field(image, phases, setup.team);
+  sample.labels = field.labels();
+  Problem problem;
+  field.describe(problem);
+  return read(problem, options, sides);
+}
+
+Medium Specimen::read(Problem problem, const TransportOptions& options, MakeSides sides) {
+  const auto is_constant = [](const Field& field) { return field.is_constant(); };
+  if (problem.cells.is_constant() && std::all_of(problem.k.begin(), problem.k.end(), is_constant)) {
+    throw std::invalid_argument("k holds no array; give the conductivity of each cell");
+  }
+  sample.shape = grid_shape(problem);
+  problem.spacing = options.spacing;
+  problem.sides = sides(sample.shape, options);
+  Medium result = setup.read(problem);
+  sample.fraction = static_cast<double>(result.count_free(setup.team)) / static_cast<double>(sample.shape.count());
+  return result;
+}
+
+void Specimen::minimise(GridSolver& solver, Iterate u, const Sources& sources, const Energy& energy) {
+  Report report = solver.solve(u, sources, stopping, &energy);
+  report.error_estimate *= report.error_estimate;  // The energy's error is the square of the error in its norm.
+  if (!succeeded(report)) throw ConvergenceError({std::move(report), sample.shape, {}});
+  sample.iterations += report.iterations;
+  sample.error_estimate = std::max(sample.error_estimate, report.error_estimate);
+}
+
+const Sample& Specimen::finish() {
+  sample.seconds = setup.stopwatch.seconds();
+  return sample;
+}
+
+}  // namespace multirung

@@ -1,0 +1,140 @@
+#include "sparse/aggregation.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace multirung {
+namespace {
+
+using Numbers = Buffer<std::int32_t>;
+constexpr std::int32_t dropped = -1;
+constexpr std::int32_t unclaimed = -2;
+
+/// A sum of links is up to twice too stiff, since it takes an aggregate to have no resistance inside.
+constexpr float coupling = 1 / 1.8F;
+
+/// Aggregates grow within chunks of this many nodes, so that threads can work apart and still agree.
+constexpr Index chunk = 32768;
+
+class Aggregator {
+ public:
+  Aggregator(const Network& fine, const Team& team) : nodes_(fine.nodes.data()), strongest_(fine.size()), root_of_(fine.size()) {
+    team.share(fine.size(), cells_per_node, [&](Index begin, Index end) {
+      for (Index node = begin; node < end; ++node) weigh(node);
+    });
+    team.share((fine.size() + chunk - 1) / chunk, chunk * cells_per_node, [&](Index begin, Index end) {
+      for (Index first = begin * chunk; first < end * chunk; first += chunk) {
+        const Index last = std::min(first + chunk, fine.size());
+        for (Index node = first; node < last; ++node) {
+          if (root_of_[node] == unclaimed) grow(static_cast<std::int32_t>(node), first, last);
+        }
+      }
+    });
+    join_leftovers();
+  }
+
+  /// For each node, the one that its aggregate grew from, or `dropped`.
+  [[nodiscard]] const Buffer<std::int32_t>& root_of() const { return root_of_; }
+
+ private:
+  void weigh(Index node) const {
+    float sum = 0;
+    for (const Link& link : nodes_[node].links()) {
+      strongest_[node] = std::max(strongest_[node], link.g);
+      sum += link.g;
+    }
+    root_of_[node] = nodes_[node].ground() >= 4 * sum ? dropped : unclaimed;
+  }
+
+  /// Takes the root's strong neighbours, and then nodes that have two strong links to those taken. On a chain, where
+  /// there are none such, it goes on to three nodes.
+  void grow(std::int32_t root, Index first, Index last) const {
+    constexpr int most = 8;
+    std::array<std::int32_t, most> members{root};
+    int size = 1;
+    const std::int32_t seen_once = unclaimed - 1;
+    std::array<std::int32_t, 64> seen;
+    int seen_count = 0;
+    root_of_[root] = root;
+    for (int next = 0; next < size && size < most; ++next) {
+      const std::int32_t from = members[next];
+      for (const Link& link : nodes_[from].links()) {
+        if (link.to < first || link.to >= last || root_of_[link.to] > unclaimed) continue;
+        if (link.g < strong_share * std::max(strongest_[from], strongest_[link.to])) continue;
+        if (next == 0 || root_of_[link.to] == seen_once) {
+          root_of_[members[size++] = link.to] = root;
+          if (size == most) break;
+        } else if (seen_count < std::ssize(seen)) {
+          root_of_[seen[seen_count++] = link.to] = seen_once;
+        }
+      }
+    }
+    for (int i = 0; i < seen_count; ++i) {
+      if (root_of_[seen[i]] == seen_once) root_of_[seen[i]] = size++ < 3 ? root : unclaimed;
+    }
+    if (size == 1) root_of_[root] = unclaimed;
+  }
+
+  /// A node joins the aggregate that it is most strongly tied to. Only if there is none does it pair up with another
+  /// that is left over.
+  void join_leftovers() const {
+    for (Index node = 0; node < root_of_.size(); ++node) {
+      if (root_of_[node] != unclaimed) continue;
+      const Link* best = nullptr;
+      for (const Link& link : nodes_[node].links()) {
+        if (root_of_[link.to] != dropped && (best == nullptr || link.g > best->g)) best = &link;
+      }
+      if (best == nullptr || best->g < strong_share * strongest_[node]) {
+        root_of_[node] = dropped;  // It is tied mostly to nodes that are.
+        continue;
+      }
+      if (root_of_[best->to] == unclaimed) root_of_[best->to] = best->to;
+      root_of_[node] = root_of_[best->to];
+    }
+  }
+
+  const Node* nodes_;
+  Buffer<float> strongest_;
+  Buffer<std::int32_t> root_of_;
+};
+
+}  // namespace
+
+Aggregation aggregate(const Network& fine, const Team& team) {
+  const Aggregator aggregator(fine, team);
+  const Buffer<std::int32_t>& root_of = aggregator.root_of();
+  const Buffer<std::int32_t> coarse_of(fine.size());
+  std::int32_t count = 0;
+  for (Index node = 0; node < fine.size(); ++node) coarse_of[node] = root_of[node] == node ? count++ : dropped;
+
+  Numbers first_member(count + 1);
+  for (Index node = 0; node < fine.size(); ++node) {
+    if (root_of[node] != dropped) ++first_member[coarse_of[node] = coarse_of[root_of[node]]];
+  }
+  std::partial_sum(first_member.data(), first_member.data() + count + 1, first_member.data());
+  Numbers members(first_member[count]);
+  for (Index node = fine.size() - 1; node >= 0; --node) {
+    if (coarse_of[node] != dropped) members[--first_member[coarse_of[node]]] = static_cast<std::int32_t>(node);
+  }
+
+  Network network(count, fine.links(), count, team, [&](Index coarse, Node* nodes, LinkWriter& writer) {
+    Node& node = nodes[coarse];
+    for (Index i = first_member[coarse]; i < first_member[coarse + 1]; ++i) {
+      const Node& member = fine.nodes[members[i]];
+      node.mass += member.mass;
+      node.wall += member.wall * coupling;
+      for (const Link& link : member.links()) {
+        const std::int32_t other = coarse_of[link.to];
+        if (other == dropped) {
+          node.wall += link.g * coupling;
+        } else if (other != coarse) {
+          writer.add(other, link.g * coupling);
+        }
+      }
+    }
+    writer.finish(node);
+  });
+  return {std::move(network), std::move(first_member), std::move(members)};
+}
+
+}  // namespace multirung
