@@ -87,7 +87,8 @@ std::vector<LevelInfo> Solver::levels() const {
   for (const auto& level : state_->engine.hierarchy().levels) {
     LevelInfo& info = levels.emplace_back(level->info());
     info.visits = visits *= level->repeats();
-    if (info.shape.rank() > 0) info.shape = state_->engine.medium().frame.to_array_order({info.shape[0], info.shape[1], info.shape[2]});
+    if (info.shape.rank() > 0)
+      info.shape = state_->engine.medium().frame.to_array_order({info.shape[0], info.shape[1], info.shape[2]});
   }
   return levels;
 }
@@ -95,7 +96,8 @@ std::vector<LevelInfo> Solver::levels() const {
 std::ostream& operator<<(std::ostream& out, const Solver& solver) {
   std::ostringstream text;
   text << "Solver on a grid of shape " << to_string(solver.shape())
-       << "\nlevel  kind           shape                 unknowns  visits        MB" << std::fixed << std::setprecision(2);
+       << "\nlevel  kind           shape                 unknowns  visits        MB" << std::fixed
+       << std::setprecision(2);
   for (int depth = 0; const LevelInfo& level : solver.levels()) {
     text << '\n'
          << std::setw(5) << depth++ << "  " << std::left << std::setw(15) << level.kind << std::setw(19)

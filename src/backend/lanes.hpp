@@ -51,6 +51,13 @@ MULTIRUNG_KERNEL void store(T* to, V lanes) {
   *reinterpret_cast<Unaligned*>(to) = lanes;
 }
 
+/// Asks for the cache lines of `count` values, which are needed a plane from now.
+template <int count, class T>
+MULTIRUNG_KERNEL void prefetch(const T* first) {
+  constexpr int in_line = 64 / sizeof(T);
+  for (int i = 0; i < count; i += in_line) __builtin_prefetch(first + i);
+}
+
 template <class V, class T>
 MULTIRUNG_KERNEL V broadcast(T value) {
   return value - V{};

@@ -42,7 +42,7 @@ struct Layout {
 
   /// Cell 2 i + parity of a row.
   [[nodiscard]] Site site(Index row_start, Index parity, Index i) const {
-    return parity == 0 ? Site{row_start + half + i, row_start + i - 1} : Site{row_start + i, row_start + half + i};
+    return {row_start + i + (1 - parity) * half, row_start + i - 1 + parity * (half + 1)};
   }
   [[nodiscard]] Site site(const Triple& cell) const { return site(row(cell[0], cell[1]), cell[2] & 1, cell[2] >> 1); }
 

@@ -52,7 +52,8 @@ Sums Team::sum(Index count, Index cost, FunctionRef<Sums(Index, Index)> job) con
   const Index pieces = std::clamp<Index>(count * cost / 8192, 1, most_pieces);
   std::array<Sums, most_pieces> of_piece;
   share(pieces, count * cost / pieces, [&](Index begin, Index end) {
-    for (Index piece = begin; piece < end; ++piece) of_piece[piece] = job(count * piece / pieces, count * (piece + 1) / pieces);
+    for (Index piece = begin; piece < end; ++piece)
+      of_piece[piece] = job(count * piece / pieces, count * (piece + 1) / pieces);
   });
   Sums sums{};
   for (Index piece = 0; piece < pieces; ++piece) sums += of_piece[piece];

@@ -18,8 +18,8 @@ class Traversal::Pass {
                                                   traversal.team_.parts_for(traversal.work_before_.back())))) {
     // The planes of a strip that the stages are at should stay in the second-level cache. A periodic axis has no
     // first row for strips to start from.
-    constexpr Index cells_in_strip = 6144;
-    constexpr Index fewest_rows = 16;
+    constexpr Index cells_in_strip = 4096;
+    constexpr Index fewest_rows = 12;
     const Index rows = std::max(fewest_rows, cells_in_strip / layout_.pitch);
     strips_ = layout_.periodic[1] || depth_ == 0 ? 1 : std::max<Index>(1, layout_.n[1] / rows);
   }
@@ -92,7 +92,7 @@ class Traversal::Pass {
 Traversal::Traversal(const Layout& layout, const Team& team)
     : layout_(layout),
       team_(team),
-      spans_(layout.n[0] * layout.n[1], Span{0, static_cast<std::int32_t>(layout.half)}),
+      spans_(layout.n[0] * layout.n[1], Span{Range::covering(0, layout.n[2])}),
       work_before_(layout.n[0] + 1),
       plane_sums_(layout.n[0]) {
   count_work();
@@ -124,7 +124,11 @@ Index Traversal::narrow(const T* marks) {
       Span& span = spans_[row];
       while (span.begin < span.end && empty(span.begin)) span.begin += vector_width;
       while (span.begin < span.end && empty(span.end - vector_width)) span.end -= vector_width;
-      count += count_marks(odd, 2 * layout_.half);
+      const Range open = span.open.empty() ? Range{span.end, span.end} : span.open;
+      for (const T* half : {odd, odd + layout_.half}) {
+        count += count_marks(half + span.begin, open.begin - span.begin) + (open.end - open.begin) +
+                 count_marks(half + open.end, span.end - open.end);
+      }
     }
     marked += count;
   });
@@ -135,8 +139,8 @@ Index Traversal::narrow(const T* marks) {
 template Index Traversal::narrow(const std::uint8_t*);
 template Index Traversal::narrow(const float*);
 
-void Traversal::narrow_to(FunctionRef<Span(Index)> span_of_row) {
-  for (Index row = 0; row < std::ssize(spans_); ++row) spans_[row] = span_of_row(row);
+void Traversal::narrow_to(FunctionRef<Range(Index)> range_of_row) {
+  for (Index row = 0; row < std::ssize(spans_); ++row) spans_[row] = {range_of_row(row)};
   count_work();
 }
 

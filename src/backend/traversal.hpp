@@ -15,15 +15,31 @@
 
 namespace multirung {
 
-/// The part of each half of a row that holds unknowns, in whole vectors. Kernels skip the rest.
-struct Span {
-  /// For cells [first, last) of a row.
-  static Span covering(Index first, Index last) {
-    return {static_cast<std::int32_t>(first / 2 / vector_width * vector_width), static_cast<std::int32_t>(Layout::half_row(last))};
+/// Places [begin, end) in both halves of a row, in whole vectors.
+struct Range {
+  /// The least that covers cells [first, last).
+  static Range covering(Index first, Index last) {
+    return {static_cast<std::int32_t>(first / 2 / vector_width * vector_width),
+            static_cast<std::int32_t>(Layout::half_row(last))};
   }
+
+  /// The most that cells [first, last) cover.
+  static Range within(Index first, Index last) {
+    return {static_cast<std::int32_t>(Layout::half_row(first)),
+            static_cast<std::int32_t>(last / 2 / vector_width * vector_width)};
+  }
+
+  [[nodiscard]] bool empty() const { return begin >= end; }
+  Range operator&(Range other) const { return {std::max(begin, other.begin), std::min(end, other.end)}; }
 
   std::int32_t begin = 0;
   std::int32_t end = 0;
+};
+
+/// The part of a row that holds unknowns. Kernels skip the rest.
+struct Span : Range {
+  /// The part of that where a simpler kernel will do, if any.
+  Range open{};
 };
 
 /// Rows [first, last) of plane k.
@@ -55,7 +71,12 @@ class Traversal {
   template <class T>
   Index narrow(const T* marks);
 
-  void narrow_to(FunctionRef<Span(Index)> span_of_row);
+  void narrow_to(FunctionRef<Range(Index)> range_of_row);
+
+  /// A part too short to be worth a loop of its own is ignored.
+  void set_open(Index k, Index j, Range open) {
+    spans_[k * layout_.n[1] + j].open = open.end - open.begin >= 3 * vector_width ? open : Range{};
+  }
 
   Sums run(const Chain& chain, FunctionRef<Sums(const Tile&)> kernel) const;
 

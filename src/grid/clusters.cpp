@@ -49,7 +49,8 @@ void join_rows(const Medium& medium, const Runs& runs, Triple cell, int axis, Di
   const Triple before = neighbour_of(cell, axis, -1, medium.n);
   const Index row = cell[0] * medium.n[1] + cell[1];
   const Index other_row = before[0] * medium.n[1] + before[1];
-  for (Index a = runs.first[row], b = runs.first[other_row]; a < runs.first[row + 1] && b < runs.first[other_row + 1];) {
+  for (Index a = runs.first[row], b = runs.first[other_row];
+       a < runs.first[row + 1] && b < runs.first[other_row + 1];) {
     const Index end = std::min(runs.all[a].end, runs.all[b].end);
     cell[2] = std::max(runs.all[a].begin, runs.all[b].begin);
     while (medium.has_closed_faces && cell[2] < end && !medium.is_open(axis, cell)) ++cell[2];

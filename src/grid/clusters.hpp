@@ -19,7 +19,9 @@ struct Run {
 
 /// Runs, sorted by row.
 struct Runs {
-  [[nodiscard]] std::span<const Run> of_row(Index row) const { return {all.data() + first[row], all.data() + first[row + 1]}; }
+  [[nodiscard]] std::span<const Run> of_row(Index row) const {
+    return {all.data() + first[row], all.data() + first[row + 1]};
+  }
 
   std::vector<Run> all;
   std::vector<Index> first{0};  ///< For each row, and one past the last.

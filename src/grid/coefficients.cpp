@@ -48,6 +48,34 @@ void encode_axis(const Medium& medium, Index k, Index j, std::uint8_t* __restric
   }
 }
 
+/// The longest stretch of a row whose cells are joined to all their neighbours.
+Range longest_open(const std::uint8_t* joined, Index length, std::uint8_t all_joined) {
+  constexpr Index pair = 2 * vector_width;
+  Index best_first = 0;
+  Index best_last = 0;
+  for (Index first = 0, x = 0; x + pair <= length; x += pair) {
+    std::uint8_t difference = 0;
+    for (Index i = 0; i < pair; ++i) difference |= joined[x + i] ^ all_joined;
+    if (difference != 0) first = x + pair;
+    if (x + pair - first <= best_last - best_first) continue;
+    best_first = first;
+    best_last = x + pair;
+  }
+  return Range::within(best_first, best_last);
+}
+
+/// A block is in open space if its cells are, and those round it.
+Range open_blocks(const Traversal& fine, const Blocks& blocks, Index block_k, Index block_j) {
+  const Index margin = fine.layout().flat() ? 0 : 1;
+  if (block_j < margin || block_j + margin >= blocks.coarse[1]) return {};
+  Range open = Range::covering(0, blocks.fine[2]);
+  for (Index k = blocks.first(0, block_k) - 1; k <= blocks.last(0, block_k); ++k) {
+    for (Index j = blocks.first(1, block_j) - margin; j < blocks.last(1, block_j) + margin; ++j)
+      open = open & fine.span(k, j).open;
+  }
+  return blocks.coarsens(2) && !open.empty() ? Range::within(open.begin + 1, open.end - 1) : open;
+}
+
 }  // namespace
 
 GridOperator::GridOperator(const Medium& medium, const Team& team) : traversal_({medium.n, medium.periodic}, team) {
@@ -60,7 +88,18 @@ GridOperator::GridOperator(const Medium& medium, const Team& team) : traversal_(
   finish();
 }
 
-GridOperator::GridOperator(const Layout& layout, const Team& team) : traversal_(layout, team) { allocate_variable(); }
+GridOperator::GridOperator(const GridOperator& fine, const Blocks& blocks)
+    : traversal_({blocks.coarse, fine.layout().periodic}, fine.traversal().team()) {
+  allocate_variable();
+  const auto cells = static_cast<float>(1 << blocks.axes());
+  open_space_.mass = fine.open_space_.mass * cells;
+  for (int axis = 0; axis < 3; ++axis)
+    open_space_.g[axis] = fine.open_space_.g[axis] * cells / (blocks.coarsens(axis) ? 4.0F : 1.0F);
+  if (layout().flat() != fine.layout().flat()) return;
+  for (Index k = 1; k + 1 < layout().n[0]; ++k) {
+    for (Index j = 0; j < layout().n[1]; ++j) traversal_.set_open(k, j, open_blocks(fine.traversal(), blocks, k, j));
+  }
+}
 
 void GridOperator::allocate_variable() {
   const Index size = layout().size;
@@ -93,6 +132,8 @@ void GridOperator::encode(const Medium& medium) {
   const auto to_mass = [scale = medium.scale](double c) { return static_cast<float>(c / scale); };
   const auto counts = [](float mass) { return mass >= std::numeric_limits<float>::min(); };
   if (!medium.c_varies) std::fill_n(numbers_.data(), vector_width, to_mass(medium.c[0]));
+  const std::uint8_t all_joined = grid.flat() ? 0b101101 : 0b111111;
+  open_space_ = {uniform_.g, numbers_[0]};
 
   traversal_.team().share(grid.n[0] * grid.n[1], grid.n[2], [&](Index begin, Index end) {
     const Index length = grid.n[2];
@@ -122,6 +163,7 @@ void GridOperator::encode(const Medium& medium) {
         code[x] &= keep;
         joined[x] &= keep;
       }
+      if (!medium.c_varies) traversal_.set_open(k, j, longest_open(joined, length, all_joined));
       split_row(grid, code, &code_[grid.row(k, j)]);
       split_row(grid, joined, &setup_bytes_[grid.row(k, j)]);
     }

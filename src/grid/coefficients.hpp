@@ -6,6 +6,7 @@
 
 #include "backend/memory.hpp"
 #include "backend/traversal.hpp"
+#include "grid/blocks.hpp"
 
 namespace multirung {
 
@@ -38,14 +39,22 @@ struct VariableCoefficients {
   float* masses;
 };
 
+/// Most of a uniform medium, on each of its grids, is far from any wall. There one stencil serves for all cells, and
+/// no coefficient is fetched. The spans say where.
+struct OpenSpace {
+  std::array<float, 3> g{};
+  float mass = 0;
+};
+
 /// A cell is active if it is an unknown and its row of A is not zero.
 class GridOperator {
  public:
   /// The medium's operator, divided by its scale.
   GridOperator(const Medium& medium, const Team& team);
 
-  /// A variable operator of zeros. Fill in its faces, walls and masses, then call `finish`.
-  GridOperator(const Layout& layout, const Team& team);
+  /// The next coarser grid's operator, with its open space known and all else 0. Fill in its faces, walls and masses,
+  /// then call `finish`.
+  GridOperator(const GridOperator& fine, const Blocks& blocks);
   void finish();
 
   /// Frees what only coarsening reads.
@@ -54,6 +63,7 @@ class GridOperator {
   [[nodiscard]] bool is_uniform() const { return code_.size() > 0; }
   [[nodiscard]] const UniformCoefficients& uniform() const { return uniform_; }
   [[nodiscard]] const VariableCoefficients& variable() const { return variable_; }
+  [[nodiscard]] const OpenSpace& open_space() const { return open_space_; }
   [[nodiscard]] const Traversal& traversal() const { return traversal_; }
   [[nodiscard]] const Layout& layout() const { return traversal_.layout(); }
   [[nodiscard]] Index unknowns() const { return unknowns_; }
@@ -67,6 +77,7 @@ class GridOperator {
   Index unknowns_ = 0;
   UniformCoefficients uniform_{};
   VariableCoefficients variable_{};
+  OpenSpace open_space_;
   Buffer<std::uint8_t> code_;
   Buffer<float> numbers_;
   Buffer<std::uint8_t> setup_bytes_;

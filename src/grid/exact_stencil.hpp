@@ -23,6 +23,12 @@ struct ExactStencil {
 
   MULTIRUNG_KERNEL Longs kind(Index at) const { return load_bytes<Doubles>(kinds + at); }
 
+  /// Only the first `count` lanes are in the row.
+  MULTIRUNG_KERNEL Longs is_free(Index at, Index count) const {
+    const Longs free = kind(at) == Index{free_cell};
+    return count >= double_lanes ? free : free & first_lanes(count);
+  }
+
   /// The conductance from the free cells at `at` to their neighbours before (-1) or after (+1) them.
   template <int direction>
   MULTIRUNG_KERNEL Doubles towards(Index at, int axis) const {
@@ -40,6 +46,15 @@ struct ExactStencil {
   Triple stride;
   std::array<const double*, 3> k{};
   std::array<double, 3> weight{};
+};
+
+/// For a constant k and no void cell. A neighbour beyond the grid must be given the cell's own value.
+template <bool flat>
+struct SolidStencil : ExactStencil<Medium::Conductivity::constant, flat> {
+  template <int direction>
+  MULTIRUNG_KERNEL Doubles towards(Index, int axis) const {
+    return broadcast<Doubles>(this->weight[axis]);
+  }
 };
 
 template <class Visit>

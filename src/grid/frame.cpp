@@ -100,7 +100,8 @@ Frame::Frame(const Shape& shape) : shape_(shape) {
 
 Triple Frame::from_array_order(const Shape& entries, Index otherwise) const {
   Triple result{};
-  for (int axis = 0; axis < 3; ++axis) result[axis] = array_axis_[axis] == absent ? otherwise : entries[array_axis_[axis]];
+  for (int axis = 0; axis < 3; ++axis)
+    result[axis] = array_axis_[axis] == absent ? otherwise : entries[array_axis_[axis]];
   return result;
 }
 

@@ -20,6 +20,12 @@ class FieldRows {
   const double* row(Index k, Index j, Index count, double* room) const;
   const std::uint8_t* bytes(Index k, Index j, Index count, std::uint8_t* room) const;
 
+  /// For prefetching only: the row need not exist, nor hold doubles.
+  [[nodiscard]] const double* row_address(Index k, Index j) const {
+    return reinterpret_cast<const double*>(address({k, j, 0}));
+  }
+
+  [[nodiscard]] bool is_constant() const { return field_.is_constant(); }
   [[nodiscard]] double at(const Triple& cell) const;
 
  private:

@@ -6,8 +6,8 @@
 
 namespace multirung {
 
-GridSystem::GridSystem(Finest& level, const SealedRegions& sealed, const RightSide& b, Iterate u,
-                       const Energy* energy, Profile& profile)
+GridSystem::GridSystem(Finest& level, const SealedRegions& sealed, const RightSide& b, Iterate u, const Energy* energy,
+                       Profile& profile)
     : level_(level),
       sealed_(sealed),
       b_(b),
@@ -52,7 +52,9 @@ TrueNorms GridSystem::residual_in_range(const FieldRows* start) {
   return {unit_ * norms.residual, size, unit_ * norms.rounding, u_dot_r};
 }
 
-double GridSystem::energy_norm(double product) const { return unit_ * std::sqrt(std::abs(product) * b_.medium().scale); }
+double GridSystem::energy_norm(double product) const {
+  return unit_ * std::sqrt(std::abs(product) * b_.medium().scale);
+}
 
 Products GridSystem::measure(bool with_step) {
   const auto timer = profile_.time(0, "inner products");

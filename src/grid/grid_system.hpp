@@ -17,7 +17,8 @@ using Energy = FunctionRef<double(double)>;
 class GridSystem final : public System {
  public:
   /// With an energy, errors are measured in the norm of A, and against the square root of that energy.
-  GridSystem(Finest& level, const SealedRegions& sealed, const RightSide& b, Iterate u, const Energy* energy, Profile& profile);
+  GridSystem(Finest& level, const SealedRegions& sealed, const RightSide& b, Iterate u, const Energy* energy,
+             Profile& profile);
 
   /// Sets u to the fixed values and to `start` in the free cells, and r to its residual.
   TrueNorms begin(const FieldRows& start);
@@ -36,7 +37,8 @@ class GridSystem final : public System {
   Iterate u_;
   const Energy* energy_;
   Profile& profile_;
-  /// |r| in the unit should be about this. Then neither r nor z, which the contrast magnifies, leaves the range of floats.
+  /// |r| in the unit should be about this. Then neither r nor z, which the contrast magnifies, leaves the range of
+  /// floats.
   double ideal_norm_;
   double unit_ = 1;
 };

@@ -56,7 +56,8 @@ Index Medium::count_free(const Team& team) const {
     Index part = 0;
     for (Index row = begin; row < end; ++row) {
       const std::uint8_t* first = &kinds[box.at({row / n[1], row % n[1], 0})];
-      part += std::transform_reduce(first, first + n[2], 0, std::plus{}, [](std::uint8_t kind) { return kind & free_cell; });
+      part += std::transform_reduce(first, first + n[2], 0, std::plus{},
+                                    [](std::uint8_t kind) { return kind & free_cell; });
     }
     count += part;
   });

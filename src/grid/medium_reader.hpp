@@ -37,7 +37,9 @@ class Medium::Reader {
     return list[list.size() == 1 ? 0 : medium_.frame.array_axis(axis)];
   }
   [[nodiscard]] std::string name_of(const std::string& list, std::size_t entries, int axis) const;
-  [[nodiscard]] Sides sides_of(int axis) const { return problem_.sides.empty() ? Sides{} : entry(problem_.sides, axis); }
+  [[nodiscard]] Sides sides_of(int axis) const {
+    return problem_.sides.empty() ? Sides{} : entry(problem_.sides, axis);
+  }
 
   Medium& medium_;
   const Problem& problem_;

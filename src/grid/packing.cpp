@@ -27,7 +27,7 @@ Packing::Packing(const Medium& medium, const Team& team)
   }
   traversal_.narrow_to([&](Index row) {
     const auto runs = runs_.of_row(row);
-    return runs.empty() ? Span{} : Span::covering(runs.front().begin, runs.back().end);
+    return runs.empty() ? Range{} : Range::covering(runs.front().begin, runs.back().end);
   });
 }
 
@@ -47,7 +47,8 @@ Network Packing::network(const Medium& medium) const {
       if (runs_.of_row(k * n[1] + j).empty()) continue;
       number_row({k, j, 0}, number_of(2, 0));
       for (const int axis : {0, 1}) {
-        for (const Index direction : {-1, 1}) number_row(neighbour_of({k, j, 0}, axis, direction, n), number_of(axis, direction));
+        for (const Index direction : {-1, 1})
+          number_row(neighbour_of({k, j, 0}, axis, direction, n), number_of(axis, direction));
       }
       for_each_node(k, j, [&](Index x, Index index) {
         const Triple cell{k, j, x};

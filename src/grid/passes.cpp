@@ -11,18 +11,17 @@ namespace multirung {
 inline namespace MULTIRUNG_ISA {
 namespace {
 
-/// Rows of doubles for each thread to work in. Each has a ghost before it and zeros after it.
+/// Rows of doubles for each thread to work in. Each has room to spare at both ends.
 class Rooms {
  public:
   Rooms(const Traversal& traversal, Index rows)
       : rows_(rows),
         length_(traversal.layout().pitch + vector_width),
-        buffer_(length_ * (rows * traversal.team().parts_for(traversal.layout().size) + 1)) {}
+        buffer_(length_ * rows * traversal.team().parts_for(traversal.layout().size)) {}
 
   [[nodiscard]] double* get(const Tile& tile, Index row) const {
-    return zeros() + length_ * (1 + tile.thread * rows_ + row);
+    return buffer_.data() + vector_width + length_ * (tile.thread * rows_ + row);
   }
-  [[nodiscard]] double* zeros() const { return buffer_.data() + vector_width; }
 
  private:
   Index rows_;
@@ -32,14 +31,14 @@ class Rooms {
 
 /// Calls `visit(x)` for each vector of consecutive cells in a span.
 template <class Visit>
-MULTIRUNG_KERNEL void in_order(const Layout& layout, Span span, const Visit& visit) {
+MULTIRUNG_KERNEL void in_order(const Layout& layout, Range span, const Visit& visit) {
   const Index end = layout.n[2] < 2 * Index{span.end} ? layout.n[2] : 2 * Index{span.end};
   for (Index x = 2 * Index{span.begin}; x < end; x += float_lanes) visit(x);
 }
 
 template <class Exact>
-[[gnu::flatten]] void discretise_tile(const Exact exact, const Medium& medium, const GridOperator& A, const Rooms& rooms,
-                                      const Tile& tile) {
+[[gnu::flatten]] void discretise_tile(const Exact exact, const Medium& medium, const GridOperator& A,
+                                      const Rooms& rooms, const Tile& tile) {
   const Layout layout = A.layout();
   const VariableCoefficients to = A.variable();
   const Index length = layout.n[2];
@@ -49,7 +48,7 @@ template <class Exact>
     const Index start = medium.box.at({tile.k, j, 0});
     const auto fill = [&](float* field, const auto& value) {
       const auto in_free_cells = [&](Index x) {
-        return where((exact.kind(start + x) == Index{free_cell}) & first_lanes(length - x), value(x, start + x));
+        return where(exact.is_free(start + x, length - x), value(x, start + x));
       };
       in_order(layout, span, [&](Index x) {
         store_in_order(layout, field + row, x, narrow(in_free_cells(x), in_free_cells(x + double_lanes)));
@@ -73,24 +72,29 @@ template <class Exact>
     });
     // The sides of an axis that a flat grid lacks act on every cell, as c does.
     for (Index x = 0; x < length; ++x) sides[x] = medium.mass_row(tile.k, j)[x];
-    medium.add_sides(&Side::conductance, tile.k, j, sides, [](const Side& side) { return Exact::flat && side.axis == 1; });
+    medium.add_sides(&Side::conductance, tile.k, j, sides,
+                     [](const Side& side) { return Exact::flat && side.axis == 1; });
     fill(to.masses, [&](Index x, Index) { return factor * load<Doubles>(sides + x); });
   });
 }
 
 template <class Stencil>
-[[gnu::flatten]] void find_ground_tile(const Stencil A, float* ground, const Tile& tile) {
-  for_each_site(A.layout, tile, [&](Site cell) {
-    Floats sum = A.template mass<Floats>(cell);
-    for_each_axis<Stencil::flat>([&](int axis) { sum += A.template wall<Floats>(cell, axis); });
-    store(ground + cell.at, sum);
-    constexpr float least = std::numeric_limits<float>::min();
-    store(ground + cell.at, where(A.template diagonal<Floats>(cell) >= least, larger(sum, broadcast<Floats>(least))));
+[[gnu::flatten]] void find_ground_tile(const Stencil stencil, const Tile& tile) {
+  const Layout& layout = stencil.layout;
+  for_each_pair(stencil, tile, [&](const auto& A, Index row, Index, Index i) {
+    for (const int parity : {1, 0}) {
+      const Site cell = layout.site(row, parity, i);
+      Floats sum = A.template mass<Floats>(cell);
+      for_each_axis<Stencil::flat>([&](int axis) { sum += A.template wall<Floats>(cell, axis); });
+      store(stencil.ground + cell.at, sum);
+      constexpr float least = std::numeric_limits<float>::min();
+      store(stencil.ground + cell.at,
+            where(A.template diagonal<Floats>(cell) >= least, larger(sum, broadcast<Floats>(least))));
+    }
   });
   // A periodic row's ghost has a face, and is no unknown.
-  for_each_row(A.layout, tile, [&](Index, Index j, Span) {
-    if (A.layout.periodic[2]) ground[A.layout.site({tile.k, j, A.layout.n[2]}).at] = 0;
-  });
+  for (Index j = tile.first; layout.periodic[2] && j < tile.last; ++j)
+    stencil.ground[layout.site({tile.k, j, layout.n[2]}).at] = 0;
 }
 
 /// Returns 0, or NaN if a value that it took is not finite.
@@ -99,10 +103,15 @@ template <class Stencil>
   const Medium& medium = b.medium();
   const Index length = medium.n[2];
   Doubles check{};
+  const double* value = nullptr;
+  const double* guess = nullptr;
   for (Index j = tile.first; j < tile.last; ++j) {
     const std::uint8_t* kinds = &medium.kinds[medium.box.at({tile.k, j, 0})];
-    const double* value = b.value().row(tile.k, j, length, rooms.get(tile, 0));
-    const double* guess = start.row(tile.k, j, length, rooms.get(tile, 1));
+    if (j == tile.first || !b.value().is_constant()) value = b.value().row(tile.k, j, length, rooms.get(tile, 0));
+    if (j == tile.first || !start.is_constant()) guess = start.row(tile.k, j, length, rooms.get(tile, 1));
+    // Fixed cells lie most often at the ends of a row.
+    prefetch<1>(b.value().row_address(tile.k + 1, j));
+    prefetch<1>(b.value().row_address(tile.k + 1, j) + length - 1);
     double* row = u.row(tile.k, j);
     for (Index x = 0; x < length; x += double_lanes) {
       const Longs kind = load_bytes<Doubles>(kinds + x);
@@ -113,6 +122,7 @@ template <class Stencil>
       }
       store_first(row + x, length - x, first);
       check += first * 0;
+      prefetch<1>(row + u.plane + x);
     }
   }
   return total(check);
@@ -128,11 +138,8 @@ template <class Exact>
   const double per_scale = 1 / medium.scale;
   const double per_unit = 1 / unit;
   const auto neighbour_row = [&](Triple cell, int axis, Index step) -> const double* {
-    cell[axis] += step;
-    if (cell[axis] < 0 || cell[axis] == layout.n[axis]) {
-      if (!layout.periodic[axis]) return rooms.zeros();
-      cell[axis] -= step * layout.n[axis];
-    }
+    const Triple next = neighbour_of(cell, axis, step, layout.n);
+    if (layout.periodic[axis] || next[axis] == cell[axis] + step) cell = next;
     return u.row(cell[0], cell[1]);
   };
   Doubles residuals{};
@@ -143,22 +150,24 @@ template <class Exact>
     const Triple place{tile.k, j, 0};
     const Index start = medium.box.at(place);
     const double* source = b.source_row(tile.k, j, rooms.get(tile, 0));
-    const double* ground = medium.with_sides(&Side::conductance, tile.k, j, medium.mass_row(tile.k, j), rooms.get(tile, 1));
+    const double* ground =
+        medium.with_sides(&Side::conductance, tile.k, j, medium.mass_row(tile.k, j), rooms.get(tile, 1));
     double* own = rooms.get(tile, 2);
     std::memcpy(own, u.row(tile.k, j), length * sizeof(double));
-    own[-1] = own[length - 1];
-    own[length] = own[0];
-    const std::array before{neighbour_row(place, 0, -1), neighbour_row(place, 1, -1), static_cast<const double*>(own - 1)};
+    own[-1] = own[layout.periodic[2] ? length - 1 : 0];
+    own[length] = own[layout.periodic[2] ? 0 : length - 1];
+    const std::array before{neighbour_row(place, 0, -1), neighbour_row(place, 1, -1),
+                            static_cast<const double*>(own - 1)};
     const std::array after{neighbour_row(place, 0, 1), neighbour_row(place, 1, 1), static_cast<const double*>(own + 1)};
 
-    const auto balance = [&](Index x, Index count) {
-      const Longs free = (exact.kind(start + x) == Index{free_cell}) & first_lanes(count);
+    const auto balance = [&](const auto& A, Index x, Index count) {
+      const auto free = A.is_free(start + x, count);
       const Doubles centre = load<Doubles>(own + x);
       Doubles diagonal = per_scale * load_first(ground + x, count);
       Doubles sum = per_scale * load_first(source + x, count) - diagonal * centre;
       for_each_axis<Exact::flat>([&](int axis) {
-        const Doubles g_before = exact.template towards<-1>(start + x, axis);
-        const Doubles g_after = exact.template towards<1>(start + x, axis);
+        const Doubles g_before = A.template towards<-1>(start + x, axis);
+        const Doubles g_after = A.template towards<1>(start + x, axis);
         sum += g_before * (load_first(before[axis] + x, count) - centre) +
                g_after * (load_first(after[axis] + x, count) - centre);
         diagonal += g_before + g_after;
@@ -172,76 +181,107 @@ template <class Exact>
       products += value * residual;
       return residual;
     };
+    const double* next_source = b.f().row_address(tile.k + 1, j);
+    const double* next_u = u.row(tile.k + 2, j);
     float* to = r.field != nullptr ? r.field + row : reinterpret_cast<float*>(rooms.get(tile, 3));
-    in_order(layout, span, [&](Index x) {
-      if (r.field == nullptr && !any(load_bytes<Floats>(exact.kinds + start + x))) return;
-      const auto finish = [&](Index first_count, Index second_count) {
-        const Doubles lower = balance(x, first_count);
-        store_in_order(layout, to, x, narrow(lower, balance(x + double_lanes, second_count)));
-      };
-      if (length - x >= float_lanes) return finish(double_lanes, double_lanes);
-      finish(length - x, length - x - double_lanes);
-    });
+    const auto balance_part = [&](const auto& A, Range part) {
+      in_order(layout, part, [&](Index x) {
+        if (r.field == nullptr && !any(load_bytes<Floats>(exact.kinds + start + x))) return;
+        const auto finish = [&](Index first_count, Index second_count) {
+          const Doubles lower = balance(A, x, first_count);
+          store_in_order(layout, to, x, narrow(lower, balance(A, x + double_lanes, second_count)));
+        };
+        prefetch<float_lanes>(next_source + x);
+        prefetch<float_lanes>(next_u + x);
+        prefetch<float_lanes>(to + layout.plane + x);
+        if (length - x >= float_lanes) return finish(double_lanes, double_lanes);
+        finish(length - x, length - x - double_lanes);
+      });
+    };
+    if constexpr (std::is_same_v<Exact, ExactStencil<Medium::Conductivity::constant, Exact::flat>>) {
+      if (!medium.has_void) span.open = span;
+      for_each_part(exact, SolidStencil<Exact::flat>{exact}, span, balance_part);
+    } else {
+      balance_part(exact, span);
+    }
     if (r.field == nullptr) (*r.take_row)(tile.k, j, to);
   });
   return {total(residuals), total(values), total(terms), total(products)};
 }
 
-template <bool with_step, class Stencil>
-[[gnu::flatten]] Sums measure_tile(const Stencil A, WorkVectors v, const Tile& tile) {
-  ProductSums sums;
-  for_each_site(A.layout, tile, [&](Site cell) {
-    const auto active = A.template active<Floats>(cell.at);
-    sums.add(load<Floats>(v.r + cell.at), where(active, load<Floats>(v.z + cell.at)),
-             where(active, A.template apply<Floats>(v.z, cell)), with_step ? load<Floats>(v.p + cell.at) : Floats{});
-  });
-  return sums.totals();
+/// u += unit (p + earlier), for the even and the odd cells at place i of a row.
+MULTIRUNG_KERNEL void add_steps(double* values, Index length, Index i, double unit, const std::array<Floats, 2>& p,
+                                const std::array<Floats, 2>& earlier) {
+  const auto add = [&]<int half>(std::integral_constant<int, half>) {
+    const auto in_order = [](const std::array<Floats, 2>& pair) {
+      return shuffle<float_lanes, alternating<half * double_lanes, float_lanes + half * double_lanes>>(pair[0],
+                                                                                                       pair[1]);
+    };
+    const auto add_to = [&](Index x, Doubles sum) {
+      store_first(values + x, length - x, load_first(values + x, length - x) + unit * sum);
+    };
+    add_to(2 * i + half * float_lanes, widen<0>(in_order(p)) + widen<0>(in_order(earlier)));
+    add_to(2 * i + half * float_lanes + double_lanes, widen<1>(in_order(p)) + widen<1>(in_order(earlier)));
+  };
+  add(std::integral_constant<int, 0>{});
+  add(std::integral_constant<int, 1>{});
 }
 
-/// p = a z + b p;  u += p.
-[[gnu::flatten]] void step_tile(const Layout layout, WorkVectors v, float a, float b, Iterate u, double unit,
+/// p = a z + b p. With `u`, it gains both the old p and the new.
+[[gnu::flatten]] void step_tile(const Layout layout, WorkVectors v, float a, float b, const Iterate* u, double unit,
                                 const Tile& tile) {
   for_each_row(layout, tile, [&](Index row, Index j, Span span) {
-    double* values = u.row(tile.k, j);
+    double* values = u != nullptr ? u->row(tile.k, j) : nullptr;
     for (Index i = span.begin; i < span.end; i += float_lanes) {
-      const auto step = [&](Index parity) {
+      std::array<Floats, 2> earlier{};
+      std::array<Floats, 2> p{};
+      for (const int parity : {0, 1}) {
         const Index at = layout.site(row, parity, i).at;
-        Floats p = a * load<Floats>(v.z + at);
-        if (b != 0) p += b * load<Floats>(v.p + at);
-        store(v.p + at, p);
-        return p;
-      };
-      const Floats even = step(0);
-      const Floats odd = step(1);
-      const auto add = [&](Index x, Doubles p) {
-        const Index count = layout.n[2] - x;
-        store_first(values + x, count, load_first(values + x, count) + unit * p);
-      };
-      const Floats lower = shuffle<float_lanes, alternating<0, float_lanes>>(even, odd);
-      const Floats upper = shuffle<float_lanes, alternating<double_lanes, float_lanes + double_lanes>>(even, odd);
-      add(2 * i, widen<0>(lower));
-      add(2 * i + double_lanes, widen<1>(lower));
-      add(2 * i + 2 * double_lanes, widen<0>(upper));
-      add(2 * i + 3 * double_lanes, widen<1>(upper));
+        if (b != 0 || values != nullptr) earlier[parity] = load<Floats>(v.p + at);
+        store(v.p + at, p[parity] = a * load<Floats>(v.z + at) + b * earlier[parity]);
+      }
+      prefetch<2 * float_lanes>(v.r + row + 2 * i - layout.plane);
+      if (values == nullptr) continue;
+      add_steps(values, layout.n[2], i, unit, p, earlier);
+      prefetch<2 * float_lanes>(values + u->plane + 2 * i);
+    }
+  });
+}
+
+[[gnu::flatten]] void add_step_tile(const Layout layout, const float* p, Iterate u, double unit, const Tile& tile) {
+  for_each_row(layout, tile, [&](Index row, Index j, Span span) {
+    for (Index i = span.begin; i < span.end; i += float_lanes) {
+      const std::array step{load<Floats>(p + layout.site(row, 0, i).at), load<Floats>(p + layout.site(row, 1, i).at)};
+      add_steps(u.row(tile.k, j), layout.n[2], i, unit, step, {});
+      prefetch<2 * float_lanes>(p + row + 2 * i + layout.plane);
     }
   });
 }
 
 /// r -= A p. Returns p A p and the sums of the squares of p and r.
 template <class Stencil>
-[[gnu::flatten]] Sums update_residual_tile(const Stencil A, WorkVectors v, const Tile& tile) {
-  std::array<Floats, 3> sums{};
-  for_each_site(A.layout, tile, [&](Site cell) {
-    const auto active = A.template active<Floats>(cell.at);
-    const Floats p = where(active, load<Floats>(v.p + cell.at));
-    const Floats Ap = where(active, A.template apply<Floats>(v.p, cell));
-    const Floats r = load<Floats>(v.r + cell.at) - Ap;
-    store(v.r + cell.at, r);
-    sums[0] += p * Ap;
-    sums[1] += p * p;
-    sums[2] += r * r;
+[[gnu::flatten]] Sums update_residual_tile(const Stencil stencil, WorkVectors v, const Tile& tile) {
+  Floats pAp{};
+  Floats pp{};
+  Floats rr{};
+  for_each_pair(stencil, tile, [&](const auto& A, Index row, Index, Index i) {
+    for (const int parity : {1, 0}) {
+      const Site cell = A.layout.site(row, parity, i);
+      const auto active = A.template active<Floats>(cell.at);
+      const Floats p = where(active, load<Floats>(v.p + cell.at));
+      const Floats Ap = where(active, A.template apply<Floats>(v.p, cell));
+      const Floats r = load<Floats>(v.r + cell.at) - Ap;
+      store(v.r + cell.at, r);
+      pAp += p * Ap;
+      pp += p * p;
+      rr += r * r;
+    }
+    const Index ahead = row + 2 * i + 2 * A.layout.plane;
+    prefetch<2 * float_lanes>(v.z + ahead);
+    prefetch<2 * float_lanes>(v.p + ahead);
+    for (const int part : {0, 1, 2, 3}) prefetch_part(A, part, ahead);
   });
-  return {total(sums[0]), total(sums[1]), total(sums[2])};
+  return {total(pAp), total(pp), total(rr)};
 }
 
 class Passes final : public GridPasses {
@@ -258,37 +298,32 @@ class Passes final : public GridPasses {
   void find_ground(GridOperator& A) const override {
     const auto run = [&](const auto& stencil) {
       A.traversal().run({}, [&](const Tile& tile) {
-        find_ground_tile(stencil, A.variable().ground, tile);
+        find_ground_tile(stencil, tile);
         return Sums{};
       });
     };
-    if (A.layout().flat()) return run(VariableStencil<true>{A.variable(), A.layout()});
-    run(VariableStencil<false>{A.variable(), A.layout()});
+    if (A.layout().flat()) return run(VariableStencil<true>{A.variable(), A.layout(), A.open_space()});
+    run(VariableStencil<false>{A.variable(), A.layout(), A.open_space()});
   }
 
-  TrueNorms true_residual(const Traversal& traversal, const RightSide& b, const FieldRows* start, Iterate u, double unit,
-                          ResidualSink r) const override {
+  TrueNorms true_residual(const Traversal& traversal, const RightSide& b, const Preparation& first, Iterate u,
+                          double unit, ResidualSink r) const override {
     const Rooms rooms(traversal, 4);
-    const int stages = start != nullptr ? 2 : 1;
+    const int stages = first.start != nullptr || first.step != nullptr ? 2 : 1;
     const Sums sums = with_exact_stencil(b.medium(), 1 / b.medium().scale, [&](const auto& exact) {
       return traversal.run({.stages = stages}, [&](const Tile& tile) {
-        if (tile.stage + 1 < stages) return Sums{start_tile(b, *start, u, rooms, tile)};
-        return residual_tile(exact, traversal.layout(), b, u, unit, r, rooms, tile);
+        if (tile.stage + 1 == stages) return residual_tile(exact, traversal.layout(), b, u, unit, r, rooms, tile);
+        if (first.start != nullptr) return Sums{start_tile(b, *first.start, u, rooms, tile)};
+        add_step_tile(traversal.layout(), first.step, u, first.step_unit, tile);
+        return Sums{};
       });
     });
-    return {std::sqrt(sums[0]), std::sqrt(sums[1]), std::numeric_limits<double>::epsilon() * std::sqrt(sums[2]), sums[3]};
+    return {std::sqrt(sums[0]), std::sqrt(sums[1]), std::numeric_limits<double>::epsilon() * std::sqrt(sums[2]),
+            sums[3]};
   }
 
-  Products measure(const GridOperator& A, WorkVectors vectors, bool with_step) const override {
-    const Sums sums = with_stencil(A, [&](const auto& stencil) {
-      return A.traversal().run({}, [&](const Tile& tile) {
-        return with_step ? measure_tile<true>(stencil, vectors, tile) : measure_tile<false>(stencil, vectors, tile);
-      });
-    });
-    return Products::from(sums);
-  }
-
-  Step advance(const GridOperator& A, WorkVectors vectors, float a, float b, Iterate u, double unit) const override {
+  Step advance(const GridOperator& A, WorkVectors vectors, float a, float b, const Iterate* u,
+               double unit) const override {
     const Sums sums = with_stencil(A, [&](const auto& stencil) {
       return A.traversal().run({.stages = 2, .field = vectors.p}, [&](const Tile& tile) {
         if (tile.stage == 1) return update_residual_tile(stencil, vectors, tile);

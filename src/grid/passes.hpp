@@ -15,6 +15,13 @@ struct WorkVectors {
   float* p;
 };
 
+/// What is done to u just ahead of its residual, in the same pass: a start, or a step that it still lacks.
+struct Preparation {
+  const FieldRows* start = nullptr;
+  const float* step = nullptr;
+  double step_unit = 0;
+};
+
 /// Where a residual goes: into a field of the grid's layout, or else a row at a time to `take_row(k, j, row)`.
 struct ResidualSink {
   float* field;
@@ -27,11 +34,13 @@ class GridPasses {
   virtual void discretise(const Medium& medium, GridOperator& A) const = 0;
   virtual void find_ground(GridOperator& A) const = 0;
 
-  // These are the passes of `Finest`.
-  virtual TrueNorms true_residual(const Traversal& traversal, const RightSide& b, const FieldRows* start, Iterate u,
+  /// As in `Finest`.
+  virtual TrueNorms true_residual(const Traversal& traversal, const RightSide& b, const Preparation& first, Iterate u,
                                   double unit, ResidualSink r) const = 0;
-  virtual Products measure(const GridOperator& A, WorkVectors vectors, bool with_step) const = 0;
-  virtual Step advance(const GridOperator& A, WorkVectors vectors, float a, float b, Iterate u, double unit) const = 0;
+
+  /// p = a z + b p;  r -= A p. With `u`, it gains both the old p and the new.
+  virtual Step advance(const GridOperator& A, WorkVectors vectors, float a, float b, const Iterate* u,
+                       double unit) const = 0;
 
  protected:
   ~GridPasses() = default;

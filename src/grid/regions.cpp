@@ -46,7 +46,8 @@ SealedRegions::SealedRegions(const Medium& medium, const Team& team) : n_(medium
   const Index rows = n_[0] * n_[1];
   for (Index row = 0, open = runs.clusters; row < rows && open > 0; ++row) {
     const auto of_row = runs.of_row(row);
-    if (std::all_of(of_row.begin(), of_row.end(), [&](const Run& run) { return region_of[run.cluster] == grounded; })) continue;
+    if (std::all_of(of_row.begin(), of_row.end(), [&](const Run& run) { return region_of[run.cluster] == grounded; }))
+      continue;
     const RowGrounds grounds(medium, row / n_[1], row % n_[1], room.data());
     for (const Run& run : of_row) {
       if (region_of[run.cluster] == grounded || !grounds.holds(run.begin, run.end)) continue;
@@ -108,7 +109,8 @@ void SealedRegions::remove_means(FunctionRef<double*(Index, Index)> row) const {
     means.push_back(total.sum / static_cast<double>(regions_[means.size()].cells));
   }
   team_.share(n_[0] * n_[1], n_[2], [&](Index begin, Index end) {
-    for (Index index = begin; index < end; ++index) subtract(means, index / n_[1], index % n_[1], row(index / n_[1], index % n_[1]));
+    for (Index index = begin; index < end; ++index)
+      subtract(means, index / n_[1], index % n_[1], row(index / n_[1], index % n_[1]));
   });
 }
 

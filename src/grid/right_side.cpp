@@ -26,7 +26,8 @@ void RightSide::balance(Imbalance imbalance) {
   if (!medium_.sides.empty()) {
     inflows = sealed_.totals([&](Index k, Index j, double* room) -> const double* {
       std::fill_n(room, medium_.n[2], 0);
-      medium_.add_sides(&Side::drive, k, j, room, [](const Side&) { return true; }, [](double drive) { return std::abs(drive); });
+      medium_.add_sides(
+          &Side::drive, k, j, room, [](const Side&) { return true; }, [](double drive) { return std::abs(drive); });
       return room;
     });
   }
@@ -58,9 +59,12 @@ const double* RightSide::source_row(Index k, Index j, double* room) const {
 
 void RightSide::refuse_non_finite() const {
   const auto check = [&](const FieldRows& values, std::string_view name, CellKind kind) {
-    const auto is_bad = [&](const Triple& cell) { return medium_.kind(cell) == kind && !std::isfinite(values.at(cell)); };
-    medium_.frame.refuse_first(medium_.n, is_bad, name, values,
-                               kind == free_cell ? "it must be finite in free cells" : "it must be finite in fixed cells");
+    const auto is_bad = [&](const Triple& cell) {
+      return medium_.kind(cell) == kind && !std::isfinite(values.at(cell));
+    };
+    medium_.frame.refuse_first(
+        medium_.n, is_bad, name, values,
+        kind == free_cell ? "it must be finite in free cells" : "it must be finite in fixed cells");
   };
   check(f_, "f", free_cell);
   check(value_, "value", fixed_cell);

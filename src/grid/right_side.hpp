@@ -22,6 +22,7 @@ class RightSide {
   void refuse_non_finite() const;
 
   [[nodiscard]] const Medium& medium() const { return medium_; }
+  [[nodiscard]] const FieldRows& f() const { return f_; }
   [[nodiscard]] const FieldRows& value() const { return value_; }
   [[nodiscard]] const std::optional<FieldRows>& guess() const { return guess_; }
   [[nodiscard]] double removed_imbalance() const { return removed_imbalance_; }

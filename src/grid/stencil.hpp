@@ -19,6 +19,63 @@ MULTIRUNG_KERNEL void for_each_axis(const Visit& visit) {
   visit(std::integral_constant<int, 2>{});
 }
 
+/// f - A u for one g an axis, with rounding errors as large as u, which a smoother can afford.
+template <class V, bool flat, class Stencil>
+MULTIRUNG_KERNEL V residual_by_diagonal(const Stencil& A, const float* f, const float* u, Site cell) {
+  V sum = load<V>(f + cell.at) - A.template diagonal<V>(cell) * load<V>(u + cell.at);
+  for_each_axis<flat>([&](int axis) {
+    sum += A.g[axis] * (load<V>(u + A.layout.before(cell, axis)) + load<V>(u + A.layout.after(cell, axis)));
+  });
+  return sum;
+}
+
+template <bool flat>
+struct OpenStencil {
+  OpenStencil(const OpenSpace& open, const Layout& grid) : g(open.g), c(open.mass), layout(grid) {}
+
+  template <class V>
+  MULTIRUNG_KERNEL bool active(Index) const {
+    return true;
+  }
+
+  template <class V>
+  MULTIRUNG_KERNEL float diagonal(Site) const {
+    return c + 2 * (g[0] + (flat ? 0 : g[1]) + g[2]);
+  }
+
+  template <class V>
+  MULTIRUNG_KERNEL V apply(const float* u, Site cell) const {
+    const V centre = load<V>(u + cell.at);
+    V sum = c * centre;
+    for_each_axis<flat>([&](int axis) {
+      sum += g[axis] *
+             ((centre - load<V>(u + layout.before(cell, axis))) + (centre - load<V>(u + layout.after(cell, axis))));
+    });
+    return sum;
+  }
+
+  template <class V>
+  MULTIRUNG_KERNEL V residual(const float* f, const float* u, Site cell) const {
+    return residual_by_diagonal<V, flat>(*this, f, u, cell);
+  }
+
+  [[nodiscard]] std::nullptr_t part(int) const { return nullptr; }
+
+  template <class V>
+  MULTIRUNG_KERNEL V mass(Site) const {
+    return broadcast<V>(c);
+  }
+
+  template <class V>
+  MULTIRUNG_KERNEL V wall(Site, int) const {
+    return V{};
+  }
+
+  std::array<float, 3> g;
+  float c;
+  const Layout& layout;
+};
+
 template <bool is_flat>
 struct UniformStencil : UniformCoefficients {
   static constexpr bool flat = is_flat;
@@ -51,15 +108,13 @@ struct UniformStencil : UniformCoefficients {
     return sum;
   }
 
-  /// f - A u, with rounding errors as large as u, which a smoother can afford.
   template <class V>
   MULTIRUNG_KERNEL V residual(const float* f, const float* u, Site cell) const {
-    V sum = load<V>(f + cell.at);
-    for_each_axis<flat>([&](int axis) {
-      sum += g[axis] * (load<V>(u + layout.before(cell, axis)) + load<V>(u + layout.after(cell, axis)));
-    });
-    return sum - diagonal<V>(cell) * load<V>(u + cell.at);
+    return residual_by_diagonal<V, flat>(*this, f, u, cell);
   }
+
+  /// One of four arrays that between them hold the coefficients, for prefetching.
+  [[nodiscard]] const std::uint8_t* part(int) const { return code; }
 
   template <class V>
   MULTIRUNG_KERNEL V mass(Site cell) const {
@@ -85,6 +140,7 @@ struct UniformStencil : UniformCoefficients {
   }
 
   Layout layout;
+  OpenSpace open_space;
 };
 
 template <bool is_flat>
@@ -122,6 +178,8 @@ struct VariableStencil : VariableCoefficients {
     return load<V>(f + cell.at) - apply<V>(u, cell);
   }
 
+  [[nodiscard]] const float* part(int index) const { return index > 2 || (flat && index == 1) ? ground : faces[index]; }
+
   template <class V>
   MULTIRUNG_KERNEL V mass(Site cell) const {
     return load<V>(masses + cell.at);
@@ -138,18 +196,25 @@ struct VariableStencil : VariableCoefficients {
   }
 
   Layout layout;
+  OpenSpace open_space;
 };
+
+/// Prefetches a part of the coefficients of two vectors.
+template <class Stencil>
+MULTIRUNG_KERNEL void prefetch_part(const Stencil& A, int index, Index at) {
+  if constexpr (std::is_pointer_v<decltype(A.part(index))>) prefetch<2 * float_lanes>(A.part(index) + at);
+}
 
 /// Calls `visit` with the operator's stencil.
 template <class Visit>
 auto with_stencil(const GridOperator& A, const Visit& visit) {
   const Layout& layout = A.layout();
   if (A.is_uniform()) {
-    return layout.flat() ? visit(UniformStencil<true>{A.uniform(), layout})
-                         : visit(UniformStencil<false>{A.uniform(), layout});
+    return layout.flat() ? visit(UniformStencil<true>{A.uniform(), layout, A.open_space()})
+                         : visit(UniformStencil<false>{A.uniform(), layout, A.open_space()});
   }
-  return layout.flat() ? visit(VariableStencil<true>{A.variable(), layout})
-                       : visit(VariableStencil<false>{A.variable(), layout});
+  return layout.flat() ? visit(VariableStencil<true>{A.variable(), layout, A.open_space()})
+                       : visit(VariableStencil<false>{A.variable(), layout, A.open_space()});
 }
 
 /// Calls `visit(row_start, j, span)` for each row of a tile that has unknowns.
@@ -157,18 +222,34 @@ template <class Visit>
 MULTIRUNG_KERNEL void for_each_row(const Layout& layout, const Tile& tile, const Visit& visit) {
   const Span* spans = tile.spans;
   for (Index j = tile.first, last = tile.last, row = layout.row(tile.k, j); j < last; ++j, row += layout.pitch) {
-    if (const Span span = spans[j]; span.begin < span.end) visit(row, j, span);
+    if (const Span span = spans[j]; !span.empty()) visit(row, j, span);
   }
 }
 
-/// Calls `visit(site)` for each vector of cells in a tile.
-template <class Visit>
-MULTIRUNG_KERNEL void for_each_site(const Layout& layout, const Tile& tile, const Visit& visit) {
-  for_each_row(layout, tile, [&](Index row, Index, Span span) {
-    for (Index i = span.begin; i < span.end; i += float_lanes) {
-      visit(layout.site(row, 1, i));
-      visit(layout.site(row, 0, i));
-    }
+/// Calls `visit(stencil, range)` for the parts of a span, each with the cheapest stencil that serves.
+template <class General, class Open, class Visit>
+MULTIRUNG_KERNEL void for_each_part(const General& general, const Open& open, Span span, const Visit& visit) {
+  // One call for each stencil keeps the code small.
+  for (Range part{span.begin, span.open.empty() ? span.end : span.open.begin};; part = {span.open.end, span.end}) {
+    if (!part.empty()) visit(general, part);
+    if (span.open.empty() || part.begin == span.open.end) return;
+    visit(open, span.open);
+  }
+}
+
+template <class Stencil, class Visit>
+MULTIRUNG_KERNEL void for_each_part(const Stencil& A, Span span, const Visit& visit) {
+  for_each_part(A, OpenStencil<Stencil::flat>{A.open_space, A.layout}, span, visit);
+}
+
+/// Calls `visit(stencil, row_start, parity, i)` for each place i in the spans of a tile, where `parity` is that of the
+/// row's red cells.
+template <class Stencil, class Visit>
+MULTIRUNG_KERNEL void for_each_pair(const Stencil& A, const Tile& tile, const Visit& visit) {
+  for_each_row(A.layout, tile, [&, k = tile.k](Index row, Index j, Span span) {
+    for_each_part(A, span, [&](const auto& local, Range part) {
+      for (Index i = part.begin; i < part.end; i += float_lanes) visit(local, row, (k + j) & 1, i);
+    });
   });
 }
 

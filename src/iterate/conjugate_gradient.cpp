@@ -7,7 +7,8 @@
 
 namespace multirung {
 
-Report conjugate_gradient(System& system, Correction& correction, const TrueNorms& start, const Goal& goal, int max_iterations, const Monitor& monitor) {
+Report conjugate_gradient(System& system, Correction& correction, const TrueNorms& start, const Goal& goal,
+                          int max_iterations, const Monitor& monitor) {
   StoppingRule rule(goal, start);
   const auto verify = [&] { rule.record_true_norms(system.recompute_residual(rule.residual())); };
   Report report{.reason = Reason::stalled, .history = {rule.relative_residual()}, .profile = {}};

@@ -18,7 +18,9 @@ class ProductSums {
   }
 
   /// For `Products::from`.
-  [[nodiscard]] MULTIRUNG_KERNEL Sums totals() const { return {total(rz_), total(zAz_), total(rp_), total(zAp_), total(zz_)}; }
+  [[nodiscard]] MULTIRUNG_KERNEL Sums totals() const {
+    return {total(rz_), total(zAz_), total(rp_), total(zAp_), total(zz_)};
+  }
 
  private:
   Floats rz_{};

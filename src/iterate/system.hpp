@@ -1,4 +1,5 @@
-// The two things that an outer iteration works with: a system A u = b, and a correction B that approximates A's inverse.
+// The two things that an outer iteration works with: a system A u = b, and a correction B that approximates A's
+// inverse.
 #pragma once
 
 #include <cmath>

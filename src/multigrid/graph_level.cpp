@@ -27,7 +27,9 @@ const Buffer<float>& GraphLevel::connect(Aggregation& below) {
   return exchange_;
 }
 
-void GraphLevel::for_slices(FunctionRef<void(Index, Index)> job) const { team_.share(A_.slices(), cells_per_slice, job); }
+void GraphLevel::for_slices(FunctionRef<void(Index, Index)> job) const {
+  team_.share(A_.slices(), cells_per_slice, job);
+}
 
 void GraphLevel::relax(Index colour, float omega) const {
   const Index first = A_.first_slice[colour];
@@ -118,7 +120,7 @@ TrueNorms PackedLevel::true_residual(const RightSide& b, const FieldRows* start,
     packing_.for_each_node(k, j, [&](Index x, Index node) { r[row_of[node]] = row[layout.site(0, x & 1, x / 2).at]; });
   };
   const FunctionRef<void(Index, Index, const float*)> take_row = pack;
-  return dispatch<GridPasses>().true_residual(packing_.traversal(), b, start, u, unit, {nullptr, &take_row});
+  return dispatch<GridPasses>().true_residual(packing_.traversal(), b, {start}, u, unit, {nullptr, &take_row});
 }
 
 Products PackedLevel::measure(bool with_step) { return products(vectors().u, with_step ? step() : nullptr); }

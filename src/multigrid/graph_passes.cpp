@@ -50,7 +50,8 @@ class Passes final : public GraphPasses {
     const Index first_colour = A.first_slice[1] * vector_width;
     const float* inverse_diagonal = A.inverse_diagonal.data();
     for (Index row = begin * vector_width; row < end * vector_width; row += float_lanes) {
-      store(v.u + row, row < first_colour ? omega * load<Floats>(inverse_diagonal + row) * load<Floats>(v.f + row) : Floats{});
+      store(v.u + row,
+            row < first_colour ? omega * load<Floats>(inverse_diagonal + row) * load<Floats>(v.f + row) : Floats{});
     }
   }
 
@@ -68,7 +69,8 @@ class Passes final : public GraphPasses {
     for_each_vector(A.neighbours, begin, end, [&](Index row, Index first, Index last) {
       const Floats product = stencil.apply(v.u, row, first, last);
       store(Au + row, product);
-      sums.add(load<Floats>(v.f + row), load<Floats>(v.u + row), product, p != nullptr ? load<Floats>(p + row) : Floats{});
+      sums.add(load<Floats>(v.f + row), load<Floats>(v.u + row), product,
+               p != nullptr ? load<Floats>(p + row) : Floats{});
     });
     return sums.totals();
   }

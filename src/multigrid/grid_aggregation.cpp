@@ -172,8 +172,7 @@ Buffer<std::int32_t> number_nodes(const Blocks& blocks, const CoarseGrid& coarse
 
 }  // namespace
 
-CoarseGrid::CoarseGrid(const GridOperator& fine, const Blocks& blocks)
-    : A({blocks.coarse, fine.layout().periodic}, fine.traversal().team()) {
+CoarseGrid::CoarseGrid(const GridOperator& fine, const Blocks& blocks) : A(fine, blocks) {
   struct alignas(64) Worker {
     Splitter splitter;
     std::vector<SplitBlock> splits;
@@ -190,7 +189,10 @@ CoarseGrid::CoarseGrid(const GridOperator& fine, const Blocks& blocks)
 }
 
 Pieces::Pieces(const Layout& fine, const Blocks& of_grid, const std::vector<SplitBlock>& splits)
-    : blocks(of_grid), half(fine.half), words(blocks.coarse[0] * blocks.coarse[1] * half), first_layer(blocks.coarse[0] * blocks.coarse[1] + 1, 1) {
+    : blocks(of_grid),
+      half(fine.half),
+      words(blocks.coarse[0] * blocks.coarse[1] * half),
+      first_layer(blocks.coarse[0] * blocks.coarse[1] + 1, 1) {
   for (const SplitBlock& split : splits) {
     for_each_cell(blocks, split.block, [&](const Triple& cell, int corner) {
       word(cell) |= split.piece_of[corner] << shift(cell[0], cell[1], cell[2] & 1);

@@ -5,7 +5,10 @@
 namespace multirung {
 
 GridLevel::GridLevel(GridOperator A, LevelWeights weights, bool is_finest)
-    : A_(std::move(A)), weights_(std::move(weights)), storage_((is_finest ? 3 : 2) * A_.layout().size) {}
+    : A_(std::move(A)),
+      weights_(std::move(weights)),
+      storage_((is_finest ? 3 : 2) * A_.layout().size),
+      is_finest_(is_finest) {}
 
 void GridLevel::connect(const Blocks& blocks, const GridLevel& below) {
   transfer_ = {blocks, below.A_.layout(), below.vectors().f, below.vectors().u};
@@ -24,7 +27,9 @@ void GridLevel::descend() {
 }
 
 void GridLevel::ascend() {
-  dispatch<GridCyclePasses>().ascend(A_, vectors(), weights_, transfer_ ? &*transfer_ : nullptr);
+  const Measurement measurement{is_finest_, has_step_ ? work().p : nullptr};
+  products_ = Products::from(
+      dispatch<GridCyclePasses>().ascend(A_, vectors(), weights_, transfer_ ? &*transfer_ : nullptr, measurement));
 }
 
 LevelInfo GridLevel::info() const {
@@ -33,13 +38,17 @@ LevelInfo GridLevel::info() const {
 }
 
 TrueNorms GridLevel::true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) {
-  return dispatch<GridPasses>().true_residual(A_.traversal(), b, start, u, unit, {work().r});
+  const Preparation first{start, owed_unit_ != 0 && start == nullptr ? work().p : nullptr, owed_unit_};
+  owed_unit_ = 0;
+  if (start != nullptr) has_step_ = false;
+  return dispatch<GridPasses>().true_residual(A_.traversal(), b, first, u, unit, {work().r});
 }
 
-Products GridLevel::measure(bool with_step) { return dispatch<GridPasses>().measure(A_, work(), with_step); }
-
 Step GridLevel::advance(float a, float b, Iterate u, double unit) {
-  return dispatch<GridPasses>().advance(A_, work(), a, b, u, unit);
+  const bool pays = owed_unit_ != 0;
+  owed_unit_ = pays ? 0 : unit;
+  has_step_ = true;
+  return dispatch<GridPasses>().advance(A_, work(), a, b, pays ? &u : nullptr, unit);
 }
 
 }  // namespace multirung

@@ -25,7 +25,8 @@ class GridLevel final : public Level, public Finest {
   [[nodiscard]] LevelInfo info() const override;
 
   TrueNorms true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) override;
-  Products measure(bool with_step) override;
+  /// The way up has measured them already.
+  Products measure(bool /*with_step*/) override { return products_; }
   Step advance(float a, float b, Iterate u, double unit) override;
 
   [[nodiscard]] GridOperator& grid_operator() { return A_; }
@@ -37,9 +38,15 @@ class GridLevel final : public Level, public Finest {
   GridOperator A_;
   LevelWeights weights_;
   Buffer<float> storage_;
+  bool is_finest_;
   std::optional<Transfer> transfer_;
   std::optional<Pieces> pieces_;
   Buffer<float> exchange_;
+
+  Products products_;
+  bool has_step_ = false;
+  /// u is updated at every second step, which halves its traffic. While it lacks p, this is the unit of p, else 0.
+  double owed_unit_ = 0;
 };
 
 }  // namespace multirung

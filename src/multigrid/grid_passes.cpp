@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "grid/stencil.hpp"
+#include "iterate/product_sums.hpp"
 #include "multigrid/passes.hpp"
 #include "multigrid/series.hpp"
 #include "multigrid/splitter.hpp"
@@ -9,32 +10,60 @@ namespace multirung {
 inline namespace MULTIRUNG_ISA {
 namespace {
 
-/// Calls `visit(site)` for each vector of cells of one colour in a tile.
-template <class Visit>
-MULTIRUNG_KERNEL void for_each_of_colour(const Layout& layout, const Tile& tile, Index colour, const Visit& visit) {
-  for_each_row(layout, tile, [&, k = tile.k](Index row, Index j, Span span) {
-    const Site first = layout.site(row, (k + j + colour) & 1, 0);
-    for (Index i = span.begin; i < span.end; i += float_lanes) visit(Site{first.at + i, first.west + i});
-  });
-}
+/// The first stage of a pass would wait for memory while the others have time to spare. So four of them take turns to
+/// fetch the plane that it comes to next, each half a field and a part of the coefficients.
+struct Lookahead {
+  Lookahead(const Layout& layout, LevelVectors vectors, int turn, Index lag)
+      : distance((lag + 1) * layout.plane),
+        half((turn % 4 < 2 ? vectors.f : vectors.u) + turn % 2 * layout.half + distance),
+        part(turn % 4) {}
+
+  template <class Stencil>
+  MULTIRUNG_KERNEL void fetch(const Stencil& A, Index row, Index i) const {
+    prefetch<float_lanes>(half + row + i);
+    prefetch_part(A, part, row + 2 * i + distance);
+  }
+
+  Index distance;
+  const float* half;
+  int part;
+};
 
 /// The first half-sweep, from u = 0.
 template <class Stencil>
-[[gnu::flatten]] void start_tile(const Stencil A, LevelVectors v, float omega, const Tile& tile) {
-  for_each_of_colour(A.layout, tile, 0, [&](Site cell) {
-    const Floats change = omega * load<Floats>(v.f + cell.at) / A.template diagonal<Floats>(cell);
+[[gnu::flatten]] void start_tile(const Stencil stencil, LevelVectors v, float omega, const Tile& tile) {
+  for_each_pair(stencil, tile, [&](const auto& A, Index row, Index red, Index i) {
+    const Site cell = A.layout.site(row, red, i);
+    const Floats change = load<Floats>(v.f + cell.at) * (omega / A.template diagonal<Floats>(cell));
     store(v.u + cell.at, where(A.template active<Floats>(cell.at), change));
+    store(v.u + A.layout.site(row, 1 - red, i).at, Floats{});
   });
-  for_each_of_colour(A.layout, tile, 1, [&](Site cell) { store(v.u + cell.at, Floats{}); });
 }
 
 template <class Stencil>
-[[gnu::flatten]] void relax_tile(const Stencil A, LevelVectors v, float omega, Index colour, const Tile& tile) {
-  for_each_of_colour(A.layout, tile, colour, [&](Site cell) {
-    const Floats residual = A.template residual<Floats>(v.f, v.u, cell);
-    const Floats relaxed = load<Floats>(v.u + cell.at) + residual * (omega / A.template diagonal<Floats>(cell));
-    store(v.u + cell.at, where(A.template active<Floats>(cell.at), relaxed));
+[[gnu::flatten]] void relax_tile(const Stencil stencil, LevelVectors v, float omega, Index colour, Lookahead ahead,
+                                 const Tile& tile) {
+  for_each_pair(stencil, tile, [&](const auto& A, Index row, Index red, Index i) {
+    const Site cell = A.layout.site(row, (red + colour) & 1, i);
+    const Floats change = A.template residual<Floats>(v.f, v.u, cell) * (omega / A.template diagonal<Floats>(cell));
+    store(v.u + cell.at, where(A.template active<Floats>(cell.at), load<Floats>(v.u + cell.at) + change));
+    ahead.fetch(A, row, i);
   });
+}
+
+template <class Stencil>
+[[gnu::flatten]] Sums measure_tile(const Stencil stencil, LevelVectors v, const float* p, const Tile& tile) {
+  ProductSums sums;
+  for_each_pair(stencil, tile, [&](const auto& A, Index row, Index, Index i) {
+    for (const int parity : {1, 0}) {
+      const Site cell = A.layout.site(row, parity, i);
+      const auto active = A.template active<Floats>(cell.at);
+      sums.add(load<Floats>(v.f + cell.at), where(active, load<Floats>(v.u + cell.at)),
+               where(active, A.template apply<Floats>(v.u, cell)), p != nullptr ? load<Floats>(p + cell.at) : Floats{});
+    }
+    if (p != nullptr) prefetch<2 * float_lanes>(p + row + 2 * i + A.layout.plane);
+  });
+  return sums.totals();
 }
 
 /// The up to four fine rows of a row of blocks.
@@ -43,8 +72,9 @@ struct BlockRow {
     for (Index fine_k = blocks.first(0, k); fine_k < blocks.last(0, k); ++fine_k) {
       for (Index fine_j = blocks.first(1, j); fine_j < blocks.last(1, j); ++fine_j) {
         const Span own = fine.span(fine_k, fine_j);
-        if (own.begin == own.end) continue;
-        span = count == 0 ? own : Span{smaller(span.begin, own.begin), larger(span.end, own.end)};
+        if (own.empty()) continue;
+        span =
+            count == 0 ? own : Span{{smaller(span.begin, own.begin), larger(span.end, own.end)}, span.open & own.open};
         places[count] = {fine_k, fine_j, 0};
         starts[count++] = fine.layout().row(fine_k, fine_j);
       }
@@ -79,64 +109,65 @@ MULTIRUNG_KERNEL Ints piece_of(const Pieces& pieces, const Triple& row, Index pa
   return load<Ints>(&pieces.word(row) + i) >> pieces.shift(row[0], row[1], parity) & 7;
 }
 
-template <class Stencil>
-[[gnu::flatten]] void restrict_tile(const Stencil A, const Traversal& fine, LevelVectors v, const Transfer& transfer,
-                                    const Tile& tile) {
+template <bool is_split, class Stencil>
+[[gnu::flatten]] void restrict_tile(const Stencil stencil, const Traversal& fine, LevelVectors v,
+                                    const Transfer& transfer, Lookahead ahead, const Tile& tile) {
   const Layout coarse = transfer.coarse;
   const bool pairs = transfer.blocks.coarsens(2);
-  const auto residual = [&](Site cell) {
-    return where(A.template active<Floats>(cell.at), A.template residual<Floats>(v.f, v.u, cell));
-  };
   for_each_block_row(fine, transfer.blocks, tile, [&](const BlockRow& rows) {
     float* to = transfer.residual + transfer.row(rows.k, rows.j);
-    const int layers = transfer.layers(rows.k, rows.j);
-    for (Index i = rows.span.begin; i < rows.span.end; i += float_lanes) {
-      std::array<std::array<Floats, 2>, 4> residuals;
-      std::array<Floats, 2> sums{};
-      for (int row = 0; row < rows.count; ++row) {
-        sums[0] += residuals[row][0] = residual(A.layout.site(rows.starts[row], 0, i));
-        sums[1] += residuals[row][1] = residual(A.layout.site(rows.starts[row], 1, i));
-      }
-      if (layers == 1) {
-        store_blocks(coarse, pairs, to, i, sums[0], sums[1]);
-        continue;
-      }
-      for (int piece = 0; piece < layers; ++piece) {
-        sums = {};
+    const int layers = is_split ? transfer.layers(rows.k, rows.j) : 1;
+    for_each_part(stencil, rows.span, [&](const auto& A, Range part) {
+      for (Index i = part.begin; i < part.end; i += float_lanes) {
+        std::array<std::array<Floats, 2>, 8> sums;
+        for (int piece = 0; piece < layers; ++piece) sums[piece] = {};
         for (int row = 0; row < rows.count; ++row) {
           for (const int parity : {0, 1}) {
-            sums[parity] += where(piece_of(*transfer.pieces, rows.places[row], parity, i) == piece, residuals[row][parity]);
+            const Site cell = A.layout.site(rows.starts[row], parity, i);
+            const Floats r = where(A.template active<Floats>(cell.at), A.template residual<Floats>(v.f, v.u, cell));
+            if (layers == 1) sums[0][parity] += r;
+            for (int piece = 0; layers > 1 && piece < layers; ++piece) {
+              sums[piece][parity] += where(piece_of(*transfer.pieces, rows.places[row], parity, i) == piece, r);
+            }
           }
+          ahead.fetch(A, rows.starts[row], i);
         }
-        store_blocks(coarse, pairs, to + piece * coarse.pitch, i, sums[0], sums[1]);
+        for (int piece = 0; piece < layers; ++piece)
+          store_blocks(coarse, pairs, to + piece * coarse.pitch, i, sums[piece][0], sums[piece][1]);
+        prefetch<float_lanes>(to + i + coarse.plane);
       }
-    }
+    });
   });
 }
 
-template <class Stencil>
-[[gnu::flatten]] void correct_tile(const Stencil A, float* u, float weight, const Transfer& transfer, const Tile& tile) {
+template <bool is_split, class Stencil>
+[[gnu::flatten]] void correct_tile(const Stencil stencil, float* u, float weight, const Transfer& transfer,
+                                   const Tile& tile) {
   const Layout coarse = transfer.coarse;
   const bool pairs = transfer.blocks.coarsens(2);
-  for_each_row(A.layout, tile, [&](Index row, Index j, Span span) {
+  for_each_row(stencil.layout, tile, [&](Index row, Index j, Span span) {
     const Triple block = transfer.blocks.block_of({tile.k, j, 0});
     const float* from = transfer.correction + transfer.row(block[0], block[1]);
-    const int layers = transfer.layers(block[0], block[1]);
-    for (Index i = span.begin; i < span.end; i += float_lanes) {
-      const auto of_piece = [&](int piece, int parity) {
-        const float* layer = from + piece * coarse.pitch;
-        return pairs ? load_in_order(coarse, layer, i) : load<Floats>(layer + coarse.site(0, parity, i).at);
-      };
-      const std::array first{of_piece(0, 0), of_piece(0, 1)};
-      for (const int parity : {0, 1}) {
-        const Index at = A.layout.site(row, parity, i).at;
-        Floats correction = first[parity];
-        for (int piece = 1; piece < layers; ++piece) {
-          correction = piece_of(*transfer.pieces, {tile.k, j, 0}, parity, i) == piece ? of_piece(piece, parity) : correction;
+    const int layers = is_split ? transfer.layers(block[0], block[1]) : 1;
+    for_each_part(stencil, span, [&](const auto& A, Range part) {
+      for (Index i = part.begin; i < part.end; i += float_lanes) {
+        const auto of_piece = [&](int piece, int parity) {
+          const float* layer = from + piece * coarse.pitch;
+          return pairs ? load_in_order(coarse, layer, i) : load<Floats>(layer + coarse.site(0, parity, i).at);
+        };
+        const std::array first{of_piece(0, 0), of_piece(0, 1)};
+        for (const int parity : {0, 1}) {
+          const Index at = A.layout.site(row, parity, i).at;
+          Floats correction = first[parity];
+          for (int piece = 1; piece < layers; ++piece) {
+            correction =
+                piece_of(*transfer.pieces, {tile.k, j, 0}, parity, i) == piece ? of_piece(piece, parity) : correction;
+          }
+          store(u + at, where(A.template active<Floats>(at), load<Floats>(u + at) + weight * correction));
         }
-        store(u + at, where(A.template active<Floats>(at), load<Floats>(u + at) + weight * correction));
+        prefetch<float_lanes>(from + i + coarse.plane);
       }
-    }
+    });
   });
 }
 
@@ -198,6 +229,15 @@ template <class Stencil>
   const bool pairs = blocks.coarsens(2);
   for_each_block_row(fine, blocks, tile, [&](const BlockRow& rows) {
     const Index coarse_row = coarse.row(rows.k, rows.j);
+    const Range open = C.traversal().span(rows.k, rows.j).open;
+    for (Index i = open.begin; i < open.end; i += float_lanes) {
+      for (const int parity : {0, 1}) {
+        const Index at = coarse.site(coarse_row, parity, i).at;
+        for_each_axis<Stencil::flat>(
+            [&](int axis) { store(to.faces[axis] + at, broadcast<Floats>(C.open_space().g[axis])); });
+        if (C.open_space().mass > 0) store(to.masses + at, broadcast<Floats>(C.open_space().mass));
+      }
+    }
     const auto add_parity = [&](Index i, Index parity, BlockSums& sums) {
       for (int row = 0; row < rows.count; ++row) {
         const Triple is_second{rows.places[row][0] & 1, rows.places[row][1] & 1, parity};
@@ -222,6 +262,7 @@ template <class Stencil>
       }
     };
     for (Index i = rows.span.begin; i < rows.span.end; i += float_lanes) {
+      if (const Index place = pairs ? i / 2 : i; place >= open.begin && place < open.end) continue;
       BlockSums sums;
       add_parity(i, 0, sums);
       if (!pairs) {
@@ -235,20 +276,13 @@ template <class Stencil>
 }
 
 class Passes final : public GridCyclePasses {
-  template <class Kernel>
-  static void run(const GridOperator& A, const Chain& chain, const Kernel& kernel) {
-    with_stencil(A, [&](const auto& stencil) {
-      A.traversal().run(chain, [&](const Tile& tile) {
-        kernel(stencil, tile);
-        return Sums{};
-      });
-    });
-  }
-
   void coarsen(const GridOperator& fine, const Blocks& blocks, GridOperator& coarse,
                FunctionRef<void(const Triple&, int)> doubt) const override {
-    run(fine, {}, [&](const auto& stencil, const Tile& tile) {
-      coarsen_tile(stencil, fine.traversal(), blocks, coarse, doubt, tile);
+    with_stencil(fine, [&](const auto& stencil) {
+      fine.traversal().run({}, [&](const Tile& tile) {
+        coarsen_tile(stencil, fine.traversal(), blocks, coarse, doubt, tile);
+        return Sums{};
+      });
     });
   }
 
@@ -257,20 +291,40 @@ class Passes final : public GridCyclePasses {
     const int sweeps = static_cast<int>(weights.before.size());
     // The restriction of a block reads the neighbours of its second plane and row.
     const Chain chain = transfer != nullptr ? Chain{sweeps + 1, vectors.u, 2} : Chain{sweeps, vectors.u};
-    run(A, chain, [&](const auto& stencil, const Tile& tile) {
-      if (tile.stage == 0) return start_tile(stencil, vectors, weights.before[0], tile);
-      if (tile.stage < sweeps) return relax_tile(stencil, vectors, weights.before[tile.stage], tile.stage, tile);
-      restrict_tile(stencil, A.traversal(), vectors, *transfer, tile);
+    with_stencil(A, [&](const auto& stencil) {
+      A.traversal().run(chain, [&](const Tile& tile) {
+        const int sweep = tile.stage;
+        if (sweep == 0) {
+          start_tile(stencil, vectors, weights.before[0], tile);
+        } else if (sweep < sweeps) {
+          relax_tile(stencil, vectors, weights.before[sweep], sweep, {A.layout(), vectors, sweep - 1, sweep}, tile);
+        } else {
+          const Lookahead ahead(A.layout(), vectors, sweeps - 1, sweeps + 1);
+          transfer->pieces != nullptr ? restrict_tile<true>(stencil, A.traversal(), vectors, *transfer, ahead, tile)
+                                      : restrict_tile<false>(stencil, A.traversal(), vectors, *transfer, ahead, tile);
+        }
+        return Sums{};
+      });
     });
   }
 
-  void ascend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights,
-              const Transfer* transfer) const override {
+  Sums ascend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights, const Transfer* transfer,
+              Measurement measurement) const override {
     const int first = transfer != nullptr ? 1 : 0;
-    run(A, {first + static_cast<int>(weights.after.size()), vectors.u}, [&](const auto& stencil, const Tile& tile) {
-      const int sweep = tile.stage - first;
-      if (sweep < 0) return correct_tile(stencil, vectors.u, weights.correction, *transfer, tile);
-      relax_tile(stencil, vectors, weights.after[sweep], weights.mirrored ? sweep + 1 : sweep, tile);
+    const int sweeps = static_cast<int>(weights.after.size());
+    return with_stencil(A, [&](const auto& stencil) {
+      return A.traversal().run({first + sweeps + (measurement.wanted ? 1 : 0), vectors.u}, [&](const Tile& tile) {
+        const int sweep = tile.stage - first;
+        if (sweep == sweeps) return measure_tile(stencil, vectors, measurement.p, tile);
+        if (sweep < 0) {
+          transfer->pieces != nullptr ? correct_tile<true>(stencil, vectors.u, weights.correction, *transfer, tile)
+                                      : correct_tile<false>(stencil, vectors.u, weights.correction, *transfer, tile);
+        } else {
+          relax_tile(stencil, vectors, weights.after[sweep], weights.mirrored ? sweep + 1 : sweep,
+                     {A.layout(), vectors, sweep, tile.stage}, tile);
+        }
+        return Sums{};
+      });
     });
   }
 };

@@ -96,7 +96,8 @@ class Builder {
 
   template <class Kind, class... Arguments>
   Kind& add(Arguments&&... arguments) {
-    return static_cast<Kind&>(*result_.levels.emplace_back(std::make_unique<Kind>(std::forward<Arguments>(arguments)...)));
+    return static_cast<Kind&>(
+        *result_.levels.emplace_back(std::make_unique<Kind>(std::forward<Arguments>(arguments)...)));
   }
 
   [[nodiscard]] const LevelWeights& weights_for(const Blocks& below) const {

@@ -36,6 +36,12 @@ struct LevelVectors {
   float* u;
 };
 
+/// Whether the way up also gathers the `Products` of f as r and u as z, and with which step if any.
+struct Measurement {
+  bool wanted;
+  const float* p;
+};
+
 class GridCyclePasses {
  public:
   /// Fills in the faces, walls and masses of `coarse`. Calls `doubt(block, thread)` for each block that may need
@@ -48,8 +54,8 @@ class GridCyclePasses {
                        const Transfer* transfer) const = 0;
 
   /// Adds the coarse correction if there is a transfer, then smooths.
-  virtual void ascend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights,
-                      const Transfer* transfer) const = 0;
+  virtual Sums ascend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights,
+                      const Transfer* transfer, Measurement measurement) const = 0;
 
  protected:
   ~GridCyclePasses() = default;
@@ -64,13 +70,16 @@ class GraphPasses {
   virtual void relax(const Graph& A, LevelVectors vectors, float omega, Index begin, Index end) const = 0;
   virtual void residual(const Graph& A, LevelVectors vectors, float* r, Index begin, Index end) const = 0;
   /// Stores A u, and returns the `Products` of f as r, u as z, and p.
-  virtual Sums measure(const Graph& A, LevelVectors vectors, const float* p, float* Au, Index begin, Index end) const = 0;
+  virtual Sums measure(const Graph& A, LevelVectors vectors, const float* p, float* Au, Index begin,
+                       Index end) const = 0;
   /// y = a x + b y. If b is 0, y need not be finite. Returns the square of its norm.
   virtual double combine(float a, const float* x, float b, float* y, Index begin, Index end) const = 0;
   /// Each of the `values` that a row lists is set to that row of u.
-  virtual void scatter(const SlicedLists& lists, const float* u, std::span<float> values, Index begin, Index end) const = 0;
+  virtual void scatter(const SlicedLists& lists, const float* u, std::span<float> values, Index begin,
+                       Index end) const = 0;
   /// Each row of `sums` is the sum of the `values` that it lists.
-  virtual void gather_sums(const SlicedLists& lists, const float* values, float* sums, Index begin, Index end) const = 0;
+  virtual void gather_sums(const SlicedLists& lists, const float* values, float* sums, Index begin,
+                           Index end) const = 0;
 
  protected:
   ~GraphPasses() = default;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "backend/memory.hpp"
-#include "multigrid/blocks.hpp"
+#include "grid/blocks.hpp"
 
 namespace multirung {
 

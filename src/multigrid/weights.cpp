@@ -2,17 +2,19 @@
 
 #include <stdexcept>
 #include <string>
-#include <cstdlib>
-#include <sstream>
 
 namespace multirung {
-static std::vector<float> env(const char* name, std::vector<float> d){ const char* s=getenv(name); if(!s) return d; std::istringstream in(s); d.clear(); for(float x; in>>x;) d.push_back(x); return d;}
+
 CycleWeights CycleWeights::named(std::string_view model) {
   if (!model.empty() && model != "classical") {
     throw std::invalid_argument("model is '" + std::string(model) + "'; use \"classical\", or leave it out");
   }
+  // A red-black smoother gains from slight over-relaxation, most of all in three dimensions.
   const std::vector<float> two_sweeps(4, 1.15F);
-  return {.finest = {env("FB",two_sweeps), env("FA",env("FB",two_sweeps))}, .grid = {env("CB",two_sweeps), env("CA",env("CB",two_sweeps))}, .line = {two_sweeps, two_sweeps, 1, true}, .graph = {env("GB",{1}), env("GA",env("GB",{1}))}};
+  // Starting with red on the way up saves about half an iteration, but not on a line, where it costs several.
+  const LevelWeights grid{two_sweeps, two_sweeps};
+  const LevelWeights line{two_sweeps, two_sweeps, 1, true};
+  return {.finest = grid, .grid = grid, .line = line, .graph = {{1}, {1}}};
 }
 
 }  // namespace multirung

@@ -18,7 +18,8 @@ constexpr Index chunk = 32768;
 
 class Aggregator {
  public:
-  Aggregator(const Network& fine, const Team& team) : nodes_(fine.nodes.data()), strongest_(fine.size()), root_of_(fine.size()) {
+  Aggregator(const Network& fine, const Team& team)
+      : nodes_(fine.nodes.data()), strongest_(fine.size()), root_of_(fine.size()) {
     team.share(fine.size(), cells_per_node, [&](Index begin, Index end) {
       for (Index node = begin; node < end; ++node) weigh(node);
     });

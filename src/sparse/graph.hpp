@@ -27,7 +27,8 @@ struct SlicedLists {
   Buffer<std::int32_t> indices;
 };
 
-/// The nodes are sorted by colour, and no two of one colour are linked, so Gauss-Seidel may relax a colour in any order.
+/// The nodes are sorted by colour, and no two of one colour are linked, so Gauss-Seidel may relax a colour in any
+/// order.
 struct Graph {
   Graph(const Network& network, const Team& team);
 

@@ -74,7 +74,8 @@ class Network {
     Team::run(parts, [&](int part) {
       link_store_[part] = Buffer<Link>(most_links);
       LinkWriter writer(link_store_[part].data());
-      for (Index unit = units * part / parts; unit < units * (part + 1) / parts; ++unit) fill(unit, nodes.data(), writer);
+      for (Index unit = units * part / parts; unit < units * (part + 1) / parts; ++unit)
+        fill(unit, nodes.data(), writer);
       links_of_part_[part] = writer.end() - link_store_[part].data();
     });
   }
