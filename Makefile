@@ -3,12 +3,16 @@
 # make lint         check the format and run the static analysers
 # make format       rewrite the sources in the project's format
 # make portability  run the library on emulated Arm and older x86 processors
+# make fuzz         run each fuzz target of the file readers for FUZZ_SECONDS, under the sanitizers
 # make bench        time multirung against hypre; for its options, make bench ARGS=--help
+#                   BENCH=scans times the tortuosity of real scans instead
 #
 # Each first installs the Debian or Ubuntu packages that it lacks. INSTALL_PACKAGES=true skips that.
 
 INSTALL_PACKAGES ?= scripts/install-packages
 JOBS ?= $(shell nproc)
+BENCH ?= compare
+FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
 COMPILER := g++ cmake
@@ -16,6 +20,7 @@ FILE_FORMATS := pkg-config libcli11-dev libdeflate-dev libfmt-dev libpng-dev lib
   nlohmann-json3-dev
 DEVELOPMENT := $(COMPILER) $(FILE_FORMATS) ccache git libgtest-dev python3-dev python3-venv
 HYPRE := libhypre-dev openmpi-bin
+FUZZ_TARGETS := decode_array names read_case
 
 VENV := .venv/bin
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
@@ -23,9 +28,9 @@ C_FAMILY = $(call sources,'*.c' '*.h' '*.cpp' '*.hpp')
 
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 export CTEST_PARALLEL_LEVEL := $(JOBS)
-test portability bench: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+test portability fuzz bench: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
 
-.PHONY: demo test lint format portability bench development cross-tools package
+.PHONY: demo test lint format portability fuzz bench development cross-tools package
 .NOTPARALLEL:
 
 demo:
@@ -61,9 +66,19 @@ portability: cross-tools build-aarch64 build-ci
 	qemu-x86_64 -cpu Nehalem build/ci/tests/c/c_api_test portable
 	qemu-x86_64 -cpu Haswell,check=off build/ci/tests/c/c_api_test avx2
 
-bench: package
+fuzz: .venv/ready
+	$(INSTALL_PACKAGES) clang libclang-rt-dev
+	cmake -B build/fuzz -DCMAKE_BUILD_TYPE=None -DBUILD_SHARED_LIBS=OFF -DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON \
+	  -DCMAKE_CXX_COMPILER=clang++ \
+	  -DCMAKE_CXX_FLAGS='-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+	cmake --build build/fuzz --target $(FUZZ_TARGETS:%=fuzz_%)
+	$(VENV)/python tests/io/fuzz_seeds.py build/fuzz/corpus
+	cd build/fuzz && for target in $(FUZZ_TARGETS); do \
+	  tests/io/fuzz_$$target -max_total_time=$(FUZZ_SECONDS) corpus/$$target || exit; done
+
+bench: package $(if $(filter scans,$(BENCH)),build-release)
 	$(INSTALL_PACKAGES) $(HYPRE)
-	$(VENV)/python bench/compare.py $(ARGS)
+	$(VENV)/python bench/$(BENCH).py $(ARGS)
 
 development:
 	$(INSTALL_PACKAGES) $(DEVELOPMENT)

@@ -1,6 +1,7 @@
 // multirung._core: the C++ interface over NumPy arrays that the Python package has already made viewable.
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -21,6 +22,9 @@ namespace {
 
 using Answer = nb::ndarray<double, nb::c_contig, nb::device::cpu>;
 using NamedCondition = std::pair<std::string_view, nb::list>;
+using PhaseRow = std::tuple<double, double, double, bool>;
+/// A result's fields, or else the report's and the message of the ConvergenceError.
+using Outcome = std::pair<nb::dict, std::optional<std::string>>;
 using TimingRow = std::tuple<int, std::string_view, Index, double>;
 
 /// From a format of the `struct` module, such as "d" or "=q".
@@ -95,27 +99,103 @@ nb::dict to_dict(const Report& report) {
   return fields;
 }
 
-/// The report's fields, and the message of the ConvergenceError if there was one.
-std::pair<nb::dict, std::optional<std::string>> solve_into(const Solver& solver, const Answer& u, nb::handle f,
-                                                           nb::handle value, const std::optional<nb::object>& guess,
-                                                           double tol, std::optional<int> max_iterations,
-                                                           std::string_view imbalance) {
+nb::tuple to_tuple(const Shape& shape) { return nb::tuple(nb::cast(std::vector(shape.begin(), shape.end()))); }
+
+/// A NumPy array of `As` that takes over the vector's memory.
+template <class As, class T>
+nb::object adopt(std::vector<T> values, const Shape& shape) {
+  auto held = std::make_unique<std::vector<T>>(std::move(values));
+  const nb::capsule owner(held.get(), [](void* vector) noexcept { delete static_cast<std::vector<T>*>(vector); });
+  const std::vector<std::size_t> extents(shape.begin(), shape.end());
+  return nb::ndarray<nb::numpy, As>(held.release()->data(), extents.size(), extents.data(), owner).cast();
+}
+
+nb::dict to_dict(const Sample& sample) {
+  nb::dict labels;
+  for (const Label& label : sample.labels) labels[nb::float_(label.value)] = label.fraction;
+  nb::dict fields;
+  fields["shape"] = to_tuple(sample.shape);
+  fields["fraction"] = sample.fraction;
+  fields["labels"] = labels;
+  fields["error_estimate"] = sample.error_estimate;
+  fields["iterations"] = sample.iterations;
+  fields["seconds"] = sample.seconds;
+  return fields;
+}
+
+nb::dict to_dict(Transport flow) {
+  nb::dict fields = to_dict(static_cast<const Sample&>(flow));
+  fields["axis"] = flow.axis;
+  fields["tau"] = flow.tau;
+  fields["d_eff"] = flow.d_eff;
+  fields["formation_factor"] = flow.formation_factor;
+  fields["through_fraction"] = flow.through_fraction;
+  fields["percolates"] = flow.percolates;
+  fields["flux_mismatch"] = flow.flux_mismatch;
+  if (flow.flux.empty()) return fields;
+  nb::list flux;
+  for (std::vector<double>& component : flow.flux) flux.append(adopt<double>(std::move(component), flow.shape));
+  fields["flux"] = nb::tuple(flux);
+  fields["potential"] = adopt<double>(std::move(flow.potential), flow.shape);
+  fields["through"] = adopt<bool>(std::move(flow.through), flow.shape);
+  return fields;
+}
+
+nb::dict to_dict(const Tensor& tensor) {
+  nb::dict fields = to_dict(static_cast<const Sample&>(tensor));
+  fields["d_eff"] = tensor.d_eff;
+  return fields;
+}
+
+/// Runs `work` without the GIL.
+template <class Work>
+Outcome outcome_of(const Work& work) {
+  const auto unlocked = [&] {
+    const nb::gil_scoped_release release;
+    return work();
+  };
+  try {
+    return {to_dict(unlocked()), std::nullopt};
+  } catch (const ConvergenceError& error) {
+    nb::dict report = to_dict(error.result());
+    if (!error.result().u.empty()) report["u"] = adopt<double>(error.result().u, error.result().shape);
+    return {report, error.what()};
+  }
+}
+
+Outcome solve_into(const Solver& solver, const Answer& u, nb::handle f, nb::handle value,
+                   const std::optional<nb::object>& guess, double tol, std::optional<int> max_iterations,
+                   std::string_view imbalance) {
   Sources sources{view(f), view(value)};
   if (guess) sources.guess = view(*guess);
   SolveOptions options{.tol = tol, .imbalance = parse_imbalance(imbalance), .monitor = signal_checker()};
   if (max_iterations) options.max_iterations = *max_iterations;
-  try {
-    const Report report = [&] {
-      const nb::gil_scoped_release unlocked;
-      return solver.solve_into({u.data(), u.size()}, sources, options);
-    }();
-    return {to_dict(report), std::nullopt};
-  } catch (const ConvergenceError& error) {
-    return {to_dict(error.result()), error.what()};
-  }
+  return outcome_of([&] { return solver.solve_into({u.data(), u.size()}, sources, options); });
 }
 
-nb::tuple to_tuple(const Shape& shape) { return nb::tuple(nb::cast(std::vector(shape.begin(), shape.end()))); }
+/// `arrays` holds the image if there are phases, and k if not. Without an axis the result is the tensor.
+Outcome transport(const nb::list& arrays, const std::optional<std::vector<PhaseRow>>& rows, std::optional<int> axis,
+                  const std::vector<double>& spacing, std::string_view sides, double tol,
+                  std::optional<int> max_iterations, bool with_fields, int threads) {
+  const std::vector<Field> fields = views(arrays);
+  std::vector<Phase> phases;
+  for (const auto& [low, high, k, is_range] : rows.value_or(std::vector<PhaseRow>{}))
+    phases.push_back({low, high, k, is_range});
+  TransportOptions options{.axis = axis.value_or(0),
+                           .spacing = spacing,
+                           .sides = parse_lateral(sides),
+                           .tol = tol,
+                           .fields = with_fields,
+                           .threads = threads,
+                           .monitor = signal_checker()};
+  if (max_iterations) options.max_iterations = *max_iterations;
+  if (axis) {
+    return outcome_of(
+        [&] { return rows ? tortuosity(fields.at(0), phases, options) : effective_conductivity(fields, options); });
+  }
+  return outcome_of(
+      [&] { return rows ? conductivity_tensor(fields.at(0), phases, options) : conductivity_tensor(fields, options); });
+}
 
 nb::list levels(const Solver& solver) {
   nb::list rows;
@@ -154,6 +234,7 @@ NB_MODULE(_core, module) {
       .def("shape", [](const mr::Solver& solver) { return mr::to_tuple(solver.shape()); })
       .def("levels", mr::levels)
       .def("solve_into", mr::solve_into);
+  module.def("transport", mr::transport);
   module.def("profile_table", mr::profile_table);
   module.def("version", mr::version);
   module.def("instruction_set", mr::instruction_set);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
+#include <functional>
 #include <multirung/solver.hpp>
 #include <span>
 #include <string>
@@ -26,8 +28,22 @@ struct Label {
   double fraction = 0;
 };
 
-/// "0 (44.99%), 85 (41.20%), 170 (13.81%)"
-std::string to_string(std::span<const Label> labels);
+/// What an image holds.
+struct Census {
+  static constexpr std::size_t most_labels = 65536;
+
+  /// In rising order, with NaN last. Empty if there are more than `most_labels`, as in a scan of real numbers.
+  std::vector<Label> labels;
+  double least = 0;
+  double most = 0;
+};
+
+/// `threads` = 0 takes OpenMP's default.
+[[nodiscard]] Census take_census(const Field& image, int threads = 0);
+
+/// "0 (42.6%), 85 (39.1%), 170 (18.3%)". Of a long list it gives the span and the commonest. Labels are written as
+/// numbers, or as `name_of` has them.
+std::string to_string(const Census& census, const std::function<std::string(double)>& name_of = {});
 
 /// The condition on the sides that lie along the flow.
 enum class Lateral { insulated, periodic };
@@ -37,6 +53,7 @@ Lateral parse_lateral(std::string_view name);
 
 struct TransportOptions {
   /// The array axis along which the potential falls from 1 to 0, between the outer faces of the first and last layer.
+  /// A negative one counts from the last.
   int axis = 0;
   /// The size of a voxel: one for all axes, or one for each (default 1).
   std::vector<double> spacing{};
@@ -44,7 +61,7 @@ struct TransportOptions {
   /// Bounds the relative error of the effective conductivity, and so of tau.
   double tol = 1e-5;
   int max_iterations = 1000;
-  /// Whether to return the potential and the flux.
+  /// Whether to return the potential, the flux and the mask of the through clusters.
   bool fields = false;
   /// 0 takes OpenMP's default.
   int threads = 0;
@@ -82,6 +99,8 @@ struct Transport : Sample {
   std::vector<double> potential;
   /// For each axis, in C order: the flux density at the voxel centres, as the mean of the two faces.
   std::vector<std::vector<double>> flux;
+  /// In C order: 1 in the clusters that touch both ends, and 0 elsewhere.
+  std::vector<std::uint8_t> through;
 };
 
 /// The effective conductivity of the medium that repeats the sample in every direction.
@@ -91,7 +110,8 @@ struct Tensor : Sample {
 };
 
 /// Voxels in none of the phases do not conduct. If no phase is given, or one that the image lacks, or a single label
-/// of a grey-level image, std::invalid_argument lists the labels or asks for a range.
+/// of a grey-level image, std::invalid_argument lists the labels or asks for a range. Only a boolean image has a
+/// default phase, which is true.
 [[nodiscard]] Transport tortuosity(const Field& image, std::span<const Phase> phases,
                                    const TransportOptions& options = {});
 

@@ -11,6 +11,7 @@ from ._conditions import Condition, Dirichlet, Neumann, Periodic, Robin
 from ._core import TooLargeError
 from ._result import ConvergenceError, Profile, Result, Timing
 from ._solver import FIXED, FREE, VOID, Level, Solver, instruction_set, solve
+from ._transport import Sample, Tensor, Transport, conductivity_tensor, effective_conductivity, tortuosity
 
 __version__ = _core.version()
 
@@ -27,9 +28,15 @@ __all__ = [
     "Profile",
     "Result",
     "Robin",
+    "Sample",
     "Solver",
+    "Tensor",
     "Timing",
     "TooLargeError",
+    "Transport",
+    "conductivity_tensor",
+    "effective_conductivity",
     "instruction_set",
     "solve",
+    "tortuosity",
 ]

@@ -1,6 +1,6 @@
 """Turns what a caller may pass into what the core can view. The core checks the shapes and the values."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, get_args
 
 import numpy as np
@@ -10,6 +10,9 @@ from ._conditions import Condition, Sides
 
 Array: TypeAlias = NDArray[Any]
 NamedCondition: TypeAlias = tuple[str, list[Array]]
+Levels: TypeAlias = float | tuple[float, float]
+Phase: TypeAlias = Levels | Iterable[Levels] | Mapping[Any, float]
+PhaseRow: TypeAlias = tuple[float, float, float, bool]
 
 MAX_RANK = 3
 _VIEWABLE = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
@@ -51,6 +54,27 @@ def conductivities(k: ArrayLike | Sequence[ArrayLike], rank: int) -> list[Array]
         if len(k) in ranks or (rank > 0 and (len(k) == rank == 1 or ranks != {rank - 1})):
             return entries
     return [as_array("k", k)]
+
+
+def phase_rows(phase: Phase | None) -> list[PhaseRow]:
+    """The lowest and highest level of each phase, its conductivity, and whether it was given as a range."""
+    if phase is None:
+        return []
+    if isinstance(phase, Mapping):
+        return [_phase_row(levels, k) for levels, k in phase.items()]
+    if isinstance(phase, tuple | str) or not np.iterable(phase):
+        return [_phase_row(phase, 1.0)]
+    return [_phase_row(levels, 1.0) for levels in phase]
+
+
+def _phase_row(levels: object, k: object) -> PhaseRow:
+    ends, conductivity = np.asarray(levels), np.asarray(k)
+    is_range = isinstance(levels, tuple)
+    if ends.dtype.kind not in "biuf" or ends.shape != ((2,) if is_range else ()):
+        raise ValueError(f"phase holds {levels!r}: give a label, a (low, high) tuple, a list of those, or a dict of k")
+    if conductivity.dtype.kind not in "biuf" or conductivity.ndim > 0:
+        raise ValueError(f"phase[{levels!r}] is {k!r}: give its conductivity as one number")
+    return float(ends.flat[0]), float(ends.flat[-1]), float(conductivity), is_range
 
 
 def side_pairs(sides: Sides, rank: int) -> list[tuple[NamedCondition, NamedCondition]]:

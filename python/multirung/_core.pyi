@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import Array, NamedCondition
+from ._arguments import Array, NamedCondition, PhaseRow
 
 class TooLargeError(ValueError, MemoryError): ...
 
@@ -38,6 +38,18 @@ class Solver:
         /,
     ) -> tuple[dict[str, Any], str | None]: ...
 
+def transport(
+    arrays: list[Array],
+    phases: list[PhaseRow] | None,
+    axis: int | None,
+    spacing: list[float],
+    sides: str,
+    tol: float,
+    max_iterations: int | None,
+    fields: bool,
+    threads: int,
+    /,
+) -> tuple[dict[str, Any], str | None]: ...
 def profile_table(rows: Iterable[tuple[int, str, int, float]], /) -> str: ...
 def version() -> str: ...
 def instruction_set() -> str: ...

@@ -1,7 +1,7 @@
 """What a solve tells its caller."""
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,6 +57,11 @@ class Result:
             f"residual={self.residual:.1e}, error_estimate={self.error_estimate:.1e}"
             f"{sealed if self.sealed_regions else ''})"
         )
+
+
+def result_from(report: dict[str, Any]) -> Result:
+    """From the fields that the core returns."""
+    return Result(**report | {"profile": Profile(map(Timing._make, report["profile"]))})
 
 
 class ConvergenceError(RuntimeError):

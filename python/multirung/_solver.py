@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from . import _core
 from ._arguments import as_array, as_arrays, conductivities, side_pairs
 from ._conditions import Sides
-from ._result import ConvergenceError, Profile, Result, Timing
+from ._result import ConvergenceError, Result, result_from
 
 VOID, FREE, FIXED = 0, 1, 2
 
@@ -124,8 +124,7 @@ class Solver:
         limit = None if max_iterations is None else operator.index(max_iterations)
         u = np.empty(self.shape)
         report, failure = self._core.solve_into(u, f, value, guess, float(tol), limit, imbalance)
-        report["profile"] = Profile(map(Timing._make, report["profile"]))
-        result = Result(u, **report)
+        result = result_from(report | {"u": u})
         if failure is not None:
             raise ConvergenceError(failure, result)
         return result

@@ -18,11 +18,17 @@ struct Option {
   /// Stands for the value in the help, such as "FILE".
   std::string placeholder;
   std::string help;
-  /// A bool is a flag, a plain string is required, and a vector may be repeated.
+  /// A bool is a flag, a plain string is required, and a vector may be repeated. Numbers may also be listed with
+  /// commas.
   std::variant<bool*, std::string*, std::optional<std::string>*, std::optional<int>*, std::optional<double>*,
-               std::vector<std::string>*>
+               std::vector<std::string>*, std::vector<double>*, std::vector<Index>*>
       target;
 };
+
+inline std::vector<Option> operator+(std::vector<Option> first, const std::vector<Option>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
 
 /// What every command is given.
 struct Context {
@@ -42,6 +48,7 @@ class Command {
 };
 
 std::unique_ptr<Command> solve_command();
+std::unique_ptr<Command> tortuosity_command();
 std::unique_ptr<Command> example_command();
 
 }  // namespace multirung::cli

@@ -15,11 +15,23 @@ constexpr std::chrono::milliseconds progress_interval(100);
 
 }  // namespace
 
+Failure Failure::of(const std::exception& error) {
+  if (const auto* failure = dynamic_cast<const Failure*>(&error)) return *failure;
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return {Status::bad_input, "out of memory"};
+  return {dynamic_cast<const ConvergenceError*>(&error) != nullptr ? Status::not_converged : Status::bad_input,
+          error.what()};
+}
+
 Console::Console(bool wants_json) : wants_json_(wants_json), json_(std::make_shared<Json>(Json::object())) {}
 
 void Console::say(std::string_view text) {
   erase_progress();
   if (!wants_json_) std::cout << text << (text.ends_with('\n') ? "" : "\n") << std::flush;
+}
+
+void Console::complain(std::string_view error) {
+  erase_progress();
+  std::cerr << "multirung: " << error << '\n';
 }
 
 void Console::report(const Report& report, bool with_profile) {
@@ -63,13 +75,13 @@ void Console::erase_progress() {
 int Console::finish(Status status, std::string_view error) {
   erase_progress();
   if (status != Status::done) {
-    std::cerr << "multirung: " << error << '\n';
+    complain(error);
     json()["error"] = error;
   }
   // Infinity and NaN become null. File names need not be UTF-8, but JSON must be.
   if (wants_json_) std::cout << json().dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
   if (!std::cout.flush() && status == Status::done) {
-    std::cerr << "multirung: cannot write to standard output\n";
+    complain("cannot write to standard output");
     status = Status::bad_input;
   }
   return static_cast<int>(status);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <multirung/solver.hpp>
 #include <nlohmann/json_fwd.hpp>
+#include <stdexcept>
 #include <string_view>
 
 namespace multirung::cli {
@@ -13,12 +14,24 @@ using Json = nlohmann::ordered_json;
 
 enum class Status { done = 0, not_converged = 1, bad_input = 2 };
 
+/// What the user is told of an error, and the exit status that goes with it.
+struct Failure : std::runtime_error {
+  Failure(Status exit_status, const std::string& message) : std::runtime_error(message), status(exit_status) {}
+  static Failure of(const std::exception& error);
+
+  Status status;
+};
+
 class Console {
  public:
   explicit Console(bool wants_json);
 
+  [[nodiscard]] bool wants_json() const { return wants_json_; }
+
   /// Prints a line or several, unless JSON was asked for.
   void say(std::string_view text);
+  /// Prints an error on standard error.
+  void complain(std::string_view error);
   /// The object that `finish` prints, if JSON was asked for.
   Json& json() { return *json_; }
   /// Says the report, and puts its fields in the object under the names of the Python attributes.

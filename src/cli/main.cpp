@@ -33,6 +33,7 @@ void add_option(CLI::App& app, const Option& option) {
     } else {
       app.add_option(option.names, *target, option.help)
           ->type_name(option.placeholder)
+          ->delimiter(std::is_same_v<T, std::vector<double>> || std::is_same_v<T, std::vector<Index>> ? ',' : '\0')
           ->required(std::is_same_v<T, std::string>)
           ->allow_extra_args(!option.names.starts_with('-') && std::is_same_v<T, std::vector<std::string>>);
     }
@@ -42,7 +43,7 @@ void add_option(CLI::App& app, const Option& option) {
 
 /// Parses the arguments and runs the command that they name.
 void dispatch(int argc, char** argv, Context& context) {
-  const std::array commands{solve_command(), example_command()};
+  const std::array commands{solve_command(), tortuosity_command(), example_command()};
 
   CLI::App app("Solves -div(k grad u) + c u = f on masked grids, by multigrid.", "multirung");
   app.set_version_flag("--version", fmt::format("multirung {}", version()));
@@ -73,12 +74,9 @@ int run(int argc, char** argv) {
   try {
     dispatch(argc, argv, context);
     return context.console.finish(Status::done);
-  } catch (const ConvergenceError& error) {
-    return context.console.finish(Status::not_converged, error.what());
-  } catch (const std::bad_alloc&) {
-    return context.console.finish(Status::bad_input, "out of memory");
   } catch (const std::exception& error) {
-    return context.console.finish(Status::bad_input, error.what());
+    const Failure failure = Failure::of(error);
+    return context.console.finish(failure.status, failure.what());
   }
 }
 

@@ -36,8 +36,7 @@ void write_outputs(const io::Case& loaded, const io::Solution& solution, const i
   if (loaded.outputs.empty()) console.say("the answer was not saved; name a file with -o");
   for (const std::filesystem::path& path : loaded.outputs) {
     const std::optional<io::ColourRange> range = io::write_solution(path, solution, section);
-    console.say("wrote " + path.string() +
-                (range ? fmt::format(" (u from {:.4g}, dark, to {:.4g}, light)", range->low, range->high) : ""));
+    console.say("wrote " + path.string() + (range ? " (u " + to_string(*range) + ")" : ""));
     console.json()["outputs"].push_back(path.string());
     if (range) console.json()["picture_range"] = {range->low, range->high};
   }
@@ -57,10 +56,8 @@ std::vector<Option> SolveJob::options(std::vector<Option> first) {
                 {"--method", "NAME", "The iteration (default: auto)", &method_},
                 {"--model", "NAME", "The cycle's weights; classical takes the textbook's", &model_},
                 {"--device", "NAME", "Where to solve (default: cpu)", &device_},
-                {"--slice-axis", "AXIS", "The axis that a picture of a 3D grid cuts (default: 0)", &slice_axis_},
-                {"--slice", "INDEX", "The slice along that axis (default: the middle)", &slice_},
                 {"--profile", "", "Also print the levels, and the time of each operation on each", &profile_}});
-  return first;
+  return first + slice_.options("0");
 }
 
 void SolveJob::override_file(io::Case& loaded, const Context& context) const {
@@ -78,22 +75,11 @@ void SolveJob::override_file(io::Case& loaded, const Context& context) const {
   }
 }
 
-io::Section SolveJob::section(const Shape& shape) const {
-  if (!slice_axis_ && !slice_) return {};
-  const int axis = slice_axis_.value_or(0);
-  if (shape.rank() != 3) io::refuse("only a 3D grid has slices, and this one is {}", to_string(shape));
-  if (axis < 0 || axis > 2) io::refuse("--slice-axis must be 0, 1 or 2, not {}", axis);
-  if (slice_ && (*slice_ < 0 || *slice_ >= shape[axis])) {
-    io::refuse("--slice must be from 0 to {} on axis {}, not {}", shape[axis] - 1, axis, *slice_);
-  }
-  return {axis, slice_};
-}
-
 void SolveJob::run(const std::filesystem::path& problem, Context& context) const {
   Console& console = context.console;
   io::Case loaded = io::read_case(problem);
   override_file(loaded, context);
-  const io::Section shown = section(loaded.problem.shape);
+  const io::Section shown = slice_.section(loaded.problem.shape, 0);
   for (const std::filesystem::path& output : loaded.outputs) io::check_output(output, loaded.inputs);
   report_problem(loaded, console);
 

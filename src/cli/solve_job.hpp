@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "cli/command.hpp"
+#include "cli/slice_options.hpp"
 #include "io/case.hpp"
-#include "io/solution.hpp"
 
 namespace multirung::cli {
 
@@ -18,7 +18,6 @@ class SolveJob {
 
  private:
   void override_file(io::Case& loaded, const Context& context) const;
-  [[nodiscard]] io::Section section(const Shape& shape) const;
 
   std::vector<std::string> outputs_;
   std::optional<double> tol_;
@@ -28,8 +27,7 @@ class SolveJob {
   std::optional<std::string> method_;
   std::optional<std::string> model_;
   std::optional<std::string> device_;
-  std::optional<int> slice_axis_;
-  std::optional<int> slice_;
+  SliceOptions slice_;
   bool profile_ = false;
 };
 

@@ -1,59 +1,38 @@
 #include "io/labels.hpp"
 
-#include <algorithm>
 #include <charconv>
-#include <cmath>
-#include <limits>
-#include <map>
 
 #include "io/refuse.hpp"
 
 namespace multirung::io {
 namespace {
 
-constexpr std::size_t most_labels = 65536;
-
-struct NanLast {
-  bool operator()(double a, double b) const { return a < b || (std::isnan(b) && !std::isnan(a)); }
-};
-
-using Counts = std::map<double, Index, NanLast>;
-
-/// For types of up to 16 bits, with a bin for each value.
-Counts count_in_bins(const Field& field) {
-  constexpr Index lowest = std::numeric_limits<std::int16_t>::min();
-  std::vector<Index> bins(most_labels - lowest);
-  for_each_cell(field, field.shape(), [&](Index, auto label) { ++bins[static_cast<Index>(label) - lowest]; });
-  Counts counts;
-  for (Index bin = 0; bin < std::ssize(bins); ++bin) {
-    if (bins[bin] > 0) counts[static_cast<double>(bin + lowest)] = bins[bin];
+double parse_number(std::string_view text) {
+  double number = 0;
+  const char* end = text.data() + text.size();
+  if (const auto [rest, error] = std::from_chars(text.data(), end, number); error != std::errc{} || rest != end) {
+    refuse("'{}' is not a number", text);
   }
-  return counts;
+  return number;
 }
 
-/// For wider types, with one search for each run of a label.
-Counts count_in_runs(const Field& field) {
-  Counts counts;
-  auto run = counts.end();
-  for_each_cell(field, field.shape(), [&](Index, auto stored) {
-    if (counts.size() > most_labels) return;
-    const auto label = static_cast<double>(stored);
-    if (run == counts.end() || run->first != label) run = counts.try_emplace(label).first;
-    ++run->second;
-  });
-  return counts.size() > most_labels ? Counts() : counts;
+/// "85=0.5" gives "85" and 0.5. The conductivity is 1 if there is none.
+std::pair<std::string_view, double> split_conductivity(std::string_view text) {
+  const std::size_t equals = text.find('=');
+  return {text.substr(0, equals), equals == std::string_view::npos ? 1 : parse_number(text.substr(equals + 1))};
 }
 
-std::string describe_continuum(const Array& labels) {
-  if (labels.holds_colours) return fmt::format("over {} colours", most_labels);
-  const Field field = labels.field();
-  double lowest = std::numeric_limits<double>::infinity();
-  double highest = -lowest;
-  for_each_cell(field, field.shape(), [&](Index, auto level) {
-    lowest = std::min(lowest, static_cast<double>(level));
-    highest = std::max(highest, static_cast<double>(level));
-  });
-  return fmt::format("over {} levels from {} to {}", most_labels, lowest, highest);
+/// A palette may give one colour to several labels.
+std::vector<double> labels_named(std::string_view name, const Array& image) {
+  if (!name.starts_with('#') && name != "transparent") return {parse_number(name)};
+  const Colour colour = parse_colour(name);
+  const Census census = take_census(image.field());
+  std::vector<double> labels;
+  for (const Label& label : census.labels) {
+    if (colour_of(image, label.value) == colour) labels.push_back(label.value);
+  }
+  if (labels.empty()) refuse("no voxel has the colour {}; the image has {}", name, describe(image, census));
+  return labels;
 }
 
 std::string to_text(Colour colour) {
@@ -62,16 +41,6 @@ std::string to_text(Colour colour) {
 }
 
 }  // namespace
-
-std::vector<LabelShare> count_labels(const Array& labels) {
-  const Field field = labels.field();
-  if (field.is_constant()) refuse("it holds one number, not an image");
-  std::vector<LabelShare> shares;
-  for (const auto& [label, count] : size_of(field.type()) <= 2 ? count_in_bins(field) : count_in_runs(field)) {
-    shares.push_back({label, static_cast<double>(count) / static_cast<double>(field.shape().count())});
-  }
-  return shares;
-}
 
 Colour parse_colour(std::string_view text) {
   if (text == "transparent") return 0;
@@ -96,28 +65,30 @@ std::string name_of(const Array& labels, double label) {
   return labels.holds_colours ? to_text(static_cast<Colour>(label)) : fmt::format("{}", label);
 }
 
-std::string describe(const Array& labels, std::vector<LabelShare> shares) {
-  if (shares.empty()) return describe_continuum(labels);
-  constexpr std::ptrdiff_t most_listed = 12;
-  std::string text;
-  if (std::ssize(shares) > most_listed) {
-    text = fmt::format("{} levels from {} to {}, most often ", shares.size(), name_of(labels, shares.front().label),
-                       name_of(labels, shares.back().label));
-    std::stable_sort(shares.begin(), shares.end(),
-                     [](const LabelShare& a, const LabelShare& b) { return a.fraction > b.fraction; });
-    shares.resize(most_listed / 3);
-  }
-  for (const LabelShare& share : shares) {
-    if (&share != &shares.front()) text += ", ";
-    text += name_of(labels, share.label);
+std::string describe(const Array& labels, const Census& census) {
+  return to_string(census, [&](double label) {
     // An index says little without its colour, unless that is simply its grey level.
-    const std::optional<Colour> colour = colour_of(labels, share.label);
-    if (colour && !labels.holds_colours && *colour != static_cast<Colour>(share.label) * 0x01010100 + 255) {
-      text += " = " + to_text(*colour);
-    }
-    text += fmt::format(" ({:.3g}%)", 100 * share.fraction);
+    const std::optional<Colour> colour = colour_of(labels, label);
+    const bool is_telling = colour && !labels.holds_colours && *colour != static_cast<Colour>(label) * 0x01010100 + 255;
+    return name_of(labels, label) + (is_telling ? " = " + to_text(*colour) : "");
+  });
+}
+
+std::vector<Phase> parse_phases(std::string_view text, const Array& image) {
+  std::vector<Phase> phases;
+  for (std::size_t start = 0, comma = 0; comma != std::string_view::npos; start = comma + 1) {
+    comma = text.find(',', start);
+    const auto [name, k] = split_conductivity(text.substr(start, comma - start));
+    for (const double label : labels_named(name, image)) phases.push_back(Phase::label(label, k));
   }
-  return text;
+  return phases;
+}
+
+Phase parse_range(std::string_view text) {
+  const auto [ends, k] = split_conductivity(text);
+  const std::size_t comma = ends.find(',');
+  if (comma == std::string_view::npos) refuse("'{}' is not a range; write LOW,HIGH", text);
+  return Phase::range(parse_number(ends.substr(0, comma)), parse_number(ends.substr(comma + 1)), k);
 }
 
 }  // namespace multirung::io

@@ -1,6 +1,7 @@
-// The labels of a segmented image: their names, and how much of the image each fills.
+// The labels of a segmented image: their colours, and the names by which people pick them.
 #pragma once
 
+#include <multirung/transport.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,15 +10,6 @@
 #include "io/array.hpp"
 
 namespace multirung::io {
-
-struct LabelShare {
-  double label = 0;
-  /// Of all cells.
-  double fraction = 0;
-};
-
-/// The labels that occur, in rising order. Empty if there are more than 65536, as in a scan of real numbers.
-std::vector<LabelShare> count_labels(const Array& labels);
 
 /// From "#rrggbb", "#rrggbbaa" or "transparent".
 Colour parse_colour(std::string_view text);
@@ -28,7 +20,13 @@ std::optional<Colour> colour_of(const Array& labels, double label);
 /// A number, or a colour as `parse_colour` takes it.
 std::string name_of(const Array& labels, double label);
 
-/// "0 (42.6%), 85 (39.1%), 170 (18.3%)". Of a long list it gives the span and the commonest.
-std::string describe(const Array& labels, std::vector<LabelShare> shares);
+/// The library's account of a census, with the image's colours.
+std::string describe(const Array& labels, const Census& census);
+
+/// From "LABEL" or "LABEL=K", or several with commas between. A label is a number, or a colour of the image.
+std::vector<Phase> parse_phases(std::string_view text, const Array& image);
+
+/// From "LOW,HIGH" or "LOW,HIGH=K".
+Phase parse_range(std::string_view text);
 
 }  // namespace multirung::io

@@ -20,13 +20,13 @@ class MaterialMap {
         target_(target),
         shape_(labels.field().shape()),
         of_cell_(shape_.count()),
-        shares_(count_labels(labels)) {
+        census_(take_census(labels.field())) {
     if (materials.size() > no_material) refuse("there are more than {} materials", no_material);
     // Labels of up to 16 bits are looked up in a table. Wider ones are searched for, once for each run.
     std::vector<std::uint8_t> table(1 << 16);
-    for (const LabelShare& share : shares_) {
-      const std::uint8_t material = require(share.label);
-      if (size_of(labels.type) <= 2) table[static_cast<std::uint16_t>(static_cast<int>(share.label))] = material;
+    for (const Label& label : census_.labels) {
+      const std::uint8_t material = require(label.value);
+      if (size_of(labels.type) <= 2) table[static_cast<std::uint16_t>(static_cast<int>(label.value))] = material;
     }
     std::optional<double> run_label;
     std::uint8_t run_material = 0;
@@ -43,10 +43,10 @@ class MaterialMap {
   }
 
   void record_shares() const {
-    target_.labels = describe(labels_, shares_);
+    target_.labels = describe(labels_, census_);
     for (const Material& material : materials_) target_.materials.push_back({material.name});
-    for (const LabelShare& share : count_labels(Array(of_cell_, labels_.extents))) {
-      target_.materials[static_cast<std::size_t>(share.label)].fraction = share.fraction;
+    for (const Label& share : take_census(Field(of_cell_.data(), shape_)).labels) {
+      target_.materials[static_cast<std::size_t>(share.value)].fraction = share.fraction;
     }
   }
 
@@ -98,12 +98,14 @@ class MaterialMap {
 
   [[nodiscard]] std::uint8_t require(double label) const {
     if (const std::uint8_t found = find(label); found != no_material) return found;
-    std::vector<LabelShare> unmapped;
-    std::copy_if(shares_.begin(), shares_.end(), std::back_inserter(unmapped),
-                 [&](const LabelShare& share) { return find(share.label) == no_material; });
-    std::string missing = unmapped.empty() ? name_of(labels_, label) : describe(labels_, unmapped);
-    if (unmapped.size() > 1 && unmapped.size() == shares_.size()) missing = "any of its labels";
-    refuse("no material takes {}\nThe image holds {}.\n{}", missing, describe(labels_, shares_),
+    std::vector<Label> unmapped;
+    std::copy_if(census_.labels.begin(), census_.labels.end(), std::back_inserter(unmapped),
+                 [&](const Label& other) { return find(other.value) == no_material; });
+    std::string missing = unmapped.empty()
+                              ? name_of(labels_, label)
+                              : describe(labels_, {unmapped, unmapped.front().value, unmapped.back().value});
+    if (unmapped.size() > 1 && unmapped.size() == census_.labels.size()) missing = "any of its labels";
+    refuse("no material takes {}\nThe image holds {}.\n{}", missing, describe(labels_, census_),
            labels_.holds_colours ? "List each as a material's 'colour'. Draw without anti-aliasing, which blends them."
                                  : "List each as a material's 'label', or give grey levels a 'range'.");
   }
@@ -113,7 +115,7 @@ class MaterialMap {
   Case& target_;
   Shape shape_;
   Buffer<std::uint8_t> of_cell_;
-  std::vector<LabelShare> shares_;
+  Census census_;
 };
 
 bool conducts(const Material& material) { return !material.is_void; }

@@ -44,6 +44,10 @@ Buffer<std::uint8_t> Solution::cell_kinds() const {
   return kinds;
 }
 
+std::string to_string(const ColourRange& range) {
+  return fmt::format("from {:.4g}, dark, to {:.4g}, light", range.low, range.high);
+}
+
 void check_output(const fs::path& path, std::span<const fs::path> inputs) {
   const Format format = format_of(path);
   for (const fs::path& input : inputs) {

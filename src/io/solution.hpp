@@ -5,6 +5,7 @@
 #include <multirung/problem.hpp>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "io/bytes.hpp"
 
@@ -14,6 +15,8 @@ struct Solution {
   /// The problem that was solved, with its `shape` set.
   const Problem& problem;
   std::span<const double> u;
+  /// What a .vti file calls the values.
+  std::string_view name = "u";
 
   [[nodiscard]] Field field() const { return {u.data(), problem.shape}; }
   [[nodiscard]] double spacing(int axis) const;
@@ -34,6 +37,9 @@ struct ColourRange {
   double high = 0;
 };
 
+/// "from 0, dark, to 1, light"
+std::string to_string(const ColourRange& range);
+
 /// Refuses an unknown extension, a path that cannot be written, and one that would replace any of `inputs` or add a
 /// slice to one.
 void check_output(const std::filesystem::path& path, std::span<const std::filesystem::path> inputs);
@@ -42,7 +48,7 @@ void check_output(const std::filesystem::path& path, std::span<const std::filesy
 std::optional<ColourRange> write_solution(const std::filesystem::path& path, const Solution& solution,
                                           const Section& section = {});
 
-/// VTK image data with the cell arrays "u" and "cells". The last array axis is x.
+/// VTK image data with a cell array for the values, and "cells". The last array axis is x.
 void write_vti(const std::filesystem::path& path, const Solution& solution);
 
 /// A PNG heat map with contour lines, or the graph of a 1D answer.

@@ -147,20 +147,35 @@ Index number_after(std::string_view text, std::string_view key) {
   return number;
 }
 
+/// The extents above 1 of the array that tifffile says it wrote, as {"shape": [2, 5, 6, 7]} or shape=(2,5,6,7).
+Extents long_axes_described(std::string_view text) {
+  Extents extents;
+  if (!text.starts_with(R"({"shape": [)") && !text.starts_with("shape=(")) return extents;
+  text = text.substr(0, text.find_first_of("])"));
+  for (std::size_t start = 0; (start = text.find_first_of("[(, ", start)) != std::string_view::npos;) {
+    if (const Index extent = number_after(text.substr(++start), ""); extent > 1) extents.push_back(extent);
+  }
+  return extents;
+}
+
 /// The number of slices that ImageJ or tifffile gives in the first page's description, or 0.
-Index announced_slices(TIFF* tiff) {
+Index announced_slices(TIFF* tiff, const Layout& layout) {
   const std::string_view text = tiff_tag<const char*>(tiff, TIFFTAG_IMAGEDESCRIPTION).value_or("");
   // The axes along which ImageJ and OME interleave pages. OME also counts the channels within a page.
   constexpr const char* ome_channels = " SizeC=\"";
   constexpr std::array axes{"\nchannels=", "\nslices=", "\nframes=", ome_channels, " SizeZ=\"", " SizeT=\""};
-  const Index own_channels = short_tag(tiff, TIFFTAG_SAMPLESPERPIXEL);
   const auto is_long = [&](std::string_view axis) {
-    return number_after(text, axis) > (axis == ome_channels ? own_channels : 1);
+    return number_after(text, axis) > (axis == ome_channels ? layout.channels : 1);
   };
   if (std::count_if(axes.begin(), axes.end(), is_long) > 1) {
     refuse("it is a hyperstack; split its channels or frames, and save one stack");
   }
-  if (text.find(R"("truncated": true)") != std::string_view::npos) return number_after(text, R"({"shape": [)");
+  const Extents described = long_axes_described(text);
+  const Extents stack = layout.extents(2);
+  if (std::ssize(described) > std::count_if(stack.begin(), stack.end(), [](Index extent) { return extent > 1; })) {
+    refuse("it holds an array of shape {}, which is more than one stack; save one volume of it", to_string(described));
+  }
+  if (!described.empty() && text.find(R"("truncated": true)") != std::string_view::npos) return described.front();
   return text.starts_with("ImageJ=") ? number_after(text, "\nimages=") : 0;
 }
 
@@ -211,7 +226,7 @@ Array decode_tiff(const Bytes& file) {
     if (++pages == 1) {
       first = layout;
       palette = palette_of(tiff, layout);
-      announced = announced_slices(tiff);
+      announced = announced_slices(tiff, layout);
     } else if (layout != first) {
       refuse("page {} ({} by {}, {} bits) differs in size or type from page 1 ({} by {}, {} bits)", pages, layout.rows,
              layout.columns, layout.bits, first.rows, first.columns, first.bits);

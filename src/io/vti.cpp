@@ -11,8 +11,8 @@ constexpr std::string_view header_template = R"(<?xml version="1.0"?>
 <VTKFile type="ImageData" version="1.0" byte_order="{0}" header_type="UInt64">
   <ImageData WholeExtent="{1}" Origin="0 0 0" Spacing="{2}">
     <Piece Extent="{1}">
-      <CellData Scalars="u">
-        <DataArray type="Float64" Name="u" format="appended" offset="0"/>
+      <CellData Scalars="{4}">
+        <DataArray type="Float64" Name="{4}" format="appended" offset="0"/>
         <DataArray type="UInt8" Name="cells" format="appended" offset="{3}"/>
       </CellData>
     </Piece>
@@ -38,10 +38,10 @@ void write_vti(const std::filesystem::path& path, const Solution& solution) {
   const std::string_view u = contents_of(solution.field());
   const std::array<std::uint64_t, 2> sizes{u.size(), kinds.span().size()};
   const auto size_of_array = [&](int array) { return contents_of(Field(&sizes[array], Shape{1})); };
-  const std::string header =
-      fmt::format(header_template, std::endian::native == std::endian::big ? "BigEndian" : "LittleEndian",
-                  fmt::format("0 {} 0 {} 0 {}", cells[0], cells[1], cells[2]),
-                  fmt::format("{} {} {}", spacing[0], spacing[1], spacing[2]), sizeof(sizes[0]) + u.size());
+  const std::string header = fmt::format(
+      header_template, std::endian::native == std::endian::big ? "BigEndian" : "LittleEndian",
+      fmt::format("0 {} 0 {} 0 {}", cells[0], cells[1], cells[2]),
+      fmt::format("{} {} {}", spacing[0], spacing[1], spacing[2]), sizeof(sizes[0]) + u.size(), solution.name);
   write_file(path, {header, size_of_array(0), u, size_of_array(1), kinds.bytes().text(), footer});
 }
 

@@ -1,6 +1,7 @@
 #include "physics/phases.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <iomanip>
 #include <map>
@@ -14,34 +15,135 @@
 namespace multirung {
 namespace {
 
-constexpr std::size_t most_labels = 64;
+/// An image with more values than this is taken for grey levels.
+constexpr std::size_t most_segmented_labels = 64;
 
-/// What an image holds.
-struct Census {
-  void include(double value, Index count) {
-    least = std::min(least, value);
-    most = std::max(most, value);
-    if (!is_grey()) voxels_of[value] += count;
+/// Rows [begin, end) of an image.
+class ImageRows {
+ public:
+  ImageRows(const Field& image, Index begin, Index end)
+      : frame_(image.shape()), rows_(frame_.view(image, "image")), begin_(begin), end_(end) {}
+
+  /// Calls `visit(first voxel, bytes)` for each row.
+  template <class Visit>
+  void for_each_byte_row(const Visit& visit) const {
+    const Triple& n = frame_.extents();
+    std::vector<std::uint8_t> room(n[2]);
+    for (Index row = begin_; row < end_; ++row) {
+      visit(row * n[2], std::span(rows_.bytes(row / n[1], row % n[1], n[2], room.data()), room.size()));
+    }
   }
 
-  void include(const Census& other) {
+  /// Calls `visit(first voxel, count, value)` for each run of equal values in a row.
+  template <class Visit>
+  void for_each_run(const Visit& visit) const {
+    const Triple& n = frame_.extents();
+    std::vector<double> room(n[2]);
+    for (Index row = begin_; row < end_; ++row) {
+      const double* values = rows_.row(row / n[1], row % n[1], n[2], room.data());
+      for (Index x = 0, next = 1; x < n[2]; x = next++) {
+        while (next < n[2] && values[next] == values[x]) ++next;
+        visit(row * n[2] + x, next - x, values[x]);
+      }
+    }
+  }
+
+  [[noreturn]] void refuse_nan() const {
+    const auto is_nan = [&](const Triple& cell) { return std::isnan(rows_.at(cell)); };
+    frame_.refuse_first(frame_.extents(), is_nan, "image", rows_, "give every voxel a value");
+    throw std::invalid_argument("image changed while it was being read");
+  }
+
+ private:
+  Frame frame_;
+  FieldRows rows_;
+  Index begin_;
+  Index end_;
+};
+
+template <class Work>
+void share_rows(const Field& image, const Team& team, const Work& work) {
+  const Triple n = Frame(image.shape()).extents();
+  team.share(n[0] * n[1], n[2], [&](Index begin, Index end) { work(ImageRows(image, begin, end)); });
+}
+
+bool holds_bytes(const Field& image) { return image.type() == Type::uint8 || image.type() == Type::boolean; }
+
+void require_array(const Field& image) {
+  if (image.is_constant()) throw std::invalid_argument("image is one number; give an array of 1, 2 or 3 axes");
+}
+
+struct Tally {
+  struct NanLast {
+    bool operator()(double a, double b) const { return a < b || (std::isnan(b) && !std::isnan(a)); }
+  };
+
+  void include(double value, Index count) {
+    if (count == 0) return;
+    least = std::min(least, value);
+    most = std::max(most, value);
+    if (!is_full()) voxels_of[value] += count;
+  }
+
+  void include(const Tally& other) {
     for (const auto& [value, count] : other.voxels_of) include(value, count);
     least = std::min(least, other.least);
     most = std::max(most, other.most);
-    std::transform(found.begin(), found.end(), other.found.begin(), found.begin(), std::bit_or{});
   }
 
-  [[nodiscard]] bool is_grey() const { return voxels_of.size() > most_labels; }
+  [[nodiscard]] bool is_full() const { return voxels_of.size() > Census::most_labels; }
 
-  std::vector<char> found;  ///< For each phase.
-  std::map<double, Index> voxels_of{};
+  std::map<double, Index, NanLast> voxels_of;
   double least = std::numeric_limits<double>::infinity();
   double most = -std::numeric_limits<double>::infinity();
 };
 
+/// Types of up to 16 bits have a bin for each value. Wider ones take a search for each run.
+Tally tally_of(const Field& image, const ImageRows& rows) {
+  Tally tally;
+  if (holds_bytes(image)) {
+    // Several sets of bins, so that equal neighbours do not wait for each other.
+    std::array<std::array<Index, 256>, 8> sets{};
+    rows.for_each_byte_row([&](Index, std::span<const std::uint8_t> values) {
+      for (std::size_t x = 0; x < values.size(); ++x) ++sets[x % sets.size()][values[x]];
+    });
+    for (const auto& bins : sets) {
+      for (int value = 0; value < 256; ++value) tally.include(value, bins[value]);
+    }
+  } else if (size_of(image.type()) <= 2) {
+    std::vector<Index> bins(UINT16_MAX + 1 - INT16_MIN);
+    rows.for_each_run([&](Index, Index count, double value) { bins[static_cast<Index>(value) - INT16_MIN] += count; });
+    for (int value = INT16_MIN; value <= UINT16_MAX; ++value) tally.include(value, bins[value - INT16_MIN]);
+  } else {
+    rows.for_each_run([&](Index, Index count, double value) { tally.include(value, count); });
+  }
+  return tally;
+}
+
+Census take_census(const Field& image, const Team& team) {
+  Tally whole;
+  std::mutex mutex;
+  share_rows(image, team, [&](const ImageRows& rows) {
+    const Tally part = tally_of(image, rows);
+    const std::scoped_lock lock(mutex);
+    whole.include(part);
+  });
+  Census census{{}, whole.least, whole.most};
+  if (whole.is_full()) return census;
+  for (const auto& [value, count] : whole.voxels_of) {
+    census.labels.push_back({value, static_cast<double>(count) / static_cast<double>(image.shape().count())});
+  }
+  return census;
+}
+
+/// The shortest text that reads back as the value, since a user may have to type it.
+std::string exactly(double value) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
+}
+
 std::string name_of(const Phase& phase) {
-  return phase.is_range ? "range " + format_number(phase.low) + " to " + format_number(phase.high)
-                        : "label " + format_number(phase.low);
+  return phase.is_range ? "range " + exactly(phase.low) + " to " + exactly(phase.high) : "label " + exactly(phase.low);
 }
 
 /// In rising order.
@@ -54,116 +156,109 @@ std::vector<Phase> checked(std::span<const Phase> given) {
   }
   std::vector<Phase> phases(given.begin(), given.end());
   std::sort(phases.begin(), phases.end(), [](const Phase& a, const Phase& b) { return a.low < b.low; });
-  const auto overlap = std::adjacent_find(phases.begin(), phases.end(),
-                                          [](const Phase& a, const Phase& b) { return a.high >= b.low; });
+  const auto overlap =
+      std::adjacent_find(phases.begin(), phases.end(), [](const Phase& a, const Phase& b) { return a.high >= b.low; });
   if (overlap == phases.end()) return phases;
   throw std::invalid_argument("phase: the " + name_of(overlap[0]) + " overlaps the " + name_of(overlap[1]) +
                               "; give each value to one phase");
 }
 
-/// Notes a value that `count` voxels have, and returns its conductivity.
-double classify(double value, Index count, const std::vector<Phase>& phases, Census& census) {
-  census.include(value, count);
-  const auto phase = std::partition_point(phases.begin(), phases.end(), [=](const Phase& p) { return p.high < value; });
-  if (phase == phases.end() || value < phase->low) return 0;
-  census.found[phase - phases.begin()] = 1;
-  return phase->conductivity;
+bool is_grey(const Census& census) { return census.labels.empty() || census.labels.size() > most_segmented_labels; }
+
+bool occurs(const Phase& phase, const Census& census) {
+  if (census.labels.empty()) return phase.low <= census.most && census.least <= phase.high;
+  return std::any_of(census.labels.begin(), census.labels.end(),
+                     [&](const Label& label) { return phase.low <= label.value && label.value <= phase.high; });
 }
 
-/// Bytes go through a table, and wider values a run of equal ones at a time.
+void require_phases(const std::vector<Phase>& phases, const Census& census) {
+  const auto refuse = [&](const std::string& cause) {
+    throw std::invalid_argument(cause + "; the image has " + (is_grey(census) ? "" : "the labels ") +
+                                to_string(census) + (is_grey(census) ? ", so give a range of grey levels" : ""));
+  };
+  if (phases.empty()) refuse("name the phase that conducts");
+  if (is_grey(census) && phases.size() == 1 && !phases[0].is_range) refuse("phase is the single " + name_of(phases[0]));
+  for (const Phase& phase : phases) {
+    if (phase.conductivity > 0 && !occurs(phase, census)) refuse("phase: no voxel has the " + name_of(phase));
+  }
+}
+
+/// Writes each voxel's conductivity, or in a mask whether it has any.
 template <class T>
-void classify_rows(const Field& image, const Frame& frame, Index begin, Index end, const std::vector<Phase>& phases,
-                   Census& census, T* out) {
-  const FieldRows rows = frame.view(image, "image");
-  const Triple n = frame.extents();
-  const auto output = [](double k) { return static_cast<T>(std::is_same_v<T, double> ? k : k > 0 ? 1 : 0); };
-  if (image.type() == Type::uint8 || image.type() == Type::boolean) {
-    std::array<T, 256> table{};
-    Census unused{census.found};
-    for (int value = 0; value < 256; ++value) table[value] = output(classify(value, 0, phases, unused));
-    // Several tallies, so that equal neighbours do not wait for each other.
-    std::array<std::array<Index, 256>, 8> tallies{};
-    std::vector<std::uint8_t> room(n[2]);
-    for (Index row = begin; row < end; ++row) {
-      const std::uint8_t* values = rows.bytes(row / n[1], row % n[1], n[2], room.data());
-      T* to = out + row * n[2];
-      for (std::size_t x = 0, length = n[2]; x < length; ++x) {
-        const std::uint8_t value = values[x];
-        ++tallies[x % tallies.size()][value];
-        to[x] = table[value];
-      }
+void classify(const Field& image, const std::vector<Phase>& phases, const Team& team, T* out) {
+  const auto entry_for = [&](double value) {
+    const auto phase =
+        std::partition_point(phases.begin(), phases.end(), [=](const Phase& p) { return p.high < value; });
+    const double k = phase != phases.end() && phase->low <= value ? phase->conductivity : 0;
+    return std::is_same_v<T, double> ? static_cast<T>(k) : static_cast<T>(k > 0);
+  };
+  std::array<T, 256> table{};
+  for (int value = 0; value < 256; ++value) table[value] = entry_for(value);
+  share_rows(image, team, [&](const ImageRows& rows) {
+    if (holds_bytes(image)) {
+      return rows.for_each_byte_row([&](Index first, std::span<const std::uint8_t> values) {
+        std::transform(values.begin(), values.end(), out + first, [&](std::uint8_t value) { return table[value]; });
+      });
     }
-    for (int value = 0; value < 256; ++value) {
-      for (const auto& tally : tallies) {
-        if (tally[value] > 0) classify(value, tally[value], phases, census);
-      }
-    }
-    return;
-  }
-  std::vector<double> room(n[2]);
-  for (Index row = begin; row < end; ++row) {
-    const double* values = rows.row(row / n[1], row % n[1], n[2], room.data());
-    for (Index x = 0, last = 0; x < n[2]; x = last) {
-      if (std::isnan(values[x])) {
-        frame.refuse_first(
-            n, [&](const Triple& cell) { return std::isnan(rows.at(cell)); }, "image", rows, "give every voxel a value");
-      }
-      while (last < n[2] && values[last] == values[x]) ++last;
-      std::fill(out + row * n[2] + x, out + row * n[2] + last, output(classify(values[x], last - x, phases, census)));
-    }
-  }
-}
-
-void require_phases(const std::vector<Phase>& phases, const Census& census, const std::vector<Label>& labels) {
-  const std::string contents = census.is_grey() ? "the image has grey levels from " + format_number(census.least) +
-                                                      " to " + format_number(census.most) + ", so give a range of them"
-                                                : "the image has the labels " + to_string(labels);
-  if (phases.empty()) throw std::invalid_argument("name the phase that conducts; " + contents);
-  if (census.is_grey() && phases.size() == 1 && !phases[0].is_range) {
-    throw std::invalid_argument("phase is the single " + name_of(phases[0]) + ", but " + contents);
-  }
-  for (std::size_t i = 0; i < phases.size(); ++i) {
-    if (census.found[i] != 0 || phases[i].conductivity == 0) continue;
-    throw std::invalid_argument("phase: no voxel has the " + name_of(phases[i]) + "; " + contents);
-  }
+    rows.for_each_run([&](Index first, Index count, double value) {
+      if (std::isnan(value)) rows.refuse_nan();
+      std::fill_n(out + first, count, entry_for(value));
+    });
+  });
 }
 
 }  // namespace
 
+Census take_census(const Field& image, int threads) {
+  require_array(image);
+  return take_census(image, Team(threads));
+}
+
+std::string to_string(const Census& census, const std::function<std::string(double)>& name_of) {
+  constexpr std::size_t most_listed = 12;
+  const auto name = name_of ? name_of : exactly;
+  std::vector<Label> listed = census.labels;
+  std::ostringstream text;
+  if (listed.empty()) text << "over " << Census::most_labels;
+  if (listed.size() > most_listed) text << listed.size();
+  if (text.tellp() > 0) text << " levels from " << name(census.least) << " to " << name(census.most);
+  if (listed.size() > most_listed) {
+    text << ", most often ";
+    std::stable_sort(listed.begin(), listed.end(),
+                     [](const Label& a, const Label& b) { return a.fraction > b.fraction; });
+    listed.resize(most_listed / 3);
+  }
+  for (const Label& label : listed) {
+    text << (&label == listed.data() ? "" : ", ") << name(label.value) << " (" << std::setprecision(3)
+         << 100 * label.fraction << "%)";
+  }
+  return text.str();
+}
+
 PhaseField::PhaseField(const Field& image, std::span<const Phase> given, const Team& team) : shape_(image.shape()) {
-  if (image.is_constant()) throw std::invalid_argument("image is a scalar; give an array of 1, 2 or 3 axes");
-  const std::vector<Phase> phases = checked(given);
+  require_array(image);
+  std::vector<Phase> phases = checked(given);
+  if (phases.empty() && image.type() == Type::boolean) phases = {Phase::label(1)};
   for (const Phase& phase : phases) uniform_k_ = std::max(uniform_k_, phase.conductivity);
   const bool is_uniform = std::all_of(phases.begin(), phases.end(), [&](const Phase& phase) {
     return phase.conductivity == 0 || phase.conductivity == uniform_k_;
   });
   const Frame frame(shape_);
   require_room(shape_, is_uniform ? 1 : 2 * sizeof(double));
+  const Census census = take_census(image, team);
+  require_phases(phases, census);
+  if (!is_grey(census)) labels_ = census.labels;
+
   const Triple n = frame.extents();
   const Index size = is_uniform ? 1 : Index{sizeof(double)};
   strides_ = frame.to_array_order({n[1] * n[2] * size, n[2] * size, size});
   if (is_uniform) {
     mask_ = Buffer<std::uint8_t>(shape_.count());
+    classify(image, phases, team, mask_.data());
   } else {
     k_ = Buffer<double>(shape_.count());
+    classify(image, phases, team, k_.data());
   }
-
-  Census census{std::vector<char>(phases.size())};
-  std::mutex mutex;
-  team.share(n[0] * n[1], n[2], [&](Index begin, Index end) {
-    Census part{std::vector<char>(phases.size())};
-    if (is_uniform) {
-      classify_rows(image, frame, begin, end, phases, part, mask_.data());
-    } else {
-      classify_rows(image, frame, begin, end, phases, part, k_.data());
-    }
-    const std::scoped_lock lock(mutex);
-    census.include(part);
-  });
-  for (const auto& [value, count] : census.voxels_of) {
-    if (!census.is_grey()) labels_.push_back({value, static_cast<double>(count) / static_cast<double>(shape_.count())});
-  }
-  require_phases(phases, census, labels_);
 }
 
 void PhaseField::describe(Problem& problem) const {
@@ -173,15 +268,6 @@ void PhaseField::describe(Problem& problem) const {
   }
   problem.cells = Field(mask_.data(), Type::uint8, shape_, strides_);
   problem.k = {uniform_k_};
-}
-
-std::string to_string(std::span<const Label> labels) {
-  std::ostringstream text;
-  for (const Label& label : labels) {
-    text << (&label == labels.data() ? "" : ", ") << std::setprecision(10) << label.value << " ("
-         << std::setprecision(4) << 100 * label.fraction << "%)";
-  }
-  return text.str();
 }
 
 }  // namespace multirung

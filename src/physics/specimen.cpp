@@ -1,6 +1,7 @@
 #include "physics/specimen.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "physics/phases.hpp"
 
@@ -16,7 +17,9 @@ SolveOptions stopping_of(const TransportOptions& options) {
 }  // namespace
 
 Specimen::Specimen(const Field& image, std::span<const Phase> phases, const TransportOptions& options, MakeSides sides)
-    : setup(options.threads, options.monitor), stopping(stopping_of(options)), medium(read(image, phases, options, sides)) {}
+    : setup(options.threads, options.monitor),
+      stopping(stopping_of(options)),
+      medium(read(image, phases, options, sides)) {}
 
 Specimen::Specimen(const std::vector<Field>& k, const TransportOptions& options, MakeSides sides)
     : setup(options.threads, options.monitor), stopping(stopping_of(options)), medium(read({.k = k}, options, sides)) {}
@@ -43,12 +46,31 @@ Medium Specimen::read(Problem problem, const TransportOptions& options, MakeSide
   return result;
 }
 
-void Specimen::minimise(GridSolver& solver, Iterate u, const Sources& sources, const Energy& energy) {
-  Report report = solver.solve(u, sources, stopping, &energy);
-  report.error_estimate *= report.error_estimate;  // The energy's error is the square of the error in its norm.
-  if (!succeeded(report)) throw ConvergenceError({std::move(report), sample.shape, {}});
-  sample.iterations += report.iterations;
-  sample.error_estimate = std::max(sample.error_estimate, report.error_estimate);
+void Specimen::minimise(GridSolver& solver, Iterate u, Sources sources, const Energy& energy) {
+  // At a high contrast, single-precision rounding leaves energy in the best conductors that the size of the steps does
+  // not show. The solve then starts again from its answer until the energy stands still.
+  constexpr double trusted_contrast = 1e6;
+  double latest = 0;
+  const auto record = [&](double u_dot_r) { return latest = energy(u_dot_r); };
+  const Energy recorded = record;
+  SolveOptions remaining = stopping;
+  std::vector<double> answer;
+  for (double earlier = 0;; earlier = latest) {
+    Report report = solver.solve(u, sources, remaining, &recorded);
+    report.error_estimate *= report.error_estimate;  // The energy's error is the square of the error in its norm.
+    sample.iterations += report.iterations;
+    remaining.max_iterations -= report.iterations;
+    const bool is_settled = solver.medium().contrast <= trusted_contrast || report.iterations == 0 ||
+                            std::abs(earlier - latest) <= stopping.tol * latest;
+    if (succeeded(report) && is_settled) {
+      sample.error_estimate = std::max(sample.error_estimate, report.error_estimate);
+      return;
+    }
+    answer.resize(sample.shape.count());
+    solver.copy_out(u, answer);
+    if (!succeeded(report)) throw ConvergenceError({std::move(report), sample.shape, std::move(answer)});
+    sources.guess = Field(answer.data(), sample.shape);
+  }
 }
 
 const Sample& Specimen::finish() {

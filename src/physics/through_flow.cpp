@@ -16,13 +16,16 @@ namespace {
 
 constexpr std::array<double, 2> held_at{1, 0};
 
+int flow_axis(const Shape& shape, const TransportOptions& options) {
+  const int axis = options.axis < 0 ? options.axis + shape.rank() : options.axis;
+  if (axis >= 0 && axis < shape.rank()) return axis;
+  throw std::invalid_argument("axis is " + std::to_string(options.axis) + "; an array of shape " + to_string(shape) +
+                              " has the axes 0 to " + std::to_string(shape.rank() - 1));
+}
+
 std::vector<Sides> through_sides(const Shape& shape, const TransportOptions& options) {
-  if (options.axis < 0 || options.axis >= shape.rank()) {
-    throw std::invalid_argument("axis is " + std::to_string(options.axis) + "; an array of shape " + to_string(shape) +
-                                " has the axes 0 to " + std::to_string(shape.rank() - 1));
-  }
   std::vector<Sides> sides(shape.rank(), options.sides == Lateral::periodic ? Sides(Periodic{}) : Sides());
-  sides[options.axis] = {Dirichlet{held_at[0]}, Dirichlet{held_at[1]}};
+  sides[flow_axis(shape, options)] = {Dirichlet{held_at[0]}, Dirichlet{held_at[1]}};
   return sides;
 }
 
@@ -39,8 +42,9 @@ void for_each_contact(const Medium& medium, const Side& side, const Visit& visit
 /// Clusters that do not touch both ends carry no flux, and are taken out of the medium.
 class Percolation {
  public:
-  Percolation(Medium& medium, const Team& team) {
-    const Runs runs = find_clusters(medium, team);
+  Percolation(Medium& medium, Setup& setup) {
+    const auto timer = setup.time(0, "percolation");
+    const Runs runs = find_clusters(medium, setup.team);
     std::vector<std::array<bool, 2>> touches(runs.clusters);
     for (const int end : {0, 1}) {
       for_each_contact(medium, medium.sides[end], [&](const Triple& cell, double) {
@@ -76,15 +80,27 @@ class Percolation {
 /// What enters through a side, in the units of the equation.
 double inflow(const Medium& medium, int end, const CellValues& u) {
   double sum = 0;
-  for_each_contact(medium, medium.sides[end], [&](const Triple& cell, double g) { sum += g * (held_at[end] - u[cell]); });
+  for_each_contact(medium, medium.sides[end],
+                   [&](const Triple& cell, double g) { sum += g * (held_at[end] - u[cell]); });
   return sum;
+}
+
+Index place_in_c_order(const Triple& cell, const Triple& strides) {
+  return cell[0] * strides[0] + cell[1] * strides[1] + cell[2] * strides[2];
+}
+
+std::vector<std::uint8_t> free_cells(const Medium& medium) {
+  std::vector<std::uint8_t> mask(medium.frame.shape().count());
+  const Triple strides = medium.frame.c_order_strides();
+  for_each_cell(medium.n, [&](const Triple& cell) { mask[place_in_c_order(cell, strides)] = medium.kind(cell); });
+  return mask;
 }
 
 std::vector<double> flux_along(const Medium& medium, int axis, const CellValues& u) {
   std::vector<double> flux(u.values.size());
   const Triple strides = medium.frame.c_order_strides();
   const auto add_half = [&](const Triple& cell, double flow) {
-    flux[cell[0] * strides[0] + cell[1] * strides[1] + cell[2] * strides[2]] += flow * medium.spacing[axis] / 2;
+    flux[place_in_c_order(cell, strides)] += flow * medium.spacing[axis] / 2;
   };
   for (Index k = 0; k < medium.n[0]; ++k) {
     for_each_face(medium, axis, k, [&](const Triple& before, const Triple& after, double g) {
@@ -121,11 +137,11 @@ double solve_flow(Specimen& specimen, GridSolver& solver, const CellValues& u, T
 
 Transport through_flow(Specimen&& specimen, const TransportOptions& options) {
   Transport result;
-  result.axis = options.axis;
+  result.axis = flow_axis(specimen.sample.shape, options);
   const int axis = specimen.medium.sides[0].axis;
   const auto cells = static_cast<double>(specimen.sample.shape.count());
   const double mean_k = specimen.medium.mean_k[axis] * specimen.sample.fraction;
-  const Percolation percolation(specimen.medium, specimen.setup.team);
+  const Percolation percolation(specimen.medium, specimen.setup);
   result.through_fraction = static_cast<double>(percolation.through_cells()) / cells;
   result.percolates = percolation.through_cells() > 0;
 
@@ -145,6 +161,7 @@ Transport through_flow(Specimen&& specimen, const TransportOptions& options) {
     for (int along = 0; along < 3; ++along) {
       if (medium.frame.has_axis(along)) result.flux[medium.frame.array_axis(along)] = flux_along(medium, along, u);
     }
+    result.through = free_cells(medium);
     percolation.fill_dead_ends(u);
     result.potential.resize(u.values.size());
     solver.copy_out(u.iterate, result.potential);

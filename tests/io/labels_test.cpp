@@ -16,7 +16,7 @@ Array array_of(const std::vector<T>& values) {
   return {buffer, {std::ssize(values)}};
 }
 
-std::string census(const Array& labels) { return describe(labels, count_labels(labels)); }
+std::string census(const Array& labels) { return describe(labels, take_census(labels.field())); }
 
 TEST(Labels, AreListedWithTheirFractions) {
   EXPECT_EQ(census(array_of<std::uint8_t>({170, 0, 85, 0})), "0 (50%), 85 (25%), 170 (25%)");
@@ -37,6 +37,19 @@ TEST(Labels, ColoursAreParsed) {
   EXPECT_EQ(parse_colour("#ff800000"), parse_colour("transparent"));
   for (const char* bad : {"", "red", "ff8000", "#f80", "#ff800g", "#-f8000"}) {
     EXPECT_TRUE(refused([&] { parse_colour(bad); }, "not a colour")) << bad;
+  }
+}
+
+TEST(Labels, PhasesAreParsed) {
+  const Array image = array_of<std::uint8_t>({0});
+  const std::vector<Phase> phases = parse_phases("85=1e-4,-3", image);
+  ASSERT_EQ(phases.size(), 2U);
+  EXPECT_EQ(std::tuple(phases[0].low, phases[0].high, phases[0].conductivity), std::tuple(85, 85, 1e-4));
+  EXPECT_EQ(std::tuple(phases[1].low, phases[1].high, phases[1].conductivity), std::tuple(-3, -3, 1));
+  const Phase range = parse_range("0.5,inf=2");
+  EXPECT_EQ(std::tuple(range.low, range.high, range.conductivity), std::tuple(0.5, INFINITY, 2));
+  for (const char* bad : {"", "1,", "1=", "=1", "1=2=3", "1 2", "pore"}) {
+    EXPECT_TRUE(refused([&] { parse_phases(bad, image); }, "not a number")) << bad;
   }
 }
 

@@ -23,8 +23,8 @@ class Scans : public testing::Test {
 
 void expect_phase(const Array& scan, const Extents& extents, double lowest, double highest, double fraction) {
   double sum = 0;
-  for (const LabelShare& share : count_labels(scan)) {
-    if (lowest <= share.label && share.label <= highest) sum += share.fraction;
+  for (const Label& share : take_census(scan.field()).labels) {
+    if (lowest <= share.value && share.value <= highest) sum += share.fraction;
   }
   EXPECT_EQ(scan.extents, extents);
   EXPECT_NEAR(sum, fraction, 1e-8);
@@ -52,7 +52,7 @@ TEST_F(Scans, OneCropInThreeEncodingsIsTheSame) {
 
 TEST_F(Scans, AMaskSavedAsRgbaGivesItsGreyLevels) {
   std::vector<double> labels;
-  for (const LabelShare& share : count_labels(read("lemur_trimap.png"))) labels.push_back(share.label);
+  for (const Label& label : take_census(read("lemur_trimap.png").field()).labels) labels.push_back(label.value);
   EXPECT_EQ(labels, (std::vector<double>{0, 102, 255}));
   EXPECT_TRUE(read("lemur.png").holds_colours);
 }

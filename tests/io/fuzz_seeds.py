@@ -1,0 +1,59 @@
+"""Writes a folder of small valid inputs for each fuzz target.
+
+python tests/io/fuzz_seeds.py FOLDER
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from PIL import Image
+
+STACK = np.arange(60, dtype=np.uint8).reshape(2, 5, 6)
+
+NAMES = ["duint16be\n12345678", "d<f2\n12345678", "dbool\n1234", "p85=1e-4,170", "p#232323=2,transparent", "r0,inf=2"]
+SLICES = ["sslice_1/slice_2/slice_10", "sa01b/a03b/a05b"]
+
+PROBLEMS = [
+    "version = 1\nshape = [2, 3]\nspacing = [1, 0.5]\nk = ['b.npy', 2]\nc = 1\nf = 'b.npy'\noutput = ['u.npy']",
+    "cells = { file = 'a.npy', shape = [2, 67], dtype = 'uint8' }\nvalue = 1\nguess = 0\nfaces = [1, 1]",
+    "shape = [4, 4]\n[sides]\ndirichlet = 0\naxis0 = 'periodic'\naxis1.low.neumann = 1\n"
+    "axis1.high.robin = { h = 1, ambient = 2 }\n[solver]\ntol = 1e-6\nmax_iterations = 9\nimbalance = 'remove'",
+    "labels = 'a.npy'\nk = 1\nmaterials.a = { label = [0, 1], k = [1, 2], c = 1, f = 2 }\n"
+    "materials.b = { range = [2, 9], value = 1 }\nmaterials.c = { label = 255, colour = '#ff0000', void = true }",
+    "labels = 'b.npy'\nf = 'a.npy'\nmaterials.a = { range = [-inf, 1], f = 1 }\nmaterials.b.range = [2, inf]",
+]
+
+
+def write_arrays(folder):
+    for index, dtype in enumerate(["?", "u1", ">i2", "<f2", ">f8"]):
+        np.save(folder / f"{index}.npy", STACK.astype(dtype, order="CF"[index % 2]))
+    np.savez(folder / "stored.npz", image=STACK)
+    np.savez_compressed(folder / "deflated.npz", image=STACK)
+    for mode in ["1", "L", "LA", "P", "RGB", "RGBA", "I;16"]:
+        image = Image.fromarray(STACK[0]).convert(mode)
+        image.save(folder / f"{mode}.png")
+        image.save(folder / f"{mode}.tif", compression="packbits")
+    layouts = [{}, {"imagej": True, "truncate": True}, {"truncate": True}, {"ome": True}, {"tile": (16, 16)}]
+    for index, layout in enumerate([*layouts, {"bigtiff": True, "byteorder": ">", "compression": "zlib"}]):
+        tifffile.imwrite(folder / f"{index}.tif", STACK.astype(np.uint16), **layout)
+
+
+def write_cases(folder):
+    np.savez(folder / "plain.npz", cells=STACK % 3, f=STACK, spacing=(1, 2, 3), tol=1e-6, max_iterations=9)
+    np.savez(folder / "stacked.npz", k=(STACK, STACK, STACK), shape=STACK.shape)
+    np.savez_compressed(folder / "per_axis.npz", faces_0=STACK[0], faces_1=STACK[0], c=1)
+    write_texts(folder, PROBLEMS)
+
+
+def write_texts(folder, texts=(*NAMES, *SLICES)):
+    for index, text in enumerate(texts):
+        (folder / f"{index}.txt").write_text(text)
+
+
+if __name__ == "__main__":
+    for target, write in [("decode_array", write_arrays), ("read_case", write_cases), ("names", write_texts)]:
+        seeds = Path(sys.argv[1], target)
+        seeds.mkdir(parents=True, exist_ok=True)
+        write(seeds)
