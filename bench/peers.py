@@ -60,7 +60,7 @@ class Bench:
             ranks, command = 1, [sys.executable, workers.__file__, str(self.folder), name, str(cores)]
         else:
             ranks, command = cores, hypre.command(name, self.folder, cores)
-        report = json.loads(self._output(name, command, ranks).splitlines()[-1])
+        report = report_of(name, command, self.folder, ranks)
         u = np.concatenate([np.fromfile(self.folder / f"answer.{rank}") for rank in range(ranks)])
         residual = float(np.linalg.norm(self.b - self.A @ u) / np.linalg.norm(self.b))
         if not residual <= workers.TOLERANCE:
@@ -77,25 +77,25 @@ class Bench:
                 failures.append(str(error))
         raise PeerError("; ".join(failures))
 
-    def _output(self, name: str, command: list[str], ranks: int) -> str:
-        environment = {**os.environ, **hypre.MPI_ENVIRONMENT, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        identity: dict[str, Any] = {}
-        if ranks > 1 and os.geteuid() == 0:  # mpirun asks not to be run as root.
-            nobody = pwd.getpwnam("nobody")
-            identity = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-            environment["HOME"] = str(self.folder)
-            os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
-        with subprocess.Popen(
-            command, env=environment, cwd=self.folder, stdout=subprocess.PIPE, text=True, **identity
-        ) as child:
-            try:
-                output: str = child.communicate(timeout=CAP_SECONDS)[0]
-            except subprocess.TimeoutExpired:
-                child.terminate()  # Not kill: mpirun must stop its ranks.
-                raise PeerError(f"{name} took over {CAP_SECONDS} s") from None
-        if child.returncode:
-            raise PeerError(f"{name} exited with status {child.returncode}")
-        return output
+
+def report_of(name: str, command: list[str], folder: Path, ranks: int = 1, cap: float = CAP_SECONDS) -> Any:
+    """The JSON line that a solver ends with."""
+    environment = {**os.environ, **hypre.MPI_ENVIRONMENT, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    identity: dict[str, Any] = {}
+    if ranks > 1 and os.geteuid() == 0:  # mpirun asks not to be run as root.
+        nobody = pwd.getpwnam("nobody")
+        identity = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        environment["HOME"] = str(folder)
+        os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+    with subprocess.Popen(command, env=environment, cwd=folder, stdout=subprocess.PIPE, text=True, **identity) as child:
+        try:
+            output: str = child.communicate(timeout=cap)[0]
+        except subprocess.TimeoutExpired:
+            child.terminate()  # Not kill: mpirun must stop its ranks.
+            raise PeerError(f"{name} took over {cap} s") from None
+    if child.returncode:
+        raise PeerError(f"{name} exited with status {child.returncode}")
+    return json.loads(output.splitlines()[-1])
 
 
 @contextmanager

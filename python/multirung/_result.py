@@ -61,7 +61,8 @@ class Result:
 
 def result_from(report: dict[str, Any]) -> Result:
     """From the fields that the core returns."""
-    return Result(**report | {"profile": Profile(map(Timing._make, report["profile"]))})
+    profile = Profile(map(Timing._make, report.pop("profile")))
+    return Result(**report, profile=profile)
 
 
 class ConvergenceError(RuntimeError):

@@ -178,7 +178,8 @@ def conductivity_tensor(
     arrays, rows = (conductivities(k, 0), None) if phase is None else ([as_array("image", k)], phase_rows(phase))
     found = _Job(arrays, rows, spacing, tol, max_iterations, threads).run(None, "periodic", False)
     rank = len(found["shape"])
-    return Tensor(**found | {"d_eff": np.array([row[:rank] for row in found["d_eff"][:rank]])})
+    found["d_eff"] = np.array(found["d_eff"])[:rank, :rank]
+    return Tensor(**found)
 
 
 @dataclass
