@@ -60,9 +60,12 @@ Report GridSolver::solve(Iterate u, const Sources& sources, const SolveOptions& 
   if (first.residual > 0) {
     TrueNorms start = b.guess() && !from_guess ? system.begin(*b.guess()) : first;
     if (b.guess() && !sealed_.regions().empty()) start = system.recompute_residual(start.residual);
-    const Goal goal = energy != nullptr
-                          ? Goal{first.residual, std::numeric_limits<double>::infinity(), std::sqrt(options.tol)}
-                          : Goal{first.residual, options.tol, 100 * options.tol};
+    // At high contrast, rounding in the strong parts of the residual can hide what is wrong in the weak ones.
+    Goal goal{first.residual, options.tol, 100 * options.tol, medium_.contrast > 1e6};
+    if (energy != nullptr) {
+      goal.residual = std::numeric_limits<double>::infinity();
+      goal.error = std::sqrt(options.tol);
+    }
     Cycle cycle(hierarchy_, profile);
     report = conjugate_gradient(system, cycle, start, goal, options.max_iterations, options.monitor);
   } else if (b.guess()) {

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "backend/brief.hpp"
 #include "backend/isa.hpp"
 
 #ifndef MULTIRUNG_ISA
@@ -103,6 +104,38 @@ MULTIRUNG_KERNEL auto load_bytes(const std::uint8_t* from) {
   }
 }
 
+template <class V>
+MULTIRUNG_KERNEL V load_coefficient(const float* from) {
+  return load<V>(from);
+}
+
+template <class V>
+MULTIRUNG_KERNEL V load_coefficient(const Brief* from) {
+  if constexpr (std::is_arithmetic_v<V>) {
+    return std::bit_cast<float>(std::int32_t{*from} << 16);
+  } else {
+#if MULTIRUNG_LANES == 16
+    return Floats(Ints(_mm512_maskz_cvtepu16_epi32(0xFFFF, load<__m256i>(from))) << 16);
+#elif MULTIRUNG_LANES == 8
+    return Floats(Ints(_mm256_cvtepu16_epi32(load<__m128i>(from))) << 16);
+#else
+    return Floats(Ints{from[0], from[1], from[2], from[3]} << 16);
+#endif
+  }
+}
+
+/// Rounds to the nearest.
+MULTIRUNG_KERNEL void store(Brief* to, Floats lanes) {
+  using Briefs = Brief __attribute__((vector_size(2 * float_lanes)));
+  store<Brief, Briefs>(to, __builtin_convertvector((Ints(lanes) + half_of_a_brief_step) >> 16, Briefs));
+}
+
+MULTIRUNG_KERNEL void store(Brief* to, HalfFloats lanes) {
+  using HalfInts = std::int32_t __attribute__((vector_size(2 * float_lanes)));
+  using Briefs = Brief __attribute__((vector_size(float_lanes)));
+  store<Brief, Briefs>(to, __builtin_convertvector((HalfInts(lanes) + half_of_a_brief_step) >> 16, Briefs));
+}
+
 MULTIRUNG_KERNEL float to_float(int value) { return static_cast<float>(value); }
 MULTIRUNG_KERNEL Floats to_float(Ints lanes) { return __builtin_convertvector(lanes, Floats); }
 
@@ -137,8 +170,12 @@ MULTIRUNG_KERNEL void store_first(double* to, Index count, Doubles lanes) {
 }
 
 MULTIRUNG_KERNEL Floats gather(const float* values, const std::int32_t* indices) {
+#if MULTIRUNG_LANES == 16 && defined(HWG)
+  return _mm512_mask_i32gather_ps(Floats{}, 0xFFFF, load<__m512i>(indices), values, 4);
+#else
   return [&]<int... lane>(std::integer_sequence<int, lane...>) { return Floats{values[indices[lane]]...}; }
   (std::make_integer_sequence<int, float_lanes>{});
+#endif
 }
 
 /// Lane i of the result is lane `source(i)` of a followed by b.

@@ -20,15 +20,15 @@ struct Site {
   Index west;
 };
 
-/// A row is stored as its odd cells, its even cells and one vector of padding, so that a red-black sweep and a
-/// restriction both run at unit stride. Ghost cells surround the grid: they hold 0, or a copy on a periodic axis.
-/// A flat grid, which has one row in a plane, has no ghost rows.
+/// A row is stored as its odd cells and then its even cells, so that a red-black sweep and a restriction both run at
+/// unit stride. Ghost cells surround the grid: they hold 0, or a copy on a periodic axis. Those at the ends of a row
+/// lie in its padding, for which a vector is added if need be. A flat grid, with one row in a plane, has no ghost rows.
 struct Layout {
   Layout(const Triple& extents, const AxisFlags& wraps)
       : n(extents),
         periodic{wraps[0] && n[0] > 1, wraps[1] && n[1] > 1, wraps[2] && n[2] > 1},
         half(half_row(n[2])),
-        pitch(2 * half + vector_width),
+        pitch(2 * half + (flat() || periodic[2] || n[2] + 2 > 2 * half ? vector_width : 0)),
         plane(pitch * (flat() ? 1 : n[1] + 2)),
         origin(vector_width + plane + (flat() ? 0 : pitch)),
         size(staggered(vector_width + plane * (n[0] + 2))) {}
@@ -68,8 +68,8 @@ struct Layout {
   template <class T>
   void wrap_planes(T* field) const {
     if (!periodic[0]) return;
-    std::copy_n(field + row(n[0] - 1, 0), n[1] * pitch - vector_width, field + row(-1, 0));
-    std::copy_n(field + row(0, 0), n[1] * pitch - vector_width, field + row(n[0], 0));
+    std::copy_n(field + row(n[0] - 1, 0), (n[1] - 1) * pitch + 2 * half, field + row(-1, 0));
+    std::copy_n(field + row(0, 0), (n[1] - 1) * pitch + 2 * half, field + row(n[0], 0));
   }
 
   template <class T>

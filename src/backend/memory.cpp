@@ -34,6 +34,12 @@ double memory_limit() {
   return limit;
 }
 
+std::string in_units(double bytes) {
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(bytes < 1e11 ? 1 : 0) << bytes / 1e9 << " GB";
+  return text.str();
+}
+
 }  // namespace
 
 void require_memory(double bytes, const Shape& grid) {
@@ -42,25 +48,23 @@ void require_memory(double bytes, const Shape& grid) {
   const double limit = memory_limit();
   if (bytes <= limit) return;
   std::ostringstream message;
-  message << std::fixed << std::setprecision(1) << "a grid of shape " << to_string(grid) << " needs about "
-          << bytes / 1e9 << " GB of memory, and this process can have " << limit / 1e9
-          << " GB; crop or coarsen the grid";
+  message << "a grid of shape " << to_string(grid) << " needs about " << in_units(bytes)
+          << " of memory, and this process can have " << in_units(limit) << "; crop or coarsen the grid";
   throw TooLargeError(message.str());
 }
 
 ZeroedBytes::ZeroedBytes(std::size_t size) {
   const bool mapped = size >= smallest_mapping;
   const std::size_t alignment = mapped ? huge_page : cache_line;
-  size = (size + alignment - 1) / alignment * alignment;
-  std::size_t space = size + alignment;
+  std::size_t space = size + 2 * alignment;
   void* block = mapped ? mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
                        : std::calloc(space, 1);  // NOLINT(cppcoreguidelines-no-malloc)
   if (block == nullptr || block == MAP_FAILED) throw std::bad_alloc();
   block_ = {block, Release{mapped ? space : 0}};
   aligned_ = std::align(alignment, size, block, space);
 #ifdef MADV_HUGEPAGE
-  // First touch is over ten times faster in huge pages.
-  if (mapped) madvise(aligned_, size, MADV_HUGEPAGE);
+  // First touch is over ten times faster in huge pages. A tail of under half a one is not worth its waste.
+  if (mapped) madvise(aligned_, (size + huge_page / 2) / huge_page * huge_page, MADV_HUGEPAGE);
 #endif
 }
 

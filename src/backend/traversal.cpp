@@ -137,6 +137,7 @@ Index Traversal::narrow(const T* marks) {
 }
 
 template Index Traversal::narrow(const std::uint8_t*);
+template Index Traversal::narrow(const std::uint16_t*);
 template Index Traversal::narrow(const float*);
 
 void Traversal::narrow_to(FunctionRef<Range(Index)> range_of_row) {

@@ -70,8 +70,9 @@ Range open_blocks(const Traversal& fine, const Blocks& blocks, Index block_k, In
   if (block_j < margin || block_j + margin >= blocks.coarse[1]) return {};
   Range open = Range::covering(0, blocks.fine[2]);
   for (Index k = blocks.first(0, block_k) - 1; k <= blocks.last(0, block_k); ++k) {
-    for (Index j = blocks.first(1, block_j) - margin; j < blocks.last(1, block_j) + margin; ++j)
+    for (Index j = blocks.first(1, block_j) - margin; j < blocks.last(1, block_j) + margin; ++j) {
       open = open & fine.span(k, j).open;
+    }
   }
   return blocks.coarsens(2) && !open.empty() ? Range::within(open.begin + 1, open.end - 1) : open;
 }
@@ -83,41 +84,46 @@ GridOperator::GridOperator(const Medium& medium, const Team& team) : traversal_(
     encode(medium);
     return;
   }
-  allocate_variable();
+  variable_ = allocate(numbers_);
   dispatch<GridPasses>().discretise(medium, *this);
   finish();
 }
 
 GridOperator::GridOperator(const GridOperator& fine, const Blocks& blocks)
     : traversal_({blocks.coarse, fine.layout().periodic}, fine.traversal().team()) {
-  allocate_variable();
+  coarse_ = allocate(briefs_);
   const auto cells = static_cast<float>(1 << blocks.axes());
   open_space_.mass = fine.open_space_.mass * cells;
-  for (int axis = 0; axis < 3; ++axis)
-    open_space_.g[axis] = fine.open_space_.g[axis] * cells / (blocks.coarsens(axis) ? 4.0F : 1.0F);
+  for (int axis = 0; axis < 3; ++axis) {
+    open_space_.g[axis] = round_to_brief(fine.open_space_.g[axis] * cells / (blocks.coarsens(axis) ? 4.0F : 1.0F));
+  }
   if (layout().flat() != fine.layout().flat()) return;
   for (Index k = 1; k + 1 < layout().n[0]; ++k) {
     for (Index j = 0; j < layout().n[1]; ++j) traversal_.set_open(k, j, open_blocks(fine.traversal(), blocks, k, j));
   }
 }
 
-void GridOperator::allocate_variable() {
+template <class Stored>
+VariableCoefficients<Stored> GridOperator::allocate(Buffer<Stored>& buffer) {
   const Index size = layout().size;
   const Index fields = layout().flat() ? 3 : 4;
-  numbers_ = Buffer<float>(fields * size);
+  buffer = Buffer<Stored>(fields * size);
   setup_numbers_ = Buffer<float>(fields * size);
-  const auto per_axis = [&](const Buffer<float>& buffer) {
-    return std::array{&buffer[size], layout().flat() ? nullptr : &buffer[3 * size], &buffer[2 * size]};
+  const auto per_axis = [&](auto* first) {
+    return std::array{first + size, layout().flat() ? nullptr : first + 3 * size, first + 2 * size};
   };
-  variable_ = {per_axis(numbers_), numbers_.data(), per_axis(setup_numbers_), setup_numbers_.data()};
+  return {per_axis(buffer.data()), buffer.data(), per_axis(setup_numbers_.data()), setup_numbers_.data()};
 }
 
 void GridOperator::finish() {
-  for (float* faces : variable_.faces) {
-    if (faces != nullptr) layout().wrap(faces);
-  }
-  dispatch<GridPasses>().find_ground(*this);
-  unknowns_ = traversal_.narrow(variable_.ground);
+  const auto finish_with = [&](const auto& coefficients) {
+    for (auto* faces : coefficients.faces) {
+      if (faces != nullptr) layout().wrap(faces);
+    }
+    dispatch<GridPasses>().find_ground(*this);
+    unknowns_ = traversal_.narrow(coefficients.ground);
+  };
+  is_coarse() ? finish_with(coarse_) : finish_with(variable_);
 }
 
 void GridOperator::encode(const Medium& medium) {
@@ -176,8 +182,8 @@ void GridOperator::end_setup() {
   setup_bytes_ = {};
   setup_numbers_ = {};
   uniform_.joined = nullptr;
-  variable_.walls = {};
-  variable_.masses = nullptr;
+  variable_.walls = coarse_.walls = {};
+  variable_.masses = coarse_.masses = nullptr;
 }
 
 }  // namespace multirung

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "backend/brief.hpp"
 #include "backend/memory.hpp"
 #include "backend/traversal.hpp"
 #include "grid/blocks.hpp"
@@ -29,11 +30,12 @@ struct UniformCoefficients {
 };
 
 /// Any conductances. A cell needs one number for each axis, and its ground.
+template <class Stored>
 struct VariableCoefficients {
   /// The conductance to the cell before, if both are active.
-  std::array<float*, 3> faces;
+  std::array<Stored*, 3> faces;
   /// The sum of the walls and the mass. It is positive, if only just, in exactly the active cells.
-  float* ground;
+  Stored* ground;
   /// For coarsening: the conductance to fixed cells and sides along each axis, and c.
   std::array<float*, 3> walls;
   float* masses;
@@ -61,25 +63,30 @@ class GridOperator {
   void end_setup();
 
   [[nodiscard]] bool is_uniform() const { return code_.size() > 0; }
+  [[nodiscard]] bool is_coarse() const { return briefs_.size() > 0; }
   [[nodiscard]] const UniformCoefficients& uniform() const { return uniform_; }
-  [[nodiscard]] const VariableCoefficients& variable() const { return variable_; }
+  [[nodiscard]] const VariableCoefficients<float>& variable() const { return variable_; }
+  [[nodiscard]] const VariableCoefficients<Brief>& coarse() const { return coarse_; }
   [[nodiscard]] const OpenSpace& open_space() const { return open_space_; }
   [[nodiscard]] const Traversal& traversal() const { return traversal_; }
   [[nodiscard]] const Layout& layout() const { return traversal_.layout(); }
   [[nodiscard]] Index unknowns() const { return unknowns_; }
-  [[nodiscard]] Index bytes() const { return code_.bytes() + numbers_.bytes(); }
+  [[nodiscard]] Index bytes() const { return code_.bytes() + numbers_.bytes() + briefs_.bytes(); }
 
  private:
-  void allocate_variable();
+  template <class Stored>
+  VariableCoefficients<Stored> allocate(Buffer<Stored>& buffer);
   void encode(const Medium& medium);
 
   Traversal traversal_;
   Index unknowns_ = 0;
   UniformCoefficients uniform_{};
-  VariableCoefficients variable_{};
+  VariableCoefficients<float> variable_{};
+  VariableCoefficients<Brief> coarse_{};
   OpenSpace open_space_;
   Buffer<std::uint8_t> code_;
   Buffer<float> numbers_;
+  Buffer<Brief> briefs_;
   Buffer<std::uint8_t> setup_bytes_;
   Buffer<float> setup_numbers_;
 };

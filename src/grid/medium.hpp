@@ -85,8 +85,9 @@ struct Medium {
   /// Of the face before the cell, or ghost, at `at`.
   [[nodiscard]] double conductance(int axis, Index at) const {
     const Index before = at - box.stride[axis];
-    if (before == at || kinds[at] == void_cell || kinds[before] == void_cell) return 0;
-    if (conductivity == Conductivity::constant) return per_area[axis] * constant_k[axis];
+    const bool touch = kinds[at] * kinds[before] != void_cell;
+    if (conductivity == Conductivity::constant) return per_area[axis] * constant_k[axis] * (touch ? 1 : 0);
+    if (before == at || !touch) return 0;
     const double* k = k_of[axis];
     return per_area[axis] * (conductivity == Conductivity::per_face ? k[at] : harmonic_mean(k[at], k[before]));
   }

@@ -31,51 +31,70 @@ Packing::Packing(const Medium& medium, const Team& team)
   });
 }
 
+/// The node numbers of a row, and of the rows before and after it along axes 0 and 1.
+class Packing::Neighbourhood {
+ public:
+  explicit Neighbourhood(const Triple& extents) : n_(extents), numbers_(5 * n_[2]) {}
+
+  void move_to(const Packing& packing, const Triple& row) {
+    const auto number = [&](const Triple& cell, std::int32_t* to) {
+      packing.for_each_node(cell[0], cell[1], [=](Index x, Index node) { to[x] = static_cast<std::int32_t>(node); });
+    };
+    number(row, numbers_.data());
+    for (const int axis : {0, 1}) {
+      for (const Index direction : {-1, 1})
+        number(neighbour_of(row, axis, direction, n_), &numbers_[start(axis, direction)]);
+    }
+  }
+
+  /// It means nothing if that neighbour is void.
+  [[nodiscard]] std::int32_t beside(const Triple& cell, int axis, Index direction) const {
+    return numbers_[axis == 2 ? neighbour_of(cell, 2, direction, n_)[2] : start(axis, direction) + cell[2]];
+  }
+
+ private:
+  [[nodiscard]] Index start(int axis, Index direction) const {
+    return (1 + 2 * axis + (direction > 0 ? 1 : 0)) * n_[2];
+  }
+
+  Triple n_;
+  std::vector<std::int32_t> numbers_;
+};
+
 Network Packing::network(const Medium& medium) const {
   const Triple& n = medium.n;
   const double per_scale = 1 / medium.scale;
-  const auto make_plane = [&](Index k, Node* nodes, LinkWriter& writer) {
-    // The node numbers of a row, and of the rows before and after it along axes 0 and 1.
-    std::vector<std::int32_t> numbers(5 * n[2]);
-    const auto number_of = [&](int axis, Index direction) {
-      return &numbers[axis == 2 ? 0 : (1 + 2 * axis + (direction > 0 ? 1 : 0)) * n[2]];
-    };
-    const auto number_row = [&](const Triple& cell, std::int32_t* to) {
-      for_each_node(cell[0], cell[1], [=](Index x, Index node) { to[x] = static_cast<std::int32_t>(node); });
-    };
-    for (Index j = 0; j < n[1]; ++j) {
-      if (runs_.of_row(k * n[1] + j).empty()) continue;
-      number_row({k, j, 0}, number_of(2, 0));
-      for (const int axis : {0, 1}) {
-        for (const Index direction : {-1, 1})
-          number_row(neighbour_of({k, j, 0}, axis, direction, n), number_of(axis, direction));
+  const auto make_node = [&](const Triple& cell, const Neighbourhood& numbers, Node& node, LinkWriter& writer) {
+    const Index at = medium.box.at(cell);
+    if (medium.kinds[at] != free_cell) return;
+    node.colour = static_cast<std::int32_t>((cell[0] + cell[1] + cell[2]) % 2);
+    node.wall = static_cast<float>(per_scale * medium.side_conductance(cell));
+    node.mass = static_cast<float>(per_scale * medium.mass_row(cell[0], cell[1])[cell[2]]);
+#pragma GCC unroll 6
+    for (int face = 0; face < 6; ++face) {
+      const int axis = face / 2;
+      const Index direction = face % 2 == 0 ? -1 : 1;
+      const Index other = at + direction * medium.box.stride[axis];
+      const auto g = static_cast<float>(per_scale * medium.conductance(axis, direction < 0 ? at : other));
+      if (medium.kinds[other] == fixed_cell) {
+        node.wall += g;
+      } else {
+        writer.add_if_positive(numbers.beside(cell, axis, direction), g);
       }
-      for_each_node(k, j, [&](Index x, Index index) {
-        const Triple cell{k, j, x};
-        const Index at = medium.box.at(cell);
-        if (medium.kinds[at] != free_cell) return;
-        double wall = medium.side_conductance(cell);
-        for (int axis = 0; axis < 3; ++axis) {
-          for (const Index direction : {-1, 1}) {
-            const Index other = at + direction * medium.box.stride[axis];
-            const auto g = static_cast<float>(per_scale * medium.conductance(axis, std::max(at, other)));
-            if (g == 0) continue;
-            if (medium.kinds[other] == fixed_cell) {
-              wall += g * medium.scale;
-            } else {
-              writer.add_new(number_of(axis, direction)[neighbour_of(cell, axis, direction, n)[2]], g);
-            }
-          }
-        }
-        Node& node = nodes[index];
-        node.colour = static_cast<std::int32_t>((k + j + x) % 2);
-        node.wall = static_cast<float>(per_scale * wall);
-        node.mass = static_cast<float>(per_scale * medium.mass_row(k, j)[x]);
-        writer.finish(node);
-      });
+    }
+    writer.finish(node);
+  };
+  const auto make_rows = [&](Index begin, Index end, Node* nodes, LinkWriter& writer) {
+    Neighbourhood numbers(n);
+    for (Index row = begin; row < end; ++row) {
+      if (runs_.of_row(row).empty()) continue;
+      const Index k = row / n[1];
+      const Index j = row % n[1];
+      numbers.move_to(*this, {k, j, 0});
+      for_each_node(k, j, [&](Index x, Index node) { make_node({k, j, x}, numbers, nodes[node], writer); });
     }
   };
-  return {first_node_.back(), 6 * first_node_.back(), n[0], traversal_.team(), make_plane};
+  return {first_node_.back(), 6 * first_node_.back(), n[0] * n[1], traversal_.team(), make_rows};
 }
 
 }  // namespace multirung

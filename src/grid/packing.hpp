@@ -31,6 +31,8 @@ class Packing {
   [[nodiscard]] const Traversal& traversal() const { return traversal_; }
 
  private:
+  class Neighbourhood;
+
   Packing(const Medium& medium, const Team& team);
 
   Runs runs_;

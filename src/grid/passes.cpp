@@ -16,7 +16,7 @@ class Rooms {
  public:
   Rooms(const Traversal& traversal, Index rows)
       : rows_(rows),
-        length_(traversal.layout().pitch + vector_width),
+        length_(2 * (traversal.layout().half + vector_width)),
         buffer_(length_ * rows * traversal.team().parts_for(traversal.layout().size)) {}
 
   [[nodiscard]] double* get(const Tile& tile, Index row) const {
@@ -92,9 +92,12 @@ template <class Stencil>
             where(A.template diagonal<Floats>(cell) >= least, larger(sum, broadcast<Floats>(least))));
     }
   });
-  // A periodic row's ghost has a face, and is no unknown.
-  for (Index j = tile.first; layout.periodic[2] && j < tile.last; ++j)
-    stencil.ground[layout.site({tile.k, j, layout.n[2]}).at] = 0;
+  // Beyond the end of a row, a periodic ghost has a face and the last place may see one of the next row's.
+  for (Index j = tile.first; j < tile.last; ++j) {
+    for (const Index x : {layout.n[2], 2 * layout.half - 1}) {
+      if (x >= layout.n[2]) stencil.ground[layout.site({tile.k, j, x}).at] = 0;
+    }
+  }
 }
 
 /// Returns 0, or NaN if a value that it took is not finite.
@@ -302,8 +305,7 @@ class Passes final : public GridPasses {
         return Sums{};
       });
     };
-    if (A.layout().flat()) return run(VariableStencil<true>{A.variable(), A.layout(), A.open_space()});
-    run(VariableStencil<false>{A.variable(), A.layout(), A.open_space()});
+    A.is_coarse() ? with_stencil(A, A.coarse(), run) : with_stencil(A, A.variable(), run);
   }
 
   TrueNorms true_residual(const Traversal& traversal, const RightSide& b, const Preparation& first, Iterate u,
@@ -324,7 +326,7 @@ class Passes final : public GridPasses {
 
   Step advance(const GridOperator& A, WorkVectors vectors, float a, float b, const Iterate* u,
                double unit) const override {
-    const Sums sums = with_stencil(A, [&](const auto& stencil) {
+    const Sums sums = with_finest_stencil(A, [&](const auto& stencil) {
       return A.traversal().run({.stages = 2, .field = vectors.p}, [&](const Tile& tile) {
         if (tile.stage == 1) return update_residual_tile(stencil, vectors, tile);
         step_tile(stencil.layout, vectors, a, b, u, unit, tile);

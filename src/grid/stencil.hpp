@@ -143,18 +143,18 @@ struct UniformStencil : UniformCoefficients {
   OpenSpace open_space;
 };
 
-template <bool is_flat>
-struct VariableStencil : VariableCoefficients {
+template <bool is_flat, class Stored>
+struct VariableStencil : VariableCoefficients<Stored> {
   static constexpr bool flat = is_flat;
 
   template <class V>
   MULTIRUNG_KERNEL auto active(Index at) const {
-    return load<V>(ground + at) > 0;
+    return load_coefficient<V>(this->ground + at) > 0;
   }
 
   template <class V>
   MULTIRUNG_KERNEL V diagonal(Site cell) const {
-    V sum = load<V>(ground + cell.at);
+    V sum = load_coefficient<V>(this->ground + cell.at);
     for_each_axis<flat>([&](int axis) { sum += face<V>(cell.at, axis) + face<V>(layout.after(cell, axis), axis); });
     return sum;
   }
@@ -163,7 +163,7 @@ struct VariableStencil : VariableCoefficients {
   template <class V>
   MULTIRUNG_KERNEL V apply(const float* u, Site cell) const {
     const V centre = load<V>(u + cell.at);
-    V before = load<V>(ground + cell.at) * centre;
+    V before = load_coefficient<V>(this->ground + cell.at) * centre;
     V after{};
     for_each_axis<flat>([&](int axis) {
       const Index next = layout.after(cell, axis);
@@ -178,21 +178,23 @@ struct VariableStencil : VariableCoefficients {
     return load<V>(f + cell.at) - apply<V>(u, cell);
   }
 
-  [[nodiscard]] const float* part(int index) const { return index > 2 || (flat && index == 1) ? ground : faces[index]; }
+  [[nodiscard]] const Stored* part(int index) const {
+    return index > 2 || (flat && index == 1) ? this->ground : this->faces[index];
+  }
 
   template <class V>
   MULTIRUNG_KERNEL V mass(Site cell) const {
-    return load<V>(masses + cell.at);
+    return load<V>(this->masses + cell.at);
   }
 
   template <class V>
   MULTIRUNG_KERNEL V face(Index at, int axis) const {
-    return load<V>(faces[axis] + at);
+    return load_coefficient<V>(this->faces[axis] + at);
   }
 
   template <class V>
   MULTIRUNG_KERNEL V wall(Site cell, int axis) const {
-    return load<V>(walls[axis] + cell.at);
+    return load<V>(this->walls[axis] + cell.at);
   }
 
   Layout layout;
@@ -205,16 +207,27 @@ MULTIRUNG_KERNEL void prefetch_part(const Stencil& A, int index, Index at) {
   if constexpr (std::is_pointer_v<decltype(A.part(index))>) prefetch<2 * float_lanes>(A.part(index) + at);
 }
 
+template <class Visit>
+auto with_stencil(const GridOperator& A, const UniformCoefficients& of, const Visit& visit) {
+  return A.layout().flat() ? visit(UniformStencil<true>{of, A.layout(), A.open_space()})
+                           : visit(UniformStencil<false>{of, A.layout(), A.open_space()});
+}
+
+template <class Stored, class Visit>
+auto with_stencil(const GridOperator& A, const VariableCoefficients<Stored>& of, const Visit& visit) {
+  return A.layout().flat() ? visit(VariableStencil<true, Stored>{of, A.layout(), A.open_space()})
+                           : visit(VariableStencil<false, Stored>{of, A.layout(), A.open_space()});
+}
+
+template <class Visit>
+auto with_finest_stencil(const GridOperator& A, const Visit& visit) {
+  return A.is_uniform() ? with_stencil(A, A.uniform(), visit) : with_stencil(A, A.variable(), visit);
+}
+
 /// Calls `visit` with the operator's stencil.
 template <class Visit>
 auto with_stencil(const GridOperator& A, const Visit& visit) {
-  const Layout& layout = A.layout();
-  if (A.is_uniform()) {
-    return layout.flat() ? visit(UniformStencil<true>{A.uniform(), layout, A.open_space()})
-                         : visit(UniformStencil<false>{A.uniform(), layout, A.open_space()});
-  }
-  return layout.flat() ? visit(VariableStencil<true>{A.variable(), layout, A.open_space()})
-                       : visit(VariableStencil<false>{A.variable(), layout, A.open_space()});
+  return A.is_coarse() ? with_stencil(A, A.coarse(), visit) : with_finest_stencil(A, visit);
 }
 
 /// Calls `visit(row_start, j, span)` for each row of a tile that has unknowns.
@@ -258,7 +271,8 @@ MULTIRUNG_KERNEL Floats load_in_order(const Layout& layout, const float* row, In
   return interleave(load<HalfFloats>(row + layout.half + x / 2), load<HalfFloats>(row + x / 2));
 }
 
-MULTIRUNG_KERNEL void store_in_order(const Layout& layout, float* row, Index x, Floats lanes) {
+template <class Stored>
+MULTIRUNG_KERNEL void store_in_order(const Layout& layout, Stored* row, Index x, Floats lanes) {
   store(row + layout.half + x / 2, even_lanes(lanes));
   store(row + x / 2, odd_lanes(lanes));
 }

@@ -17,10 +17,8 @@ Report conjugate_gradient(System& system, Correction& correction, const TrueNorm
     if (monitor) monitor({report.iterations, rule.relative_residual()});
     correction.apply();
     const Products products = system.measure(step.pAp > 0);
-    if (report.iterations == 0 || rule.residual() == 0) {
-      rule.record_first_correction(products.correction_norm);
-      if (rule.success()) break;
-    }
+    rule.record_correction(products.correction_norm);
+    if (rule.success()) break;
     if (report.iterations == max_iterations) {
       report.reason = Reason::max_iterations;
       break;
@@ -29,7 +27,7 @@ Report conjugate_gradient(System& system, Correction& correction, const TrueNorm
     if (!std::isfinite(a) || !std::isfinite(b)) break;
 
     step = system.advance(a, b);
-    rule.record_step(step, products.correction_norm);
+    rule.record_step(step);
     if (rule.looks_done() || rule.has_drifted()) verify();
     ++report.iterations;
     report.history.push_back(rule.relative_residual());

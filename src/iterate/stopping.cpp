@@ -19,17 +19,22 @@ double remainder_of_series(double rate) {
 StoppingRule::StoppingRule(const Goal& goal, const TrueNorms& start)
     : goal_(goal), true_(start), residual_(start.residual) {}
 
-void StoppingRule::record_first_correction(double norm) { error_ = 2 * norm; }
+void StoppingRule::record_correction(double norm) {
+  correction_ = norm;
+  is_confirmed_ = last_true_step_ == steps_;
+  if (is_confirmed_) error_ = steps_ == 0 || norm == 0 ? 2 * norm : std::max(2 * norm, error_);
+}
 
-void StoppingRule::record_step(const Step& step, double correction_norm) {
+void StoppingRule::record_step(const Step& step) {
   // A step that a poor correction made short must not pass for a small error.
-  const double change = std::max(step.norm, correction_norm);
+  const double change = std::max(step.norm, correction_);
   const double residual = step.residual;
   last_energy_ = step.pAp;
   largest_energy_ = std::max(largest_energy_, step.pAp);
   std::shift_right(changes_.begin(), changes_.end(), 1);
   changes_[0] = change;
   ++steps_;
+  is_confirmed_ = false;
   // The slowest mean rate over the last one, two, ... steps.
   double rate = steps_ == 1 ? 0.5 : 0;
   for (int back = 1; back < std::min(steps_, window); ++back) {
@@ -72,6 +77,7 @@ bool StoppingRule::has_drifted() const {
 }
 
 std::optional<Reason> StoppingRule::success() const {
+  if (goal_.needs_confirming && !is_confirmed_) return std::nullopt;
   if (last_true_step_ != steps_ || !error_is_small() || !std::isfinite(true_.solution)) return std::nullopt;
   if (residual_ <= goal_.residual * goal_.right_side_norm) return Reason::converged;
   // The floor is an upper bound, so a residual under it counts only once it has stopped falling.

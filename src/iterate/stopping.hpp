@@ -14,6 +14,8 @@ struct Goal {
   double right_side_norm;
   double residual;  ///< Relative to the right side.
   double error;     ///< Relative to u.
+  /// Whether the recurrence can miss a large error, so that success needs a correction from the true residual too.
+  bool needs_confirming;
 };
 
 /// Success needs both a true residual that meets the goal (or is at the floor that rounding sets) and an estimated
@@ -22,10 +24,10 @@ class StoppingRule {
  public:
   StoppingRule(const Goal& goal, const TrueNorms& start);
 
-  /// Before the first step, |B r| is all that is known of the error.
-  void record_first_correction(double norm);
+  /// The size of B r. It says most about the error if r is a true residual.
+  void record_correction(double norm);
 
-  void record_step(const Step& step, double correction_norm);
+  void record_step(const Step& step);
 
   void record_true_norms(const TrueNorms& norms);
 
@@ -55,7 +57,9 @@ class StoppingRule {
   TrueNorms true_;
   double earlier_true_residual_ = 0;
   double residual_;
+  double correction_ = 0;
   double error_ = infinity;
+  bool is_confirmed_ = false;
   int steps_ = 0;
   std::array<double, window> changes_{};  ///< The latest steps, newest first.
   double least_residual_ = infinity;

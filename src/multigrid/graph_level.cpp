@@ -97,7 +97,11 @@ void CoarseGraphLevel::take_step(int repeat) {
   const bool is_first = repeat == 0;
   const Products measured = products(u, is_first ? nullptr : step());
   auto [a, b] = best_step(measured, is_first ? 0 : first_step_energy_);
-  if (!std::isfinite(a + b)) a = b = 0;  // There was nothing left to correct.
+  // A wild step chases rounding noise: in a sealed region that has no solution, and the energy no minimum.
+  if (!(std::abs(a) + std::abs(b) <= 10)) {
+    a = is_first ? 1 : 0;
+    b = 0;
+  }
   combine(a, u, is_first ? 0 : 1 + b, step());
   if (repeat + 1 == repeats_) return leave(step());
   combine(-a, product(), 1, f);

@@ -1,9 +1,11 @@
+#include "multigrid/grid_aggregation.hpp"
+
 #include <algorithm>
+#include <bit>
 #include <multirung/report.hpp>
 #include <numeric>
 
 #include "grid/stencil.hpp"
-#include "multigrid/grid_aggregation.hpp"
 #include "multigrid/passes.hpp"
 #include "multigrid/series.hpp"
 #include "multigrid/splitter.hpp"
@@ -11,53 +13,65 @@
 namespace multirung {
 namespace {
 
-/// Calls `visit(cell, corner)` for the cells of a block, where corner = 4 k + 2 j + x within it.
-template <class Visit>
-void for_each_cell(const Blocks& blocks, const Triple& block, const Visit& visit) {
-  const Triple first{blocks.first(0, block[0]), blocks.first(1, block[1]), blocks.first(2, block[2])};
-  const Triple last{blocks.last(0, block[0]), blocks.last(1, block[1]), blocks.last(2, block[2])};
-  for (Index k = first[0]; k < last[0]; ++k) {
-    for (Index j = first[1]; j < last[1]; ++j) {
-      for (Index x = first[2]; x < last[2]; ++x) {
-        visit(Triple{k, j, x}, static_cast<int>(4 * (k - first[0]) + 2 * (j - first[1]) + x - first[2]));
-      }
+constexpr int bit_of(int axis) { return 4 >> axis; }
+
+/// The cells of one block, by corner.
+class Corners {
+ public:
+  Corners(const Layout& layout, const Blocks& blocks, const Triple& block)
+      : layout_(layout), x_(blocks.first(2, block[2])) {
+    row_ = layout.row(blocks.first(0, block[0]), blocks.first(1, block[1]));
+    for (int axis = 0; axis < 3; ++axis) {
+      if (blocks.last(axis, block[axis]) - blocks.first(axis, block[axis]) == 2) last_ |= bit_of(axis);
     }
   }
-}
 
+  /// The corner opposite corner 0. It has the bits of the axes along which the block is two cells long.
+  [[nodiscard]] int last() const { return last_; }
+
+  [[nodiscard]] Site site(int corner) const {
+    const Index x = x_ + (corner & 1);
+    return layout_.site(row_ + (corner >> 2) * layout_.plane + (corner >> 1 & 1) * layout_.pitch, x & 1, x / 2);
+  }
+
+  /// Visits in rising order the corners that have none of the bits in `without`.
+  template <class Visit>
+  void for_each(int without, const Visit& visit) const {
+    const int bits = last_ & ~without;
+    for (int corner = 0;; corner = (corner - bits) & bits) {
+      visit(corner);
+      if (corner == bits) return;
+    }
+  }
+
+ private:
+  const Layout& layout_;
+  Index x_;
+  Index row_;
+  int last_ = 0;
+};
+
+/// Returns the block's word of pieces.
 template <class Stencil>
-SplitBlock split(const Stencil& A, const Blocks& blocks, const Triple& block, Splitter& splitter) {
-  std::array<int, 8> member_at{};
-  std::array<Index, 8> sites{};
-  member_at.fill(-1);
-  int members = 0;
-  splitter.clear();
-  for_each_cell(blocks, block, [&](const Triple& cell, int corner) {
-    const Site site = A.layout.site(cell);
+std::int32_t split(const Stencil& A, const Corners& corners, float share) {
+  Splitter splitter(share);
+  corners.for_each(0, [&](int corner) {
+    const Site site = corners.site(corner);
     if (!A.template active<float>(site.at)) return;
+    std::array<float, 3> before{};
     float strongest = 0;
     float ground = A.template mass<float>(site);
     for_each_axis<Stencil::flat>([&](int axis) {
-      const float after = A.template face<float>(A.layout.after(site, axis), axis);
-      strongest = std::max({strongest, A.template face<float>(site.at, axis), after});
+      before[axis] = A.template face<float>(site.at, axis);
+      strongest = std::max({strongest, before[axis], A.template face<float>(A.layout.after(site, axis), axis)});
       ground += A.template wall<float>(site, axis);
     });
-    splitter.add(strongest, ground);
-    member_at[corner] = members++;
-    sites[corner] = site.at;
+    splitter.add(corner, strongest, ground);
+    for (int axis = 0; axis < 3; ++axis) {
+      if ((corner & bit_of(axis)) != 0 && before[axis] > 0) splitter.link(corner - bit_of(axis), corner, before[axis]);
+    }
   });
-  for (int corner = 1; corner < 8; ++corner) {
-    for_each_axis<Stencil::flat>([&](int axis) {
-      const int partner = corner & ~(4 >> axis);
-      if (partner == corner || member_at[corner] < 0 || member_at[partner] < 0) return;
-      splitter.link(member_at[partner], member_at[corner], A.template face<float>(sites[corner], axis));
-    });
-  }
-  SplitBlock result{block, splitter.finish(), {}};
-  for (int corner = 0; corner < 8; ++corner) {
-    if (member_at[corner] >= 0) result.piece_of[corner] = static_cast<std::uint8_t>(splitter.piece(member_at[corner]));
-  }
-  return result;
+  return splitter.finish();
 }
 
 /// Makes the nodes of blocks. What lies between two whole blocks is taken from the coarse grid, and only the rest is
@@ -65,9 +79,13 @@ SplitBlock split(const Stencil& A, const Blocks& blocks, const Triple& block, Sp
 template <class Stencil>
 class NodeMaker {
  public:
-  NodeMaker(const Stencil& A, const Blocks& blocks, const GridOperator& coarse, const Pieces& pieces,
-            const Buffer<std::int32_t>& first_node)
-      : A_(A), blocks_(blocks), coarse_(coarse), pieces_(pieces), first_node_(first_node) {}
+  NodeMaker(const Stencil& A, const CoarseGrid& coarse, const Buffer<std::int32_t>& first_node)
+      : A_(A),
+        C_(coarse.A.coarse()),
+        coarse_(coarse.A.layout()),
+        pieces_(coarse.pieces),
+        blocks_(pieces_.blocks),
+        first_node_(first_node.data()) {}
 
   void make(const Triple& block, Node* nodes, LinkWriter& writer) const {
     const Index number = blocks_.number(block);
@@ -75,160 +93,161 @@ class NodeMaker {
     for (int piece = 0; piece < count; ++piece) {
       Node& node = nodes[first_node_[number] + piece];
       node.colour = static_cast<std::int32_t>((block[0] + block[1] + block[2]) % 2);
-      if (count == 1) {
-        make_whole(block, node, writer);
-      } else {
-        make_piece(block, piece, node, writer);
-      }
+      count == 1 ? make_whole(block, number, node, writer) : make_piece(view(block), piece, node, writer);
       writer.finish(node);
     }
   }
 
  private:
-  void make_whole(const Triple& block, Node& node, LinkWriter& writer) const {
-    const Layout& layout = coarse_.layout();
-    const VariableCoefficients& C = coarse_.variable();
-    const Site site = layout.site(block);
-    node.mass = C.masses[site.at];
-    for (int axis = 0; axis < 3; ++axis) {
-      if (C.faces[axis] == nullptr) continue;
-      node.wall += C.walls[axis][site.at];
-      for (const Index direction : {-1, 1}) {
-        const float g = C.faces[axis][direction < 0 ? site.at : layout.after(site, axis)];
-        if (g == 0) continue;
-        const Index other = blocks_.number(neighbour_of(block, axis, direction, blocks_.coarse));
-        if (first_node_[other + 1] - first_node_[other] == 1) {
-          writer.add_new(first_node_[other], g);
-          continue;
-        }
-        const Index layer = direction < 0 ? blocks_.first(axis, block[axis]) : blocks_.last(axis, block[axis]) - 1;
-        for_each_cell(blocks_, block, [&](const Triple& cell, int) {
-          if (cell[axis] == layer) add_face(cell, axis, direction, writer);
-        });
-      }
-    }
+  struct View {
+    [[nodiscard]] int piece(int corner) const { return word >> (4 * corner) & 7; }
+
+    Triple block;
+    Corners corners;
+    std::int32_t word;
+    std::int32_t first_node;
+  };
+
+  [[nodiscard]] View view(const Triple& block) const {
+    return {block, {A_.layout, blocks_, block}, pieces_.of(block), first_node_[blocks_.number(block)]};
   }
 
-  void make_piece(const Triple& block, int piece, Node& node, LinkWriter& writer) const {
-    for_each_cell(blocks_, block, [&](const Triple& cell, int) {
-      const Site site = A_.layout.site(cell);
-      if (!A_.template active<float>(site.at) || pieces_.of(cell) != piece) return;
-      node.mass += A_.template mass<float>(site);
-      for_each_axis<Stencil::flat>([&](int axis) {
-        if (const float wall = A_.template wall<float>(site, axis); wall > 0) {
-          node.wall += in_series(wall, resistance(cell, axis));
+  void make_whole(const Triple& block, Index number, Node& node, LinkWriter& writer) const {
+    const Site site = coarse_.site(block);
+    const Triple strides{coarse_.n[1] * coarse_.n[2], coarse_.n[2], 1};
+    node.mass = C_.masses[site.at];
+    for_each_axis<Stencil::flat>([&](int axis) {
+      if (C_.faces[axis] == nullptr) return;
+      node.wall += C_.walls[axis][site.at];
+      for (const Index direction : {-1, 1}) {
+        const auto g = load_coefficient<float>(C_.faces[axis] + (direction < 0 ? site.at : coarse_.after(site, axis)));
+        const Index other =
+            number + (neighbour_of(block, axis, direction, coarse_.n)[axis] - block[axis]) * strides[axis];
+        if (first_node_[other + 1] - first_node_[other] > 1 && g > 0) {
+          link_across(view(block), 0, axis, direction, writer);
+        } else {
+          writer.add_if_positive(first_node_[other], g);
         }
-        add_face(cell, axis, -1, writer);
-        add_face(cell, axis, 1, writer);
-      });
+      }
     });
   }
 
-  void add_face(const Triple& cell, int axis, Index direction, LinkWriter& writer) const {
-    const Site site = A_.layout.site(cell);
-    const float g = A_.template face<float>(direction < 0 ? site.at : A_.layout.after(site, axis), axis);
-    if (g == 0) return;
-    const Triple other = neighbour_of(cell, axis, direction, blocks_.fine);
-    if (const std::int32_t to = node_of(other); to != node_of(cell)) {
-      writer.add(to, in_series(g, resistance(cell, axis) + resistance(other, axis)));
-    }
+  void make_piece(const View& own, int piece, Node& node, LinkWriter& writer) const {
+    own.corners.for_each(0, [&](int corner) {
+      const Site site = own.corners.site(corner);
+      if (own.piece(corner) != piece || !A_.template active<float>(site.at)) return;
+      node.mass += A_.template mass<float>(site);
+      for_each_axis<Stencil::flat>([&](int axis) {
+        const float wall = A_.template wall<float>(site, axis);
+        if (wall > 0) node.wall += in_series(wall, resistance(own, corner, axis));
+        const int other = own.piece(corner ^ (bit_of(axis) & own.corners.last()));
+        if (other != piece) writer.add(own.first_node + other, inner_face(own, corner, axis));
+      });
+    });
+    for_each_axis<Stencil::flat>([&](int axis) {
+      link_across(own, piece, axis, -1, writer);
+      link_across(own, piece, axis, 1, writer);
+    });
   }
 
-  [[nodiscard]] std::int32_t node_of(const Triple& cell) const {
-    return first_node_[blocks_.number(blocks_.block_of(cell))] + pieces_.of(cell);
+  /// Links a piece to those of the block before (-1) or after (+1) it.
+  void link_across(const View& own, int piece, int axis, Index direction, LinkWriter& writer) const {
+    const View other = view(neighbour_of(own.block, axis, direction, coarse_.n));
+    own.corners.for_each(bit_of(axis), [&](int line) {
+      const int near = line | (direction > 0 ? own.corners.last() & bit_of(axis) : 0);
+      const int far = line | (direction < 0 ? other.corners.last() & bit_of(axis) : 0);
+      const std::int32_t to = other.first_node + other.piece(far);
+      if (own.piece(near) != piece || to == own.first_node + piece) return;
+      const float g =
+          A_.template face<float>((direction < 0 ? own.corners.site(near) : other.corners.site(far)).at, axis);
+      writer.add(to, in_series(g, resistance(own, near, axis) + resistance(other, far, axis)));
+    });
   }
 
-  [[nodiscard]] float resistance(Triple cell, int axis) const {
-    cell[axis] |= 1;
-    if (!blocks_.coarsens(axis) || cell[axis] == blocks_.fine[axis]) return 0;
-    const Site second = A_.layout.site(cell);
-    if (pieces_.of(cell) != pieces_.of(with(cell, axis, cell[axis] - 1))) return 0;
-    return resistance_to_centre(A_.template face<float>(second.at, axis));
+  [[nodiscard]] float inner_face(const View& block, int corner, int axis) const {
+    return A_.template face<float>(block.corners.site(corner | bit_of(axis)).at, axis);
+  }
+
+  [[nodiscard]] float resistance(const View& block, int corner, int axis) const {
+    const bool has_partner =
+        (block.corners.last() & bit_of(axis)) != 0 && block.piece(corner) == block.piece(corner ^ bit_of(axis));
+    return has_partner ? resistance_to_centre(inner_face(block, corner, axis)) : 0;
   }
 
   const Stencil& A_;
-  const Blocks& blocks_;
-  const GridOperator& coarse_;
+  VariableCoefficients<Brief> C_;
+  Layout coarse_;
   const Pieces& pieces_;
-  const Buffer<std::int32_t>& first_node_;
+  Blocks blocks_;
+  const std::int32_t* first_node_;
 };
 
 /// For each block, and one past the last.
-Buffer<std::int32_t> number_nodes(const Blocks& blocks, const CoarseGrid& coarse) {
+Buffer<std::int32_t> number_nodes(const CoarseGrid& coarse) {
   const Layout& layout = coarse.A.layout();
-  Buffer<std::int32_t> first_node(blocks.count() + 1);
-  coarse.A.traversal().team().share(layout.n[0] * layout.n[1], layout.n[2], [&](Index begin, Index end) {
+  Buffer<std::int32_t> first_node(layout.cells() + 1);
+  coarse.A.traversal().team().share(coarse.pieces.rows(), layout.n[2], [&](Index begin, Index end) {
     for (Index row = begin; row < end; ++row) {
-      const float* ground = coarse.A.variable().ground + layout.row(row / layout.n[1], row % layout.n[1]);
+      const Index k = row / layout.n[1];
+      const Index j = row % layout.n[1];
+      const Brief* ground = coarse.A.coarse().ground + layout.row(k, j);
+      std::int32_t* counts = &first_node[row * layout.n[2] + 1];
       for (Index x = 0; x < layout.n[2]; ++x) {
-        first_node[row * layout.n[2] + x + 1] = ground[layout.site(0, x & 1, x / 2).at] > 0 ? 1 : 0;
+        const std::int32_t word = coarse.pieces.of({k, j, x});
+        counts[x] = word != 0 ? Pieces::count_in(word) : static_cast<int>(ground[layout.site(0, x & 1, x / 2).at] != 0);
       }
     }
   });
-  for (const SplitBlock& split : coarse.splits) first_node[blocks.number(split.block) + 1] = split.pieces;
   std::partial_sum(first_node.data(), first_node.data() + first_node.size(), first_node.data());
   return first_node;
 }
 
 }  // namespace
 
-CoarseGrid::CoarseGrid(const GridOperator& fine, const Blocks& blocks) : A(fine, blocks) {
-  struct alignas(64) Worker {
-    Splitter splitter;
-    std::vector<SplitBlock> splits;
-  };
-  std::vector<Worker> workers(fine.traversal().team().size());
-  with_stencil(fine, [&](const auto& stencil) {
-    dispatch<GridCyclePasses>().coarsen(fine, blocks, A, [&](const Triple& block, int thread) {
-      const SplitBlock result = split(stencil, blocks, block, workers[thread].splitter);
-      if (result.pieces > 1) workers[thread].splits.push_back(result);
+CoarseGrid::CoarseGrid(const GridOperator& fine, const Blocks& blocks)
+    : A(fine, blocks), pieces(fine.layout(), blocks) {
+  // A mere pair of cells is a fair unknown even with a weaker face, and a graph of pairs would be large.
+  const float share = blocks.axes() == 1 ? 0.05F : strong_share;
+  split_blocks = with_stencil(fine, [&](const auto& stencil) {
+    return dispatch<GridCyclePasses>().coarsen(fine, blocks, A, share, [&](const Triple& block) {
+      const std::int32_t word = split(stencil, {fine.layout(), blocks, block}, share);
+      if (word != 0) pieces.set(block, word);
+      return word != 0;
     });
   });
   A.finish();
-  for (const Worker& worker : workers) splits.insert(splits.end(), worker.splits.begin(), worker.splits.end());
+  std::exclusive_scan(pieces.first_layer.begin(), pieces.first_layer.end(), pieces.first_layer.begin(), Index{0});
 }
 
-Pieces::Pieces(const Layout& fine, const Blocks& of_grid, const std::vector<SplitBlock>& splits)
-    : blocks(of_grid),
-      half(fine.half),
-      words(blocks.coarse[0] * blocks.coarse[1] * half),
-      first_layer(blocks.coarse[0] * blocks.coarse[1] + 1, 1) {
-  for (const SplitBlock& split : splits) {
-    for_each_cell(blocks, split.block, [&](const Triple& cell, int corner) {
-      word(cell) |= split.piece_of[corner] << shift(cell[0], cell[1], cell[2] & 1);
-    });
-    Index& layers = first_layer[split.block[0] * blocks.coarse[1] + split.block[1]];
-    layers = std::max<Index>(layers, split.pieces);
-  }
-  std::exclusive_scan(first_layer.begin(), first_layer.end(), first_layer.begin(), Index{0});
-}
-
-Aggregation aggregate(const GridOperator& fine, const Blocks& blocks, const CoarseGrid& coarse, const Pieces& pieces) {
+Aggregation aggregate(const GridOperator& fine, const CoarseGrid& coarse) {
   const Layout& layout = coarse.A.layout();
+  const Pieces& pieces = coarse.pieces;
   if (pieces.first_layer.back() * layout.pitch >= Index{1} << 31) {
     throw TooLargeError("the grid's first coarse level passes the limit of 2^31 cells; crop or coarsen the grid");
   }
-  const Buffer<std::int32_t> first_node = number_nodes(blocks, coarse);
-  const Index nodes = first_node[blocks.count()];
+  const Buffer<std::int32_t> first_node = number_nodes(coarse);
+  const Index nodes = first_node[layout.cells()];
   Buffer<std::int32_t> first_member(nodes + 1);
   std::iota(first_member.data(), first_member.data() + nodes + 1, 0);
   Buffer<std::int32_t> slots(nodes);
   // A split block has 24 outer faces and 12 inner ones, and each may add a link at both ends.
-  const Index most_links = 6 * nodes + 72 * std::ssize(coarse.splits);
+  const Index most_links = 6 * nodes + 72 * coarse.split_blocks;
   Network network = with_stencil(fine, [&](const auto& stencil) {
-    const NodeMaker maker(stencil, blocks, coarse.A, pieces, first_node);
-    const auto make_row = [&](Index row, Node* all, LinkWriter& writer) {
-      const Index k = row / layout.n[1];
-      for (Index x = 0; x < layout.n[2]; ++x) {
-        const std::int32_t* range = &first_node[row * layout.n[2] + x];
-        if (range[0] == range[1]) continue;
-        maker.make({k, row - k * layout.n[1], x}, all, writer);
-        for (Index node = range[0], layer = pieces.first_layer[row]; node < range[1]; ++node, ++layer) {
-          slots[node] = static_cast<std::int32_t>(layout.site(layer * layout.pitch, x & 1, x / 2).at);
+    const NodeMaker maker(stencil, coarse, first_node);
+    const auto make_rows = [&](Index begin, Index end, Node* all, LinkWriter& writer) {
+      for (Index row = begin; row < end; ++row) {
+        const Index k = row / layout.n[1];
+        for (Index x = 0; x < layout.n[2]; ++x) {
+          const std::int32_t* range = &first_node[row * layout.n[2] + x];
+          if (range[0] == range[1]) continue;
+          maker.make({k, row - k * layout.n[1], x}, all, writer);
+          for (Index node = range[0], layer = pieces.first_layer[row]; node < range[1]; ++node, ++layer) {
+            slots[node] = static_cast<std::int32_t>(layout.site(layer * layout.pitch, x & 1, x / 2).at);
+          }
         }
       }
     };
-    return Network(nodes, most_links, layout.n[0] * layout.n[1], fine.traversal().team(), make_row);
+    return Network(nodes, most_links, pieces.rows(), fine.traversal().team(), make_rows);
   });
   return {std::move(network), std::move(first_member), std::move(slots)};
 }

@@ -1,23 +1,22 @@
 // Coarsening of a grid, which never merges what walls or weak faces separate.
 #pragma once
 
-#include <vector>
-
 #include "grid/coefficients.hpp"
 #include "multigrid/pieces.hpp"
 #include "sparse/aggregation.hpp"
 
 namespace multirung {
 
-/// A grid coarsened block by block, and the blocks for which that is wrong.
+/// A grid coarsened block by block, and the pieces of the blocks for which that is wrong.
 struct CoarseGrid {
   CoarseGrid(const GridOperator& fine, const Blocks& blocks);
 
   GridOperator A;
-  std::vector<SplitBlock> splits;
+  Pieces pieces;
+  Index split_blocks = 0;
 };
 
 /// One node for each piece of each block. Its member is its place in the transfer's layers.
-Aggregation aggregate(const GridOperator& fine, const Blocks& blocks, const CoarseGrid& coarse, const Pieces& pieces);
+Aggregation aggregate(const GridOperator& fine, const CoarseGrid& coarse);
 
 }  // namespace multirung

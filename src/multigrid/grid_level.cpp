@@ -15,7 +15,7 @@ void GridLevel::connect(const Blocks& blocks, const GridLevel& below) {
 }
 
 const Buffer<float>& GridLevel::connect(const Blocks& blocks, Pieces pieces) {
-  const Layout coarse(blocks.coarse, {});
+  const Layout coarse(blocks.coarse, A_.layout().periodic);
   pieces_ = std::move(pieces);
   exchange_ = Buffer<float>(pieces_->first_layer.back() * coarse.pitch);
   transfer_ = {blocks, coarse, exchange_.data(), exchange_.data(), &*pieces_};

@@ -4,7 +4,6 @@
 #include "iterate/product_sums.hpp"
 #include "multigrid/passes.hpp"
 #include "multigrid/series.hpp"
-#include "multigrid/splitter.hpp"
 
 namespace multirung {
 inline namespace MULTIRUNG_ISA {
@@ -106,7 +105,9 @@ MULTIRUNG_KERNEL void store_blocks(const Layout& coarse, bool pairs, float* row,
 }
 
 MULTIRUNG_KERNEL Ints piece_of(const Pieces& pieces, const Triple& row, Index parity, Index i) {
-  return load<Ints>(&pieces.word(row) + i) >> pieces.shift(row[0], row[1], parity) & 7;
+  return load<Ints>(pieces.row(row[0] >> pieces.blocks.shift[0], row[1] >> pieces.blocks.shift[1]) + i) >>
+             pieces.shift(row[0], row[1], parity) &
+         7;
 }
 
 template <bool is_split, class Stencil>
@@ -184,10 +185,10 @@ struct BlockSums {
 
   /// A block is surely in one piece if its inner faces are all strong, and are more than its cells could have with
   /// one of them cut off.
-  [[nodiscard]] Ints doubtful() const {
+  [[nodiscard]] Ints doubtful(float share) const {
     const Floats one = broadcast<Floats>(1.0F);
     const Floats most_if_cut = cells - 2 + where(cells >= 5, one) + where(cells >= 7, one) + where(cells >= 8, one);
-    return (inner_faces <= most_if_cut) | (weakest_inner < strong_share * strongest);
+    return (inner_faces <= most_if_cut) | (weakest_inner < share * strongest);
   }
 };
 
@@ -222,10 +223,11 @@ MULTIRUNG_KERNEL void add_cells(const Stencil& A, const Blocks& blocks, Site cel
 }
 
 template <class Stencil>
-[[gnu::flatten]] void coarsen_tile(const Stencil A, const Traversal& fine, const Blocks blocks, const GridOperator& C,
-                                   FunctionRef<void(const Triple&, int)> doubt, const Tile& tile) {
+[[gnu::flatten]] Index coarsen_tile(const Stencil A, const Traversal& fine, const Blocks blocks, const GridOperator& C,
+                                    float share, FunctionRef<bool(const Triple&)> split, const Tile& tile) {
   const Layout coarse = C.layout();
-  const VariableCoefficients to = C.variable();
+  const VariableCoefficients to = C.coarse();
+  Index splits = 0;
   const bool pairs = blocks.coarsens(2);
   for_each_block_row(fine, blocks, tile, [&](const BlockRow& rows) {
     const Index coarse_row = coarse.row(rows.k, rows.j);
@@ -245,7 +247,7 @@ template <class Stencil>
       }
     };
     const auto put = [&](Index i, Index parity, BlockSums& sums) {
-      const auto store_field = [&](float* field, Floats lanes) {
+      const auto store_field = [&](auto* field, Floats lanes) {
         if (pairs) return store_in_order(coarse, field + coarse_row, i, lanes);
         store(field + coarse.site(coarse_row, parity, i).at, lanes);
       };
@@ -255,10 +257,10 @@ template <class Stencil>
         if (axis != 1 || !coarse.flat()) store_field(to.walls[axis], sums.walls[axis]);
       }
       store_field(to.masses, coarse.flat() ? sums.mass + sums.walls[1] : sums.mass);
-      const Ints doubtful = sums.doubtful();
+      const Ints doubtful = sums.doubtful(share);
       if (!any(doubtful)) return;
       for (int lane = 0; lane < float_lanes; ++lane) {
-        if (doubtful[lane] != 0) doubt({rows.k, rows.j, pairs ? i + lane : 2 * (i + lane) + parity}, tile.thread);
+        if (doubtful[lane] != 0 && split({rows.k, rows.j, pairs ? i + lane : 2 * (i + lane) + parity})) ++splits;
       }
     };
     for (Index i = rows.span.begin; i < rows.span.end; i += float_lanes) {
@@ -273,17 +275,17 @@ template <class Stencil>
       put(i, 1, sums);
     }
   });
+  return splits;
 }
 
 class Passes final : public GridCyclePasses {
-  void coarsen(const GridOperator& fine, const Blocks& blocks, GridOperator& coarse,
-               FunctionRef<void(const Triple&, int)> doubt) const override {
-    with_stencil(fine, [&](const auto& stencil) {
-      fine.traversal().run({}, [&](const Tile& tile) {
-        coarsen_tile(stencil, fine.traversal(), blocks, coarse, doubt, tile);
-        return Sums{};
+  Index coarsen(const GridOperator& fine, const Blocks& blocks, GridOperator& coarse, float share,
+                FunctionRef<bool(const Triple&)> split) const override {
+    return static_cast<Index>(with_stencil(fine, [&](const auto& stencil) {
+      return fine.traversal().run({}, [&](const Tile& tile) {
+        return Sums{static_cast<double>(coarsen_tile(stencil, fine.traversal(), blocks, coarse, share, split, tile))};
       });
-    });
+    })[0]);
   }
 
   void descend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights,

@@ -13,10 +13,10 @@ namespace {
 /// Whether the coarse grid will do although some blocks are in pieces. As many as lie along a line in 3D, or a few in
 /// 2D, close off nothing and cost at most a slow mode or two. At high contrast a single one can hide a large error.
 bool may_ignore_splits(const CoarseGrid& coarse, double contrast) {
-  if (coarse.splits.empty()) return true;
+  if (coarse.split_blocks == 0) return true;
   const auto blocks = static_cast<double>(coarse.A.unknowns());
   const double line = coarse.A.layout().flat() ? 4 : 4 * std::cbrt(blocks);
-  return contrast <= 1e3 && static_cast<double>(coarse.splits.size()) <= std::min(line, blocks / 256);
+  return contrast <= 1e3 && static_cast<double>(coarse.split_blocks) <= std::min(line, blocks / 256);
 }
 
 /// Whether obstacles cut through so many blocks that a V-cycle would slow down.
@@ -66,9 +66,8 @@ class Builder {
         auto& below = add<GridLevel>(std::move(coarse.A), weights_for(blocks.next()), false);
         std::exchange(grid, &below)->connect(blocks, below);
       } else {
-        Pieces pieces(fine.layout(), blocks, coarse.splits);
-        next_graph_ = aggregate(fine, blocks, coarse, pieces);
-        exchange_ = &grid->connect(blocks, std::move(pieces));
+        next_graph_ = aggregate(fine, coarse);
+        exchange_ = &grid->connect(blocks, std::move(coarse.pieces));
       }
       fine.end_setup();
     }

@@ -44,10 +44,10 @@ struct Measurement {
 
 class GridCyclePasses {
  public:
-  /// Fills in the faces, walls and masses of `coarse`. Calls `doubt(block, thread)` for each block that may need
-  /// splitting, which is at least each one that does.
-  virtual void coarsen(const GridOperator& fine, const Blocks& blocks, GridOperator& coarse,
-                       FunctionRef<void(const Triple&, int)> doubt) const = 0;
+  /// Fills in the faces, walls and masses of `coarse`. Calls `split(block)` for at least each block that faces of under
+  /// `share` of its strongest may cut, and returns how often that said yes.
+  virtual Index coarsen(const GridOperator& fine, const Blocks& blocks, GridOperator& coarse, float share,
+                        FunctionRef<bool(const Triple&)> split) const = 0;
 
   /// Smooths from u = 0, then restricts the residual if there is a transfer.
   virtual void descend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights,

@@ -2,74 +2,63 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
-
-#include "sparse/aggregation.hpp"
+#include <array>
+#include <bit>
+#include <cstdint>
 
 namespace multirung {
 
-/// A smoother evens out the error only across strong faces, so the pieces are what strong faces connect. Members that
-/// are firmly grounded have little error left to correct, and may share a piece too.
+/// A smoother evens out the error only across strong faces, so the pieces are what strong faces connect. Cells that are
+/// firmly grounded have little error left to correct, and may share a piece too.
 class Splitter {
  public:
-  void clear() {
-    members_.clear();
-    grounded_ = -1;
-  }
+  /// A face is strong for a cell if it is at least this share of the cell's strongest.
+  explicit Splitter(float share) : share_(share) { host_.fill(none); }
 
-  /// Adds the next member, given its strongest face, inside the block or out of it.
-  void add(float strongest, float ground) {
-    const int member = static_cast<int>(members_.size());
-    members_.push_back({member, strongest});
+  /// Adds the cell at a corner, given its strongest face, inside the block or out of it.
+  void add(int corner, float strongest, float ground) {
+    piece_[corner] = 1U << corner;
+    least_strong_[corner] = share_ * strongest;
     if (ground < strongest / 2) return;
-    if (grounded_ >= 0) merge(grounded_, member);
-    grounded_ = member;
+    if (grounded_ != none) merge(grounded_, corner);
+    grounded_ = corner;
   }
 
   void link(int a, int b, float g) {
-    if (g >= strong_share * std::max(members_[a].strongest, members_[b].strongest)) return merge(a, b);
-    if (g >= members_[a].strongest / 2) members_[a].host = b;
-    if (g >= members_[b].strongest / 2) members_[b].host = a;
+    if (g >= std::max(least_strong_[a], least_strong_[b])) return merge(a, b);
+    if (g >= least_strong_[a]) host_[a] = b;
+    if (g >= least_strong_[b]) host_[b] = a;
   }
 
-  /// Numbers the pieces in the order of their first members, and returns how many there are.
-  int finish() {
-    // A member that is left alone follows the neighbour it is tied to.
-    for (int member = 0; member < std::ssize(members_); ++member) {
-      if (members_[member].alone && members_[member].host >= 0) merge(member, members_[member].host);
+  /// Returns four bits for each corner, which number the pieces in the order of their first corners.
+  std::int32_t finish() {
+    // A cell that is left alone follows a neighbour that it is tied to.
+    for (int corner = 0; corner < corners; ++corner) {
+      if (host_[corner] != none && piece_[corner] == 1U << corner) merge(corner, host_[corner]);
     }
-    int pieces = 0;
-    for (int member = 0; Member & entry : members_) {
-      entry.piece = entry.parent == member++ ? pieces++ : members_[entry.parent].piece;
+    std::int32_t word = 0;
+    for (int corner = 0, pieces = 0; corner < corners; ++corner) {
+      if (piece_[corner] == 0) continue;
+      const int first = std::countr_zero(piece_[corner]);
+      word |= (first == corner ? pieces++ : word >> (4 * first) & 7) << (4 * corner);
     }
-    return pieces;
+    return word;
   }
-
-  [[nodiscard]] int piece(int member) const { return members_[member].piece; }
 
  private:
-  struct Member {
-    int parent;  ///< Itself, or an earlier member of its piece.
-    float strongest;
-    int host = -1;
-    int piece = 0;
-    bool alone = true;
-  };
-
-  [[nodiscard]] int root(int member) const {
-    while (members_[member].parent != member) member = members_[member].parent;
-    return member;
-  }
+  static constexpr int corners = 8;
+  static constexpr int none = -1;
 
   void merge(int a, int b) {
-    members_[a].alone = members_[b].alone = false;
-    a = root(a);
-    b = root(b);
-    members_[std::max(a, b)].parent = std::min(a, b);
+    const unsigned both = piece_[a] | piece_[b];
+    for (unsigned& piece : piece_) piece = (piece & both) != 0 ? both : piece;
   }
 
-  std::vector<Member> members_;
-  int grounded_ = -1;
+  float share_;
+  std::array<unsigned, corners> piece_{};  ///< For each corner, a bit for each that is in its piece.
+  std::array<float, corners> least_strong_{};
+  std::array<int, corners> host_{};
+  int grounded_ = none;
 };
 
 }  // namespace multirung

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
+#include <vector>
 
 namespace multirung {
 namespace {
@@ -118,23 +120,35 @@ Aggregation aggregate(const Network& fine, const Team& team) {
     if (coarse_of[node] != dropped) members[--first_member[coarse_of[node]]] = static_cast<std::int32_t>(node);
   }
 
-  Network network(count, fine.links(), count, team, [&](Index coarse, Node* nodes, LinkWriter& writer) {
-    Node& node = nodes[coarse];
-    for (Index i = first_member[coarse]; i < first_member[coarse + 1]; ++i) {
-      const Node& member = fine.nodes[members[i]];
-      node.mass += member.mass;
-      node.wall += member.wall * coupling;
-      for (const Link& link : member.links()) {
-        const std::int32_t other = coarse_of[link.to];
-        if (other == dropped) {
-          node.wall += link.g * coupling;
-        } else if (other != coarse) {
-          writer.add(other, link.g * coupling);
+  const auto contract = [&](Index begin, Index end, Node* nodes, LinkWriter& writer) {
+    // By coarse node, after a place for the dropped ones: the sum of the links to it. There is no branch in the
+    // gathering.
+    const Buffer<float> sums(count + 1);
+    float* sum_to = sums.data() + 1;
+    std::vector<std::int32_t> reached;
+    for (Index coarse = begin; coarse < end; ++coarse) {
+      Node& node = nodes[coarse];
+      std::size_t size = 0;
+      for (Index i = first_member[coarse]; i < first_member[coarse + 1]; ++i) {
+        const Node& member = fine.nodes[members[i]];
+        node.mass += member.mass;
+        node.wall += member.wall;
+        if (reached.size() < size + member.degree) reached.resize(size + member.degree);
+        for (const Link& link : member.links()) {
+          const std::int32_t other = reached[size] = coarse_of[link.to];
+          size += sum_to[other] == 0 ? 1 : 0;
+          sum_to[other] += link.g;
         }
       }
+      node.wall = coupling * (node.wall + std::exchange(sum_to[dropped], 0));
+      sum_to[coarse] = 0;
+      for (const std::int32_t other : std::span(reached).first(size)) {
+        writer.add_if_positive(other, coupling * std::exchange(sum_to[other], 0));
+      }
+      writer.finish(node);
     }
-    writer.finish(node);
-  });
+  };
+  Network network(count, fine.links(), count, team, contract);
   return {std::move(network), std::move(first_member), std::move(members)};
 }
 

@@ -9,20 +9,22 @@ namespace {
 
 /// Each node takes the colour it asks for, or else the first that no earlier neighbour has.
 Buffer<std::int32_t> colour_greedily(const Network& network) {
+  // Colours count from 1 here, so that a later neighbour, which has none yet, needs no test.
   Buffer<std::int32_t> colours(network.size());
-  std::vector<Index> taken_for(2, -1);  // By colour, the latest node that has a neighbour of it.
+  std::vector<Index> taken_for(3, -1);  // By colour, the latest node that has a neighbour of it.
   for (Index index = 0; index < network.size(); ++index) {
     const Node& node = network.nodes[index];
     for (const Link& link : node.links()) {
-      if (link.to < index) taken_for[colours[link.to]] = index;
+      taken_for[colours[link.to]] = index;
     }
-    std::int32_t colour = node.colour;
+    std::int32_t colour = node.colour + 1;
     if (taken_for[colour] == index) {
-      for (colour = 0; colour < std::ssize(taken_for) && taken_for[colour] == index;) ++colour;
+      for (colour = 1; colour < std::ssize(taken_for) && taken_for[colour] == index;) ++colour;
     }
     if (colour == std::ssize(taken_for)) taken_for.push_back(-1);
     colours[index] = colour;
   }
+  for (Index index = 0; index < network.size(); ++index) --colours[index];
   return colours;
 }
 
@@ -46,9 +48,24 @@ Graph::Graph(const Network& network, const Team& team) : row_of(colour_greedily(
     first_slice.push_back(round_up(next + count, vector_width) / vector_width);
   }
   Buffer<std::int32_t> degrees(first_slice.back() * vector_width);
-  for (Index index = 0; index < network.size(); ++index) {
-    row_of[index] = static_cast<std::int32_t>(next_row[row_of[index]]++);
-    degrees[row_of[index]] = network.nodes[index].degree;
+  // Within a window, a colour's nodes are sorted by degree, so that the rows of a slice need little padding.
+  constexpr Index window = 2048;
+  constexpr int degree_classes = 16;
+  std::vector<Index> next_of_class(colours() * degree_classes);
+  for (Index first = 0; first < network.size(); first += window) {
+    const Index last = std::min(first + window, network.size());
+    std::fill(next_of_class.begin(), next_of_class.end(), 0);
+    for (Index index = first; index < last; ++index) {
+      ++next_of_class[row_of[index] =
+                          row_of[index] * degree_classes + std::min(network.nodes[index].degree, degree_classes - 1)];
+    }
+    for (Index kind = 0; kind < std::ssize(next_of_class); ++kind) {
+      next_row[kind / degree_classes] += std::exchange(next_of_class[kind], next_row[kind / degree_classes]);
+    }
+    for (Index index = first; index < last; ++index) {
+      row_of[index] = static_cast<std::int32_t>(next_of_class[row_of[index]]++);
+      degrees[row_of[index]] = network.nodes[index].degree;
+    }
   }
 
   neighbours = SlicedLists(degrees);

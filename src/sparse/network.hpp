@@ -40,14 +40,18 @@ class LinkWriter {
  public:
   explicit LinkWriter(Link* room) : first_(room), end_(room) {}
 
-  /// Links to one node are merged.
+  /// Links to one node are merged, and a link of 0 is left out.
   void add(std::int32_t to, float g) {
     Link* same = std::find_if(first_, end_, [=](const Link& link) { return link.to == to; });
-    if (same == end_) return add_new(to, g);
+    if (same == end_) return add_if_positive(to, g);
     same->g += g;
   }
 
-  void add_new(std::int32_t to, float g) { *end_++ = {to, g}; }
+  /// Merges nothing. It has no branch, since which links exist is hard to predict.
+  void add_if_positive(std::int32_t to, float g) {
+    *end_ = {to, g};
+    end_ += g > 0 ? 1 : 0;
+  }
 
   /// Gives the node the links added since the last call.
   void finish(Node& node) {
@@ -65,17 +69,17 @@ class LinkWriter {
 
 class Network {
  public:
-  /// `fill(unit, nodes, writer)` writes the nodes of each of `units` units of work, with at most `most_links` in all.
+  /// `fill(begin, end, nodes, writer)` writes the nodes of a range of `units` units of work, with at most `most_links`
+  /// in all.
   template <class Fill>
   Network(Index size, Index most_links, Index units, const Team& team, const Fill& fill) : nodes(size) {
     const int parts = team.parts_for(size * cells_per_node);
     link_store_.resize(parts);
     links_of_part_.resize(parts);
     Team::run(parts, [&](int part) {
-      link_store_[part] = Buffer<Link>(most_links);
+      link_store_[part] = Buffer<Link>(most_links + 1);
       LinkWriter writer(link_store_[part].data());
-      for (Index unit = units * part / parts; unit < units * (part + 1) / parts; ++unit)
-        fill(unit, nodes.data(), writer);
+      fill(units * part / parts, units * (part + 1) / parts, nodes.data(), writer);
       links_of_part_[part] = writer.end() - link_store_[part].data();
     });
   }
