@@ -98,7 +98,10 @@ class Tortuosity : public Command {
     if (const std::string table = wants_csv_ ? to_csv(rows_) : to_text_table(rows_); !table.empty()) console.say(table);
     // A run without a single result must not replace the table of an earlier one.
     if (rows_.size() > failures.size()) {
-      for (const std::string& path : tables) io::write_file(path, {to_csv(rows_)});
+      for (const std::string& path : tables) {
+        io::write_file(path, {to_csv(rows_)});
+        if (!wants_csv_) console.say("wrote " + path);
+      }
     }
     if (!failures.empty()) throw summarise(failures);
   }

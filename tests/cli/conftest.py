@@ -68,3 +68,12 @@ def case(cli, rng):
     cells = np.pad(np.ones((70, 90), np.uint8), 1, constant_values=2)
     np.savez("case.npz", cells=cells, f=rng.standard_normal(cells.shape), k=rng.uniform(1, 9, cells.shape))
     return "case.npz"
+
+
+@pytest.fixture(scope="session")
+def grids():
+    """The folder of public scans. Its SOURCES.md gives their origins and reference values."""
+    folder = Path(os.environ.get("MULTIRUNG_TEST_DATA", "absent"), "grids").resolve()
+    if not folder.is_dir():
+        pytest.skip("MULTIRUNG_TEST_DATA has no grids/")
+    return folder

@@ -85,6 +85,15 @@ def test_channels_of_a_hyperstack_are_not_slices(cli, rng, flavour):
     assert "hyperstack" in cli.refuse("value = 'two.tif'")
 
 
+@pytest.mark.parametrize("options", [{}, {"truncate": True}], ids=str)
+def test_four_axes_are_not_one_stack(cli, rng, options):
+    volumes = rng.integers(255, size=(2, 5, 6, 7), dtype=np.uint8)
+    tifffile.imwrite("one.tif", volumes[:1], **options)
+    tifffile.imwrite("two.tif", volumes, **options)
+    assert_array_equal(cli.read("one.tif"), volumes[0])
+    assert "an array of shape (2, 5, 6, 7)" in cli.refuse("value = 'two.tif'")
+
+
 def test_tiff_thumbnail_is_not_a_slice(cli, rng):
     image = rng.integers(255, size=(8, 10), dtype=np.uint8)
     with tifffile.TiffWriter("a.tif") as file:

@@ -141,7 +141,12 @@ def ctrl_c_held_down(ignored):
 def test_ctrl_c_stops_a_set_up_or_a_solve_within_a_second():
     k = np.random.default_rng(0).random((200, 200, 200), np.float32) + 0.1
     solver = mr.Solver(k=k, sides=mr.Dirichlet(0), threads=1)
-    for work in lambda: mr.solve(f=1, k=k, sides=mr.Dirichlet(0), threads=1), lambda: solver.solve(1, tol=1e-12):
+    for work in (
+        lambda: mr.solve(f=1, k=k, sides=mr.Dirichlet(0), threads=1),
+        lambda: solver.solve(1, tol=1e-12),
+        lambda: mr.effective_conductivity(k, "all", tol=1e-12, threads=1),
+        lambda: mr.conductivity_tensor(k, tol=1e-12, threads=1),
+    ):
         with ctrl_c_held_down(ignored=4) as noticed, pytest.raises(KeyboardInterrupt):
             work()
         assert np.diff([*noticed, time.monotonic()]).max() < 1
