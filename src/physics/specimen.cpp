@@ -1,7 +1,6 @@
 #include "physics/specimen.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "physics/phases.hpp"
 
@@ -46,31 +45,16 @@ Medium Specimen::read(Problem problem, const TransportOptions& options, MakeSide
   return result;
 }
 
-void Specimen::minimise(GridSolver& solver, Iterate u, Sources sources, const Energy& energy) {
-  // At a high contrast, single-precision rounding leaves energy in the best conductors that the size of the steps does
-  // not show. The solve then starts again from its answer until the energy stands still.
-  constexpr double trusted_contrast = 1e6;
-  double latest = 0;
-  const auto record = [&](double u_dot_r) { return latest = energy(u_dot_r); };
-  const Energy recorded = record;
-  SolveOptions remaining = stopping;
-  std::vector<double> answer;
-  for (double earlier = 0;; earlier = latest) {
-    Report report = solver.solve(u, sources, remaining, &recorded);
-    report.error_estimate *= report.error_estimate;  // The energy's error is the square of the error in its norm.
-    sample.iterations += report.iterations;
-    remaining.max_iterations -= report.iterations;
-    const bool is_settled = solver.medium().contrast <= trusted_contrast || report.iterations == 0 ||
-                            std::abs(earlier - latest) <= stopping.tol * latest;
-    if (succeeded(report) && is_settled) {
-      sample.error_estimate = std::max(sample.error_estimate, report.error_estimate);
-      return;
-    }
-    answer.resize(sample.shape.count());
-    solver.copy_out(u, answer);
-    if (!succeeded(report)) throw ConvergenceError({std::move(report), sample.shape, std::move(answer)});
-    sources.guess = Field(answer.data(), sample.shape);
+void Specimen::minimise(GridSolver& solver, Iterate u, const Sources& sources, const Energy& energy) {
+  Report report = solver.solve(u, sources, stopping, &energy);
+  report.error_estimate *= report.error_estimate;  // The energy's error is the square of the error in its norm.
+  if (!succeeded(report)) {
+    Result last{std::move(report), sample.shape, std::vector<double>(sample.shape.count())};
+    solver.copy_out(u, last.u);
+    throw ConvergenceError(std::move(last));
   }
+  sample.iterations += report.iterations;
+  sample.error_estimate = std::max(sample.error_estimate, report.error_estimate);
 }
 
 const Sample& Specimen::finish() {

@@ -16,7 +16,7 @@ class Specimen {
   Specimen(const std::vector<Field>& k, const TransportOptions& options, MakeSides sides);
 
   /// Iterates until the energy is within the tolerance, and adds the effort to `sample`. Throws if it cannot.
-  void minimise(GridSolver& solver, Iterate u, Sources sources, const Energy& energy);
+  void minimise(GridSolver& solver, Iterate u, const Sources& sources, const Energy& energy);
 
   /// `sample`, with the time taken so far.
   [[nodiscard]] const Sample& finish();

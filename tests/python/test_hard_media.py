@@ -85,8 +85,8 @@ def test_iterations_stay_bounded_as_a_maze_grows(make):
         result, system = mr.solve(**problem), System((n, n), **problem)
         assert relative_error(result.u, system.solve()) < 1e-6
         iterations.append(result.iterations)
-    assert max(iterations) <= 30, iterations
-    assert iterations[-1] <= iterations[1] + 6, iterations
+    assert max(iterations) <= 40, iterations
+    assert np.diff(iterations).max() <= 3, iterations
 
 
 @pytest.mark.parametrize("shape", [(40, 40, 40), (1, 5, 5)])

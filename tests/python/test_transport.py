@@ -74,7 +74,7 @@ def check_tensor(rng, shape):
     assert np.all(np.abs(found - exact) <= 1e-5 * np.outer(size, size) + 1e-11 * np.max(direct.per_axis(k)))
 
 
-@pytest.mark.parametrize("seed", range(50))
+@pytest.mark.parametrize("seed", [*range(50), 1091, 1314])
 @pytest.mark.parametrize("rank", [1, 2, 3])
 @pytest.mark.parametrize("check", [check_flow, check_tensor])
 def test_a_random_sample_matches_a_direct_solve(check, rank, seed):
