@@ -67,7 +67,11 @@ Range longest_open(const std::uint8_t* joined, Index length, std::uint8_t all_jo
 /// A block is in open space if its cells are, and those round it.
 Range open_blocks(const Traversal& fine, const Blocks& blocks, Index block_k, Index block_j) {
   const Index margin = fine.layout().flat() ? 0 : 1;
-  if (block_j < margin || block_j + margin >= blocks.coarse[1]) return {};
+  // The last block of an axis may lack a cell, even where the axis wraps round.
+  const auto is_inner = [&](int axis, Index block) {
+    return block > 0 && blocks.last(axis, block) + 1 < blocks.fine[axis];
+  };
+  if (!is_inner(0, block_k) || (margin > 0 && !is_inner(1, block_j))) return {};
   Range open = Range::covering(0, blocks.fine[2]);
   for (Index k = blocks.first(0, block_k) - 1; k <= blocks.last(0, block_k); ++k) {
     for (Index j = blocks.first(1, block_j) - margin; j < blocks.last(1, block_j) + margin; ++j) {
@@ -98,7 +102,7 @@ GridOperator::GridOperator(const GridOperator& fine, const Blocks& blocks)
     open_space_.g[axis] = round_to_brief(fine.open_space_.g[axis] * cells / (blocks.coarsens(axis) ? 4.0F : 1.0F));
   }
   if (layout().flat() != fine.layout().flat()) return;
-  for (Index k = 1; k + 1 < layout().n[0]; ++k) {
+  for (Index k = 0; k < layout().n[0]; ++k) {
     for (Index j = 0; j < layout().n[1]; ++j) traversal_.set_open(k, j, open_blocks(fine.traversal(), blocks, k, j));
   }
 }

@@ -7,11 +7,10 @@ namespace multirung {
 namespace {
 
 /// Steps that shrink at this rate have rate / (1 - rate) times the last one still to go. A measured rate is trusted
-/// only within these bounds.
+/// only within bounds, and the slower it is the less steady, so the sum gets a margin that grows with it.
 double remainder_of_series(double rate) {
-  rate = std::isnan(rate) ? 1 : rate;
-  rate = std::clamp(rate, 0.25, 0.99);
-  return rate / (1 - rate);
+  const double trusted = std::clamp(rate, 0.25, 0.99);
+  return trusted / (1 - trusted) * (1 + 8 * std::min(rate * rate, 0.25));
 }
 
 }  // namespace

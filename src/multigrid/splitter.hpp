@@ -19,6 +19,7 @@ class Splitter {
   void add(int corner, float strongest, float ground) {
     piece_[corner] = 1U << corner;
     least_strong_[corner] = share_ * strongest;
+    least_tie_[corner] = share_ * std::max(strongest, ground);
     if (ground < strongest / 2) return;
     if (grounded_ != none) merge(grounded_, corner);
     grounded_ = corner;
@@ -26,8 +27,8 @@ class Splitter {
 
   void link(int a, int b, float g) {
     if (g >= std::max(least_strong_[a], least_strong_[b])) return merge(a, b);
-    if (g >= least_strong_[a]) host_[a] = b;
-    if (g >= least_strong_[b]) host_[b] = a;
+    if (g >= least_tie_[a]) host_[a] = b;
+    if (g >= least_tie_[b]) host_[b] = a;
   }
 
   /// Returns four bits for each corner, which number the pieces in the order of their first corners.
@@ -57,6 +58,8 @@ class Splitter {
   float share_;
   std::array<unsigned, corners> piece_{};  ///< For each corner, a bit for each that is in its piece.
   std::array<float, corners> least_strong_{};
+  /// A cell that is held by its ground must not join a host, or it would pin the host down.
+  std::array<float, corners> least_tie_{};
   std::array<int, corners> host_{};
   int grounded_ = none;
 };

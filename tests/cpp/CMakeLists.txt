@@ -1,0 +1,10 @@
+add_executable(solver_tests cycle_test.cpp interface_test.cpp random_problems_test.cpp traversal_test.cpp)
+target_include_directories(solver_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(solver_tests PRIVATE multirung::multirung GTest::gtest_main)
+gtest_discover_tests(solver_tests DISCOVERY_MODE PRE_TEST)
+
+# Each set of kernels is its own machine code. A set that the processor lacks gives way to the next narrower.
+foreach(isa portable avx2)
+  add_test(NAME solver_tests_${isa} COMMAND solver_tests --gtest_filter=RandomProblems.*)
+  set_tests_properties(solver_tests_${isa} PROPERTIES ENVIRONMENT MULTIRUNG_SIMD=${isa})
+endforeach()
