@@ -47,9 +47,9 @@ TrueNorms GridSystem::residual_in_range(const FieldRows* start) {
     unit_ *= off;
     norms = run(nullptr);
   }
-  const double u_dot_r = norms.u_dot_r * unit_ * unit_;
-  const double size = energy_ != nullptr ? std::sqrt((*energy_)(u_dot_r * b_.medium().scale)) : unit_ * norms.solution;
-  return {unit_ * norms.residual, size, unit_ * norms.rounding, u_dot_r};
+  const double product = norms.drop_dot_r * unit_ * unit_;
+  const double size = energy_ != nullptr ? std::sqrt((*energy_)(product * b_.medium().scale)) : unit_ * norms.solution;
+  return {unit_ * norms.residual, size, unit_ * norms.rounding, product};
 }
 
 double GridSystem::energy_norm(double product) const {
@@ -59,7 +59,9 @@ double GridSystem::energy_norm(double product) const {
 Products GridSystem::measure(bool with_step) {
   const auto timer = profile_.time(0, "inner products");
   Products products = level_.measure(with_step);
-  products.correction_norm = energy_ != nullptr ? energy_norm(products.rz) : unit_ * products.correction_norm;
+  // A poor correction can be large and yet nearly orthogonal to r.
+  const double energy = std::max(std::abs(products.rz), products.zAz);
+  products.correction_norm = energy_ != nullptr ? energy_norm(energy) : unit_ * products.correction_norm;
   return products;
 }
 

@@ -9,7 +9,7 @@
 namespace multirung {
 
 /// A positive quantity that the exact answer minimises, and that exceeds its least by the error's e A e. It is given
-/// the product of u and its residual.
+/// the product of 1 - u and the residual.
 using Energy = FunctionRef<double(double)>;
 
 /// The system is divided by the medium's scale, so residuals have the units of u. The work vectors count in a further

@@ -132,7 +132,7 @@ template <class Stencil>
 }
 
 /// Returns the sums of the squares of the residual, of u, and of the largest term that the residual is made from,
-/// and the product of u and the residual.
+/// and the product of 1 - u and the residual.
 template <class Exact>
 [[gnu::flatten]] Sums residual_tile(const Exact exact, const Layout layout, const RightSide& b, Iterate u, double unit,
                                     ResidualSink r, const Rooms& rooms, const Tile& tile) {
@@ -181,7 +181,7 @@ template <class Exact>
       residuals += residual * residual;
       values += value * value;
       terms += term * term;
-      products += value * residual;
+      products += (per_unit - value) * residual;
       return residual;
     };
     const double* next_source = b.f().row_address(tile.k + 1, j);

@@ -14,7 +14,8 @@ struct TrueNorms {
   double solution = 0;
   /// The size of the residual that rounding u to double precision may leave.
   double rounding = 0;
-  double u_dot_r = 0;
+  /// The product of 1 - u and r, from which the energy of a flow between values of 1 and 0 follows.
+  double drop_dot_r = 0;
 };
 
 /// Inner products of the residual r, the correction z and the last step p, in any one unit.

@@ -1,12 +1,56 @@
 #include "multigrid/grid_level.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "grid/stencil.hpp"
+
 namespace multirung {
+namespace {
+
+/// Where an axis of odd length wraps round, cells of one colour meet, and a half-sweep is a step of Jacobi's method for
+/// them. Returns the largest share s of a cell's diagonal that such faces have.
+template <class Stencil>
+float share_of_seams(const Stencil& A) {
+  const Layout& layout = A.layout;
+  const auto has_seam = [&](int axis) { return layout.periodic[axis] && layout.n[axis] % 2 == 1; };
+  float largest = 0;
+  const auto weigh = [&](const Triple& cell) {
+    const Site site = layout.site(cell);
+    if (!A.template active<float>(site.at)) return;
+    float seams = 0;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!has_seam(axis)) continue;
+      if (cell[axis] == 0) seams += A.template face<float>(site.at, axis);
+      if (cell[axis] == layout.n[axis] - 1) seams += A.template face<float>(layout.after(site, axis), axis);
+    }
+    largest = std::max(largest, seams / A.template diagonal<float>(site));
+  };
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!has_seam(axis)) continue;
+    for_each_cell(with(layout.n, axis, 1), [&](const Triple& first) {
+      weigh(first);
+      weigh(with(first, axis, layout.n[axis] - 1));
+    });
+  }
+  return largest;
+}
+
+/// A half-sweep converges if omega (1 + s) < 2.
+LevelWeights damp_for_seams(LevelWeights weights, const GridOperator& A) {
+  const float share = with_stencil(A, [](const auto& stencil) { return share_of_seams(stencil); });
+  if (share == 0) return weights;
+  for (auto* sweeps : {&weights.before, &weights.after}) {
+    for (float& omega : *sweeps) omega = std::min(omega, 1.8F / (1 + share));
+  }
+  return weights;
+}
+
+}  // namespace
 
 GridLevel::GridLevel(GridOperator A, LevelWeights weights, bool is_finest)
     : A_(std::move(A)),
-      weights_(std::move(weights)),
+      weights_(damp_for_seams(std::move(weights), A_)),
       storage_((is_finest ? 3 : 2) * A_.layout().size),
       is_finest_(is_finest) {}
 

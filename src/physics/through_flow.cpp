@@ -129,7 +129,8 @@ double solve_flow(Specimen& specimen, GridSolver& solver, const CellValues& u, T
   strides[result.axis] = sizeof(double);
 
   double flux = 0;
-  const auto energy = [&](double u_dot_r) { return flux = inflow(medium, 0, u) - u_dot_r; };
+  // The energy is also the inflow less u r, but there a good conductor at the inlet magnifies the rounding of u.
+  const auto energy = [&](double drop_dot_r) { return flux = drop_dot_r - inflow(medium, 1, u); };
   specimen.minimise(solver, u.iterate, {.guess = Field(straight.data(), Type::float64, shape, strides)}, energy);
   result.flux_mismatch = std::abs(inflow(medium, 0, u) + inflow(medium, 1, u)) / flux;
   return flux;

@@ -54,6 +54,31 @@ def test_flat_cells_take_about_the_isotropic_iterations(order, held):
     assert result.iterations <= mr.solve(f=f, sides=sides).iterations + 5
 
 
+@pytest.mark.parametrize("axis", range(3))
+@pytest.mark.parametrize("length", [3, 5])
+def test_a_strong_face_where_an_odd_axis_wraps_round(axis, length):
+    shape = tuple(length if along == axis else 24 for along in range(3))
+    k = [np.ones(shape), np.ones(shape), np.ones(shape)]
+    np.moveaxis(k[axis], axis, 0)[[0, -1], 4:12, 4:12] = 1e3
+    problem = {"k": k, "f": np.random.default_rng(0).standard_normal(shape), "sides": [ENDS] * 3}
+    problem["sides"][axis] = mr.Periodic()
+    result = mr.solve(**problem)
+    assert relative_error(result.u, System(shape, **problem).solve()) < 1e-6
+    assert result.iterations <= 20
+
+
+def test_sealed_layers_tend_to_one_limit_as_their_contrast_grows():
+    def problem(contrast):
+        k = np.broadcast_to(np.repeat([1, contrast, 1, contrast], [3, 5, 7, 9])[:, None], f.shape)
+        return {"k": k, "f": f, "sides": mr.Periodic()}
+
+    f = np.zeros((20, 24, 18))
+    f[3, 1, 3], f[10, 10, 10] = 1, -1
+    limit = System(f.shape, **problem(1e7)).solve()
+    for contrast in (1e10, 1e12):
+        assert relative_error(mr.solve(**problem(contrast)).u, limit) < 1e-5
+
+
 def maze(n):
     """A random spanning tree of rooms, with one door at each end."""
     rooms = np.ravel_multi_index(np.mgrid[1:n:2, 1:n:2], (n, n))

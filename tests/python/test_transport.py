@@ -126,7 +126,7 @@ def test_the_tensor_of_layers_is_exact(contrast, spacing):
 def test_conducting_islands_tend_to_one_limit():
     islands = blobs(np.random.default_rng(1), (30, 30, 30), 0.08)
     limit = mr.effective_conductivity(np.where(islands, 1e8, 1), tol=1e-8).value
-    for contrast in (1e10, 1e12):
+    for contrast in (1e10, 1e12, 1e13):
         assert mr.effective_conductivity(np.where(islands, contrast, 1)).value == pytest.approx(limit, rel=1e-5)
 
 
