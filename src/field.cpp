@@ -46,7 +46,7 @@ Field::Field(const void* data, Type type, const Shape& shape, const Shape& byte_
   if (data == nullptr && std::find(shape.begin(), shape.end(), 0) == shape.end()) {
     throw std::invalid_argument("an array's data pointer is null");
   }
-  if (!is_constant()) return;
+  if (data == nullptr || !is_constant()) return;
   constant_ = visit_type(type, [&]<class T>(std::type_identity<T>) {
     T value;
     std::memcpy(&value, data, sizeof value);

@@ -66,6 +66,11 @@ constexpr Index size_of(Type type) {
   return visit_type(type, []<class T>(std::type_identity<T>) { return Index{sizeof(T)}; });
 }
 
+/// A number as it would lie in an array of a floating-point type, so that 0.1 finds the float32 nearest to it.
+constexpr double as_stored(double value, Type type) {
+  return type == Type::float32 ? static_cast<float>(value) : value;
+}
+
 template <class T>
 concept Element = std::is_arithmetic_v<T> && sizeof(T) <= sizeof(double);
 

@@ -57,7 +57,7 @@ struct Problem {
   Shape shape{};
   /// A `CellKind` for each cell, so a boolean array means free or void.
   Field cells = free_cell;
-  /// Conductivity at the cell centres (default 1). A face takes the harmonic mean. A cell is void if k is 0 on all axes.
+  /// Conductivity at the cell centres (default 1). A face takes the harmonic mean. With k = 0 a cell is void.
   std::vector<Field> k{};
   /// Conductivity on the faces, in place of `k`. The array of an axis is one longer than the grid along that axis. It
   /// may be one shorter, and so hold only the inner faces, if both sides of the axis are `Neumann`.

@@ -1,5 +1,6 @@
 """Turns what a caller may pass into what the core can view. The core checks the shapes and the values."""
 
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias, get_args
 
@@ -19,10 +20,10 @@ _VIEWABLE = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
 _CONDITION_NAMES = {kind: kind.__name__ for kind in get_args(Condition)}
 
 
-def as_array(name: str, data: object) -> Array:
+def as_array(name: str, data: object, default: float | None = None) -> Array:
     """`data` itself if the core can read it where it lies, else a float64 copy."""
     try:
-        array = np.asarray(data)
+        array = np.asarray(default if data is None else data)
     except ValueError as error:
         raise ValueError(f"{name} is not an array: {error}") from None
     if array.dtype.kind not in "biuf":
@@ -34,6 +35,11 @@ def as_array(name: str, data: object) -> Array:
         cell = tuple(np.argwhere(data.mask)[0].tolist())
         raise ValueError(f"{name} is masked at {cell}: pass {name}.filled(...), and mark void cells in `cells`")
     return array if array.dtype in _VIEWABLE else array.astype(np.float64)
+
+
+def iteration_limit(count: int | None) -> int | None:
+    """Within the core's integers."""
+    return None if count is None else min(operator.index(count), 2**31 - 1)
 
 
 def as_arrays(name: str, per_axis: Sequence[ArrayLike]) -> list[Array]:
@@ -80,6 +86,8 @@ def _phase_row(levels: object, k: object) -> PhaseRow:
 def side_pairs(sides: Sides, rank: int) -> list[tuple[NamedCondition, NamedCondition]]:
     """The low and the high condition of all axes, or of each."""
     if not isinstance(sides, list | tuple):
+        return [_pair("sides", sides)]
+    if rank == 1 and len(sides) == 2:
         return [_pair("sides", sides)]
     if len(sides) == 1 < rank:  # The core would take it for all axes.
         raise ValueError(f"sides has 1 entry but the grid has {rank} axes: give one for each, or a bare condition")

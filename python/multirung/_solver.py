@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import as_array, as_arrays, conductivities, side_pairs
+from ._arguments import as_array, as_arrays, conductivities, iteration_limit, side_pairs
 from ._conditions import Sides
 from ._result import ConvergenceError, Result, result_from
 
@@ -64,8 +64,8 @@ class Solver:
         cells: ArrayLike | None = None,
         k: ArrayLike | Sequence[ArrayLike] | None = None,
         faces: Sequence[ArrayLike] | None = None,
-        c: ArrayLike = 0.0,
-        spacing: ArrayLike = 1.0,
+        c: ArrayLike | None = 0.0,
+        spacing: ArrayLike | None = 1.0,
         sides: Sides | None = None,
         threads: int | None = None,
         method: str = "auto",
@@ -73,7 +73,7 @@ class Solver:
         device: str = "cpu",
     ) -> None:
         extents = [] if shape is None else [operator.index(n) for n in np.ravel(shape)]
-        cells, c = as_array("cells", FREE if cells is None else cells), as_array("c", c)
+        cells, c = as_array("cells", cells, FREE), as_array("c", c, 0.0)
         on_faces = [] if faces is None else as_arrays("faces", faces)
         rank = len(extents) or cells.ndim or c.ndim
         in_cells = [] if k is None else conductivities(k, rank)
@@ -84,7 +84,7 @@ class Solver:
             in_cells,
             on_faces,
             c,
-            as_array("spacing", spacing).ravel().tolist(),
+            as_array("spacing", spacing, 1.0).ravel().tolist(),
             [] if sides is None else side_pairs(sides, rank),
             operator.index(threads or 0),
             method,
@@ -94,9 +94,9 @@ class Solver:
 
     def solve(
         self,
-        f: ArrayLike = 0.0,
+        f: ArrayLike | None = 0.0,
         *,
-        value: ArrayLike = 0.0,
+        value: ArrayLike | None = 0.0,
         guess: ArrayLike | None = None,
         tol: float = 1e-8,
         max_iterations: int | None = None,
@@ -119,9 +119,9 @@ class Solver:
             ValueError: Naming the argument, the first bad cell and the remedy.
             ConvergenceError: If the tolerance was not reached. It carries the last iterate.
         """
-        f, value = as_array("f", f), as_array("value", value)
+        f, value = as_array("f", f, 0.0), as_array("value", value, 0.0)
         guess = None if guess is None else as_array("guess", guess)
-        limit = None if max_iterations is None else operator.index(max_iterations)
+        limit = iteration_limit(max_iterations)
         u = np.empty(self.shape)
         report, failure = self._core.solve_into(u, f, value, guess, float(tol), limit, imbalance)
         result = result_from(report | {"u": u})
@@ -144,15 +144,15 @@ class Solver:
 
 
 def solve(
-    f: ArrayLike = 0.0,
+    f: ArrayLike | None = 0.0,
     *,
     shape: int | Sequence[int] | None = None,
     cells: ArrayLike | None = None,
-    value: ArrayLike = 0.0,
+    value: ArrayLike | None = 0.0,
     k: ArrayLike | Sequence[ArrayLike] | None = None,
     faces: Sequence[ArrayLike] | None = None,
-    c: ArrayLike = 0.0,
-    spacing: ArrayLike = 1.0,
+    c: ArrayLike | None = 0.0,
+    spacing: ArrayLike | None = 1.0,
     sides: Sides | None = None,
     tol: float = 1e-8,
     guess: ArrayLike | None = None,
@@ -164,7 +164,7 @@ def solve(
     device: str = "cpu",
 ) -> Result:
     """Solves -div(k grad u) + c u = f: sets up a `Solver` and calls its `solve`, which describe the arguments."""
-    f, value = as_array("f", f), as_array("value", value)
+    f, value = as_array("f", f, 0.0), as_array("value", value, 0.0)
     guess = None if guess is None else as_array("guess", guess)
     if shape is None and (cells is None or np.isscalar(cells)):
         shape = f.shape or value.shape or (None if guess is None else guess.shape)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import Array, Phase, PhaseRow, as_array, conductivities, phase_rows
+from ._arguments import Array, Phase, PhaseRow, as_array, conductivities, iteration_limit, phase_rows
 from ._result import ConvergenceError, result_from
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ def tortuosity(
         axis: The array axis of the flow; a negative one counts from the last. "all" returns a list with each axis.
         spacing: The size of a voxel: a scalar, or one for each axis.
         sides: The condition on the sides that lie along the flow.
-        tol: The bound on the relative error of `d_eff` and `tau`. That of the fields is about its square root.
+        tol: The bound on the relative error of `d_eff` and `tau`. That of the fields is its square root at best.
         max_iterations: By default 1000.
         fields: Whether to return `potential`, `flux` and `through`.
         threads: By default OpenMP's count. The result has the same bits at every count.
@@ -205,10 +205,10 @@ class _Job:
             self.arrays,
             self.phases,
             axis,
-            as_array("spacing", self.spacing).ravel().tolist(),
+            as_array("spacing", self.spacing, 1.0).ravel().tolist(),
             str(sides),
             float(self.tol),
-            None if self.max_iterations is None else operator.index(self.max_iterations),
+            iteration_limit(self.max_iterations),
             bool(fields),
             operator.index(self.threads or 0),
         )

@@ -170,12 +170,8 @@ MULTIRUNG_KERNEL void store_first(double* to, Index count, Doubles lanes) {
 }
 
 MULTIRUNG_KERNEL Floats gather(const float* values, const std::int32_t* indices) {
-#if MULTIRUNG_LANES == 16 && defined(HWG)
-  return _mm512_mask_i32gather_ps(Floats{}, 0xFFFF, load<__m512i>(indices), values, 4);
-#else
   return [&]<int... lane>(std::integer_sequence<int, lane...>) { return Floats{values[indices[lane]]...}; }
   (std::make_integer_sequence<int, float_lanes>{});
-#endif
 }
 
 /// Lane i of the result is lane `source(i)` of a followed by b.

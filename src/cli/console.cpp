@@ -15,6 +15,11 @@ constexpr std::chrono::milliseconds progress_interval(100);
 
 }  // namespace
 
+std::string to_text(const Json& json) {
+  // File names need not be UTF-8, but JSON must be.
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
 Failure Failure::of(const std::exception& error) {
   if (const auto* failure = dynamic_cast<const Failure*>(&error)) return *failure;
   if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return {Status::bad_input, "out of memory"};
@@ -78,8 +83,7 @@ int Console::finish(Status status, std::string_view error) {
     complain(error);
     json()["error"] = error;
   }
-  // Infinity and NaN become null. File names need not be UTF-8, but JSON must be.
-  if (wants_json_) std::cout << json().dump(-1, ' ', false, Json::error_handler_t::replace) << '\n';
+  if (wants_json_) std::cout << to_text(json());
   if (!std::cout.flush() && status == Status::done) {
     complain("cannot write to standard output");
     status = Status::bad_input;

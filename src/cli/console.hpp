@@ -12,6 +12,9 @@ namespace multirung::cli {
 
 using Json = nlohmann::ordered_json;
 
+/// On one line. Infinity and NaN become null.
+std::string to_text(const Json& json);
+
 enum class Status { done = 0, not_converged = 1, bad_input = 2 };
 
 /// What the user is told of an error, and the exit status that goes with it.

@@ -52,6 +52,12 @@ std::optional<int> parse_axis(const std::string& text) {
   io::refuse("--axis is '{}'; use 0, 1, 2 or all, or count back from -1", text);
 }
 
+/// In "--spacing 1 1 2", the parser takes the last two for files.
+void refuse_stray_number(const std::string& file) {
+  if (file.find_first_not_of("0123456789.e+-=") != std::string::npos || std::filesystem::exists(file)) return;
+  io::refuse("there is no file '{}'; if it belongs to an option, list its values with commas, as in 1,1,2", file);
+}
+
 class Tortuosity : public Command {
  public:
   [[nodiscard]] std::string name() const override { return "tortuosity"; }
@@ -70,7 +76,8 @@ class Tortuosity : public Command {
         {"--max-iterations", "N", fmt::format("Give up after these (default: {})", options_.max_iterations),
          &max_iterations_},
         {"--csv", "", "Print the table as CSV", &wants_csv_},
-        {"-o,--output", "FILE", "Write the table as .csv, or the potential as .npy, .tif, .vti or .png", &outputs_},
+        {"-o,--output", "FILE", "Write the table as .csv or .json, or the potential as .npy, .tif, .vti or .png",
+         &outputs_},
         {"--flux", "FILE", "Write the flux's magnitude likewise, or each {component} if the name holds that", &flux_}};
     return scan_.options() + own + slice_.options("the first across the flow");
   }
@@ -79,9 +86,8 @@ class Tortuosity : public Command {
     Console& console = context.console;
     const std::vector<std::string> tables = read_options(context);
     FieldFiles fields(outputs_, flux_, {files_.begin(), files_.end()});
-    const bool all_axes = axis_ == "all";
     if (files_.size() > 1) fields.require_placeholder("{name}");
-    if (all_axes) fields.require_placeholder("{axis}");
+    if (axis_ == "all") fields.require_placeholder("{axis}");
 
     std::vector<Failure> failures;
     for (const std::string& file : files_) {
@@ -92,27 +98,38 @@ class Tortuosity : public Command {
         rows_.push_back({{"file", file}, {"error", failures.back().what()}});
         if (files_.size() > 1) console.complain(failures.back().what());
       }
+      // After each file, so that an interrupted run keeps its results. A run without any keeps an earlier table.
+      if (rows_.size() > failures.size()) write_tables(tables);
     }
 
-    console.json() = files_.size() > 1 || all_axes ? Json{{"results", rows_}} : rows_[0];
+    console.json() = as_json();
     if (const std::string table = wants_csv_ ? to_csv(rows_) : to_text_table(rows_); !table.empty()) console.say(table);
-    // A run without a single result must not replace the table of an earlier one.
-    if (rows_.size() > failures.size()) {
-      for (const std::string& path : tables) {
-        io::write_file(path, {to_csv(rows_)});
-        if (!wants_csv_) console.say("wrote " + path);
-      }
+    for (const std::string& path : tables) {
+      if (rows_.size() > failures.size()) say(console, "wrote " + path);
     }
     if (!failures.empty()) throw summarise(failures);
   }
 
  private:
+  [[nodiscard]] Json as_json() const {
+    return files_.size() > 1 || axis_ == "all" ? Json{{"results", rows_}} : rows_[0];
+  }
+
+  void write_tables(const std::vector<std::string>& paths) const {
+    for (const std::string& path : paths) {
+      io::write_file(path, {io::extension_of(path) == ".csv" ? to_csv(rows_) : to_text(as_json())});
+    }
+  }
+
   /// Takes the tables out of `outputs_`, and returns them.
   std::vector<std::string> read_options(Context& context) {
     if (files_.empty()) io::refuse("name a file or a folder of slices");
+    std::for_each(files_.begin(), files_.end(), refuse_stray_number);
     if (wants_csv_ && context.console.wants_json()) io::refuse("give --csv or --json, not both");
     scan_.check();
-    const auto is_field = [](const std::string& name) { return io::extension_of(name) != ".csv"; };
+    const auto is_field = [](const std::string& name) {
+      return io::extension_of(name) != ".csv" && io::extension_of(name) != ".json";
+    };
     std::vector<std::string> tables(std::stable_partition(outputs_.begin(), outputs_.end(), is_field), outputs_.end());
     outputs_.resize(outputs_.size() - tables.size());
     for (const std::string& path : tables) io::check_writable(path);
@@ -135,7 +152,7 @@ class Tortuosity : public Command {
     try {
       if (wants_tensor_) {
         const Tensor tensor = scan.tensor(options_);
-        say(console, file, scan.describe(tensor));
+        say(console, file + ": " + scan.describe(tensor));
         rows_.push_back(row_of(file, scan, tensor));
         return;
       }
@@ -156,21 +173,26 @@ class Tortuosity : public Command {
     const std::vector<FieldFiles::File> outputs = fields.claim(file, rank, axis);
 
     const Transport flow = scan.transport(options);
-    if (step == 0) say(console, file, scan.describe(flow));
-    if (!flow.percolates) say(console, file, fmt::format("does not percolate along axis {}", axis));
+    if (step == 0) say(console, file + ": " + scan.describe(flow));
+    if (!flow.percolates) {
+      say(console, fmt::format("{}: does not percolate along axis {}", file, axis));
+    } else if (files_.size() > 1) {
+      say(console, fmt::format("{}: tau {:.7g} and d_eff {:.7g} along axis {}", file, flow.tau, flow.d_eff, axis));
+    }
     Json row = row_of(file, scan, flow);
     if (scan_.holds_k) row["value"] = flow.d_eff;
     row["outputs"] = Json::array();
     for (const FieldFiles::File& output : outputs) {
       const std::optional<io::ColourRange> range = write_field(output, flow, options.spacing, section);
-      say(console, file, "wrote " + output.path.string() + (range ? " (" + to_string(*range) + ")" : ""));
+      say(console, file + ": wrote " + output.path.string() + (range ? " (" + to_string(*range) + ")" : ""));
       row["outputs"].push_back(output.path.string());
+      if (range) row["picture_ranges"][output.path.string()] = {range->low, range->high};
     }
     rows_.push_back(std::move(row));
   }
 
-  void say(Console& console, const std::string& file, const std::string& news) const {
-    if (!wants_csv_) console.say(file + ": " + news);
+  void say(Console& console, const std::string& news) const {
+    if (!wants_csv_) console.say(news);
   }
 
   [[nodiscard]] Failure summarise(const std::vector<Failure>& failures) const {

@@ -48,6 +48,22 @@ void encode_axis(const Medium& medium, Index k, Index j, std::uint8_t* __restric
   }
 }
 
+/// Adds the faces to the code of a row, and finds its joins. Both are left 0 in cells that are not free.
+void encode_faces(const Medium& medium, Index k, Index j, std::uint8_t* __restrict code,
+                  std::uint8_t* __restrict joined) {
+  const Index length = medium.n[2];
+  std::fill_n(joined, length, 0);
+  encode_axis<0>(medium, k, j, code, joined);
+  encode_axis<1>(medium, k, j, code, joined);
+  encode_axis<2>(medium, k, j, code, joined);
+  const std::uint8_t* kinds = &medium.kinds[medium.box.at({k, j, 0})];
+  for (Index x = 0; x < length; ++x) {
+    const std::uint8_t keep = kinds[x] == free_cell ? UINT8_MAX : 0;
+    code[x] &= keep;
+    joined[x] &= keep;
+  }
+}
+
 /// The longest stretch of a row whose cells are joined to all their neighbours.
 Range longest_open(const std::uint8_t* joined, Index length, std::uint8_t all_joined) {
   constexpr Index pair = 2 * vector_width;
@@ -89,7 +105,7 @@ GridOperator::GridOperator(const Medium& medium, const Team& team) : traversal_(
     return;
   }
   variable_ = allocate(numbers_);
-  dispatch<GridPasses>().discretise(medium, *this);
+  dispatch<OperatorPasses>().discretise(medium, *this);
   finish();
 }
 
@@ -124,7 +140,7 @@ void GridOperator::finish() {
     for (auto* faces : coefficients.faces) {
       if (faces != nullptr) layout().wrap(faces);
     }
-    dispatch<GridPasses>().find_ground(*this);
+    dispatch<OperatorPasses>().find_ground(*this);
     unknowns_ = traversal_.narrow(coefficients.ground);
   };
   is_coarse() ? finish_with(coarse_) : finish_with(variable_);
@@ -155,7 +171,6 @@ void GridOperator::encode(const Medium& medium) {
     for (Index row = begin; row < end; ++row) {
       const Index k = row / grid.n[1];
       const Index j = row % grid.n[1];
-      std::fill_n(joined, length, 0);
       if (medium.c_varies) {
         std::transform(medium.mass_row(k, j), medium.mass_row(k, j) + length, masses.begin(), to_mass);
         std::transform(masses.data(), masses.data() + length, code,
@@ -164,15 +179,7 @@ void GridOperator::encode(const Medium& medium) {
       } else {
         std::fill_n(code, length, counts(numbers_[0]) ? UniformCoefficients::mass_bit : 0);
       }
-      encode_axis<0>(medium, k, j, code, joined);
-      encode_axis<1>(medium, k, j, code, joined);
-      encode_axis<2>(medium, k, j, code, joined);
-      const std::uint8_t* kinds = &medium.kinds[medium.box.at({k, j, 0})];
-      for (Index x = 0; x < length; ++x) {
-        const std::uint8_t keep = kinds[x] == free_cell ? UINT8_MAX : 0;
-        code[x] &= keep;
-        joined[x] &= keep;
-      }
+      encode_faces(medium, k, j, code, joined);
       if (!medium.c_varies) traversal_.set_open(k, j, longest_open(joined, length, all_joined));
       split_row(grid, code, &code_[grid.row(k, j)]);
       split_row(grid, joined, &setup_bytes_[grid.row(k, j)]);

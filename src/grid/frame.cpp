@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <sstream>
 #include <stdexcept>
 #include <utility>
@@ -55,6 +56,7 @@ const double* FieldRows::row(Index k, Index j, Index count, double* room) const 
   if (field_.type() == Type::float64 && strides_[2] == sizeof(double) && aligned) {
     return reinterpret_cast<const double*>(from);
   }
+  if (strides_[2] == 0) return std::fill_n(room, count, at({k, j, 0})) - count;
   convert_row(field_.type(), from, strides_[2], count, room, [](auto value) { return static_cast<double>(value); });
   return room;
 }
@@ -84,8 +86,8 @@ Frame::Frame(const Shape& shape) : shape_(shape) {
     throw std::invalid_argument("shape is " + to_string(shape) + "; every axis needs at least one cell");
   }
   // Rows run along the last axis, as in the answer, unless another would waste far less.
-  std::vector<int> axes;
-  for (int axis = 0; axis < shape.rank(); ++axis) axes.push_back(axis);
+  std::vector<int> axes(shape.rank());
+  std::iota(axes.begin(), axes.end(), 0);
   const auto shorter = [&](int a, int b) { return shape[a] < shape[b]; };
   const int longest = *std::max_element(axes.begin(), axes.end(), shorter);
   int along = shape.rank() - 1;

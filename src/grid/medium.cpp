@@ -8,7 +8,7 @@
 
 namespace multirung {
 
-PaddedBox::PaddedBox(const Triple& extents) : stride{0, 0, 1}, origin(1), size(extents[2] + 2) {
+PaddedBox::PaddedBox(const Triple& extents) : stride{0, 0, 1}, size(extents[2] + 2) {
   for (int axis : {1, 0}) {
     if (extents[axis] == 1) continue;
     stride[axis] = size;
@@ -39,7 +39,7 @@ void Extremes::include(const Extremes& other) {
 
 Medium::Medium(const Problem& problem, const Frame& problem_frame, const Team& team)
     : frame(problem_frame), n(frame.extents()), box(n) {
-  Reader(*this, problem, team).read();
+  MediumReader(*this, problem, team).read();
 }
 
 double Medium::bytes_per_cell(const Problem& problem) {
@@ -56,8 +56,8 @@ Index Medium::count_free(const Team& team) const {
     Index part = 0;
     for (Index row = begin; row < end; ++row) {
       const std::uint8_t* first = &kinds[box.at({row / n[1], row % n[1], 0})];
-      part += std::transform_reduce(first, first + n[2], 0, std::plus{},
-                                    [](std::uint8_t kind) { return kind & free_cell; });
+      part +=
+          std::accumulate(first, first + n[2], 0, [](int sum, std::uint8_t kind) { return sum + (kind & free_cell); });
     }
     count += part;
   });

@@ -23,7 +23,7 @@ struct PaddedBox {
   }
 
   Triple stride;  ///< 0 along an axis of one cell, which has no ghosts.
-  Index origin;
+  Index origin = 1;
   Index size;
 };
 
@@ -145,7 +145,7 @@ struct Medium {
   std::array<double, 3> mean_k{};
 
  private:
-  class Reader;
+  friend class MediumReader;
 
   static bool touches(const Side& side, std::vector<double> Side::*values, Index k, Index j) {
     return !(side.*values).empty() && (side.axis == 2 || side.layer == (side.axis == 0 ? k : j));

@@ -22,7 +22,7 @@ void drop_if_zero(std::vector<double>& values) {
 
 }  // namespace
 
-void Medium::Reader::read() {
+void MediumReader::read() {
   read_axes();
   read_cells();
   if (problem_.faces.empty()) read_k();
@@ -40,11 +40,11 @@ void Medium::Reader::read() {
   find_scale();
 }
 
-std::string Medium::Reader::name_of(const std::string& list, std::size_t entries, int axis) const {
+std::string MediumReader::name_of(const std::string& list, std::size_t entries, int axis) const {
   return entries == 1 ? list : list + "[" + std::to_string(medium_.frame.array_axis(axis)) + "]";
 }
 
-void Medium::Reader::read_axes() {
+void MediumReader::read_axes() {
   const int rank = medium_.frame.shape().rank();
   require_one_or_each("k", problem_.k.size(), rank);
   require_one_or_each("faces", problem_.faces.size(), rank);
@@ -69,7 +69,7 @@ void Medium::Reader::read_axes() {
   }
 }
 
-void Medium::Reader::read_cells() {
+void MediumReader::read_cells() {
   const FieldRows cells = medium_.frame.view(problem_.cells, "cells");
   const Triple n = medium_.n;
   medium_.kinds = Buffer<std::uint8_t>(medium_.box.size);
@@ -98,8 +98,8 @@ void Medium::Reader::read_cells() {
 }
 
 template <class Matters>
-Extremes Medium::Reader::copy(const FieldRows& values, const std::string& name, const Triple& box, double* to,
-                              Matters matters) const {
+Extremes MediumReader::copy(const FieldRows& values, const std::string& name, const Triple& box, double* to,
+                            Matters matters) const {
   std::vector<Extremes> of_plane(box[0]);
   team_.share(box[0], box[1] * box[2], [&](Index begin, Index end) {
     for (Index k = begin; k < end; ++k) {
@@ -129,7 +129,7 @@ Extremes Medium::Reader::copy(const FieldRows& values, const std::string& name, 
 }
 
 template <class T>
-void Medium::Reader::wrap(T* array) const {
+void MediumReader::wrap(T* array) const {
   for (int axis = 0; axis < 3; ++axis) {
     if (!medium_.periodic[axis]) continue;
     const Index step = medium_.box.stride[axis];
@@ -142,7 +142,7 @@ void Medium::Reader::wrap(T* array) const {
   }
 }
 
-void Medium::Reader::read_k() {
+void MediumReader::read_k() {
   const std::vector<Field> k = problem_.k.empty() ? std::vector<Field>{1.0} : problem_.k;
   const bool varies = !std::all_of(k.begin(), k.end(), [](const Field& field) { return field.is_constant(); });
   const std::uint8_t* kinds = medium_.kinds.data();
@@ -172,7 +172,7 @@ void Medium::Reader::read_k() {
   for (Extremes& range : k_range_) range.has_zero = false;  // Those cells are void now.
 }
 
-Index Medium::Reader::close_cells_without_k() {
+Index MediumReader::close_cells_without_k() {
   const auto conducts = [&](int axis, Index at) {
     return medium_.k_of[axis] != nullptr ? medium_.k_of[axis][at] > 0 : medium_.constant_k[axis] > 0;
   };
@@ -190,7 +190,7 @@ Index Medium::Reader::close_cells_without_k() {
   return closed;
 }
 
-void Medium::Reader::read_faces(int axis) {
+void MediumReader::read_faces(int axis) {
   const Frame& frame = medium_.frame;
   const Triple n = medium_.n;
   const std::string name = name_of("faces", problem_.faces.size(), axis);
@@ -222,7 +222,7 @@ void Medium::Reader::read_faces(int axis) {
   wrap(array);
 }
 
-void Medium::Reader::read_c() {
+void MediumReader::read_c() {
   medium_.c_varies = !problem_.c.is_constant();
   medium_.c = Buffer<double>(medium_.c_varies ? medium_.box.size : medium_.n[2]);
   if (medium_.c_varies) {
@@ -239,7 +239,22 @@ void Medium::Reader::read_c() {
   std::fill_n(medium_.c.data(), medium_.n[2], c);
 }
 
-void Medium::Reader::read_side(int axis, int end, const Condition& condition) {
+void MediumReader::check_layer(const Side& side, const FieldRows& values, const std::string& name, Index place,
+                               bool may_be_negative) const {
+  const int axis = side.axis;
+  const auto is_bad = [&](const Triple& cell) {
+    if (cell[axis] != place || medium_.kind(with(cell, axis, side.layer)) != free_cell) return false;
+    const double value = values.at(cell);
+    return !std::isfinite(value) || (value < 0 && !may_be_negative);
+  };
+  bool any_bad = false;
+  for_each_cell(with(medium_.n, axis, 1), [&](const Triple& cell) { any_bad |= is_bad(with(cell, axis, place)); });
+  if (!any_bad) return;
+  medium_.frame.refuse_first(with(medium_.n, axis, place + 1), is_bad, name, values,
+                             may_be_negative ? "it must be finite" : finite_and_not_negative);
+}
+
+void MediumReader::read_side(int axis, int end, const Condition& condition) {
   const auto* neumann = std::get_if<Neumann>(&condition);
   const auto* dirichlet = std::get_if<Dirichlet>(&condition);
   const auto* robin = std::get_if<Robin>(&condition);
@@ -251,24 +266,11 @@ void Medium::Reader::read_side(int axis, int end, const Condition& condition) {
   const Frame& frame = medium_.frame;
   const Triple layer = with(medium_.n, axis, 1);
   Side side{axis, end * (medium_.n[axis] - 1), with({layer[1] * layer[2], layer[2], 1}, axis, 0), {}, {}};
-  const auto is_free = [&](const Triple& cell) { return medium_.kind(with(cell, axis, side.layer)) == free_cell; };
-  const auto check = [&](const FieldRows& values, const std::string& name, Index place, bool may_be_negative) {
-    const auto is_bad = [&](const Triple& cell) {
-      if (cell[axis] != place || !is_free(cell)) return false;
-      const double value = values.at(cell);
-      return !std::isfinite(value) || (value < 0 && !may_be_negative);
-    };
-    bool any_bad = false;
-    for_each_cell(layer, [&](const Triple& cell) { any_bad |= is_bad(with(cell, axis, place)); });
-    if (!any_bad) return;
-    frame.refuse_first(with(medium_.n, axis, place + 1), is_bad, name, values,
-                       may_be_negative ? "it must be finite" : finite_and_not_negative);
-  };
   const auto view = [&](const Field& field, const std::string& what, bool may_be_negative) {
     const std::string name = "sides: the " + what + " at the " + (end == 0 ? "low" : "high") + " end of axis " +
                              std::to_string(frame.array_axis(axis));
     const FieldRows values = frame.view_side(field, name, axis);
-    check(values, name, side.layer, may_be_negative);
+    check_layer(side, values, name, side.layer, may_be_negative);
     return values;
   };
   const FieldRows given = neumann != nullptr     ? view(neumann->inflow, "Neumann inflow", true)
@@ -278,7 +280,7 @@ void Medium::Reader::read_side(int axis, int end, const Condition& condition) {
   const Index outer_face = end * medium_.n[axis];
   const bool per_face = medium_.conductivity == Conductivity::per_face;
   if (per_face && neumann == nullptr) {
-    check(faces_[axis], name_of("faces", problem_.faces.size(), axis), outer_face, false);
+    check_layer(side, faces_[axis], name_of("faces", problem_.faces.size(), axis), outer_face, false);
   }
   const auto k_at = [&](const Triple& cell) {
     if (per_face) return faces_[axis].at(with(cell, axis, outer_face));
@@ -290,7 +292,7 @@ void Medium::Reader::read_side(int axis, int end, const Condition& condition) {
   side.conductance.resize(layer[0] * layer[1] * layer[2]);
   side.drive.resize(side.conductance.size());
   for_each_cell(layer, [&](const Triple& cell) {
-    if (!is_free(cell)) return;
+    if (medium_.kind(with(cell, axis, side.layer)) != free_cell) return;
     if (neumann != nullptr) {
       side.drive[side.at(cell)] = given.at(cell) / h;
       return;
@@ -308,7 +310,7 @@ void Medium::Reader::read_side(int axis, int end, const Condition& condition) {
   medium_.sides.push_back(std::move(side));
 }
 
-void Medium::Reader::find_scale() {
+void MediumReader::find_scale() {
   Extremes conductance;
   for (int axis = 0; axis < 3; ++axis) {
     const Extremes& k = k_range_[axis];

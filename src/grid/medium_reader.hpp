@@ -7,13 +7,16 @@
 
 namespace multirung {
 
-class Medium::Reader {
+class MediumReader {
  public:
-  Reader(Medium& medium, const Problem& problem, const Team& team) : medium_(medium), problem_(problem), team_(team) {}
+  MediumReader(Medium& medium, const Problem& problem, const Team& team)
+      : medium_(medium), problem_(problem), team_(team) {}
 
   void read();
 
  private:
+  using Conductivity = Medium::Conductivity;
+
   void read_axes();
   void read_cells();
   void read_k();
@@ -22,6 +25,9 @@ class Medium::Reader {
   void read_faces(int axis);
   void read_c();
   void read_side(int axis, int end, const Condition& condition);
+  /// Refuses a bad value at `place` along the side's axis, where the side's cell is free.
+  void check_layer(const Side& side, const FieldRows& values, const std::string& name, Index place,
+                   bool may_be_negative) const;
   void find_scale();
 
   /// Copies a coefficient over a box of cells or faces, with 0 where `matters` fails, and refuses bad values.

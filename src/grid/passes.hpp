@@ -28,12 +28,18 @@ struct ResidualSink {
   const FunctionRef<void(Index, Index, const float*)>* take_row = nullptr;
 };
 
-class GridPasses {
+class OperatorPasses {
  public:
   /// Fills in a variable operator's faces, walls and masses.
   virtual void discretise(const Medium& medium, GridOperator& A) const = 0;
   virtual void find_ground(GridOperator& A) const = 0;
 
+ protected:
+  ~OperatorPasses() = default;
+};
+
+class GridPasses {
+ public:
   /// As in `Finest`.
   virtual TrueNorms true_residual(const Traversal& traversal, const RightSide& b, const Preparation& first, Iterate u,
                                   double unit, ResidualSink r) const = 0;

@@ -41,7 +41,8 @@ void RightSide::balance(Imbalance imbalance) {
           "the sealed region of " + std::to_string(region.cells) + (region.cells == 1 ? " cell at " : " cells at ") +
           to_string(medium_.frame.to_array_order(region.first_cell)) + " has no steady state: its sources (f and " +
           "any inflow) sum to " + format_number(sum) + ", an imbalance of " + format_number(std::abs(sum) / magnitude) +
-          " of their magnitude; fix a cell in it, balance f, or pass imbalance=\"remove\" to subtract the mean");
+          " of their magnitude; fix a cell in it, balance f, or pass imbalance=\"remove\" " +
+          "(--imbalance remove) to subtract the mean");
     }
     if (sum != 0 && means_.empty()) removed_imbalance_ = std::max(removed_imbalance_, std::abs(sum) / magnitude);
     means.push_back(sum / static_cast<double>(region.cells));

@@ -101,6 +101,9 @@ class ArchiveReader {
     if (fields.size() == 1 && rank_ > 1) refuse("{0}_0 is there but {0}_1 is missing", name);
     with(name, [&](const Array& array) {
       if (!fields.empty()) refuse("give either {0} or {0}_0, {0}_1 and so on", name);
+      if (rank_ == 0 && array.rank() == 3 && array.extents.front() == 2) {
+        refuse("it may be one array of three axes, or one for each of two axes; add the grid's 'shape'");
+      }
       if (!is_tuple(array)) return fields.push_back(case_.keep(array));
       for (Index axis = 0; axis < array.extents.front(); ++axis) fields.push_back(case_.keep(array.slice(0, axis)));
     });

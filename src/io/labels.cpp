@@ -24,7 +24,17 @@ std::pair<std::string_view, double> split_conductivity(std::string_view text) {
 
 /// A palette may give one colour to several labels.
 std::vector<double> labels_named(std::string_view name, const Array& image) {
-  if (!name.starts_with('#') && name != "transparent") return {parse_number(name)};
+  if (!name.starts_with('#') && name != "transparent") {
+    if (image.holds_colours) {
+      refuse("it is a colour image, so name a colour as '#rrggbb', and not {}; it has {}", name,
+             describe(image, take_census(image.field())));
+    }
+    if (name.find(':') != std::string_view::npos)
+      refuse("'{}' is not a label; for grey levels use --range LOW,HIGH", name);
+    if (name == "true" || name == "True") return {1};
+    if (name == "false" || name == "False") return {0};
+    return {parse_number(name)};
+  }
   const Colour colour = parse_colour(name);
   const Census census = take_census(image.field());
   std::vector<double> labels;

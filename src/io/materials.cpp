@@ -21,6 +21,11 @@ class MaterialMap {
         shape_(labels.field().shape()),
         of_cell_(shape_.count()),
         census_(take_census(labels.field())) {
+    for (const Material& material : materials) {
+      if (!labels.holds_colours || material.ranges.empty()) continue;
+      refuse("it is a colour image, so give '{}' a 'colour' in place of a 'label' or 'range'; it holds {}",
+             material.name, describe(labels, census_));
+    }
     if (materials.size() > no_material) refuse("there are more than {} materials", no_material);
     // Labels of up to 16 bits are looked up in a table. Wider ones are searched for, once for each run.
     std::vector<std::uint8_t> table(1 << 16);
@@ -78,7 +83,9 @@ class MaterialMap {
 
  private:
   [[nodiscard]] bool holds(const Material& material, double label) const {
-    const auto contains = [label](const auto& range) { return range.first <= label && label <= range.second; };
+    const auto contains = [&](const auto& range) {
+      return as_stored(range.first, labels_.type) <= label && label <= as_stored(range.second, labels_.type);
+    };
     return std::any_of(material.ranges.begin(), material.ranges.end(), contains) ||
            std::count(material.colours.begin(), material.colours.end(), colour_of(labels_, label)) > 0;
   }

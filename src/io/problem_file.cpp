@@ -1,4 +1,6 @@
 // The TOML format of docs/problem-files.md.
+#include <cmath>
+
 #include "io/case.hpp"
 #include "io/labels.hpp"
 #include "io/materials.hpp"
@@ -107,7 +109,9 @@ void read_selection(const Setting& setting, Material& material) {
     if (ends.size() != 2 || !(ends[0] <= ends[1])) range->reject("expected [lowest, highest]");
     material.ranges.emplace_back(ends[0], ends[1]);
   }
-  if (const auto colours = setting.find("colour")) {
+  for (const std::string_view spelling : {"colour", "color"}) {
+    const auto colours = setting.find(spelling);
+    if (!colours) continue;
     for (const Setting& colour : colours->list()) {
       const std::string text = colour.text();
       material.colours.push_back(within(colour.place(), [&] { return parse_colour(text); }));
@@ -116,12 +120,20 @@ void read_selection(const Setting& setting, Material& material) {
   if (material.ranges.empty() && material.colours.empty()) setting.reject("give its label, range or colour");
 }
 
+double coefficient(const Setting& setting) {
+  const double value = setting.number();
+  if (!(value >= 0 && std::isfinite(value))) setting.reject("it must be finite and at least 0");
+  return value;
+}
+
 Material material(const Setting& setting) {
-  setting.allow_keys({"label", "range", "colour", "k", "c", "f", "value", "void"});
+  setting.allow_keys({"label", "range", "colour", "color", "k", "c", "f", "value", "void"});
   Material result{setting.key()};
   read_selection(setting, result);
-  if (const auto k = setting.find("k")) result.k = numbers(*k);
-  if (const auto c = setting.find("c")) result.c = c->number();
+  if (const auto k = setting.find("k")) {
+    for (const Setting& entry : k->list()) result.k.push_back(coefficient(entry));
+  }
+  if (const auto c = setting.find("c")) result.c = coefficient(*c);
   if (const auto f = setting.find("f")) result.f = f->number();
   if (const auto value = setting.find("value")) result.value = value->number();
   if (const auto is_void = setting.find("void")) result.is_void = is_void->boolean();

@@ -64,15 +64,21 @@ Array read_member(const NpzArchive& archive, const std::string& key) {
   return archive.read(archive.keys().front());
 }
 
+/// A file that says what it is stays that, unless it has the very size of the raw volume.
+bool is_raw(const Bytes& file, const ReadOptions& options) {
+  if (options.shape.empty()) return false;
+  const std::string_view text = file.text();
+  const bool has_signature = text.starts_with(npz_signature) || text.starts_with(npy_signature) ||
+                             text.starts_with(png_signature) || has_tiff_signature(text);
+  return !has_signature || std::ssize(text) == element_count(options.shape) * parse_dtype(options.dtype).size;
+}
+
 }  // namespace
 
 Array decode_array(const Bytes& file, const ReadOptions& options) {
-  if (!options.shape.empty() || !options.dtype.empty()) {
-    if (options.shape.empty() || options.dtype.empty()) refuse("a raw volume needs both a shape and a dtype");
-    return decode_numbers(file, parse_dtype(options.dtype), options.shape);
-  }
+  if (options.shape.empty() != options.dtype.empty()) refuse("a raw volume needs both a shape and a dtype");
+  if (is_raw(file, options)) return decode_numbers(file, parse_dtype(options.dtype), options.shape);
   if (file.text().starts_with(npz_signature)) return read_member(NpzArchive(file), options.key);
-  if (!options.key.empty()) refuse("the key '{}' was given, but this is not a .npz archive", options.key);
   if (file.text().starts_with(npy_signature)) return decode_npy(file);
   if (const std::optional<Array> samples = decode_samples(file)) return pixel_labels(*samples);
   refuse("not a .npy, .npz, PNG or TIFF file; if it is a raw volume of {} bytes, give its shape and dtype",
@@ -82,11 +88,7 @@ Array decode_array(const Bytes& file, const ReadOptions& options) {
 Array read_array(const std::filesystem::path& path, const ReadOptions& options) {
   return within(path.string(), [&] {
     std::error_code reported_by_map_file;
-    if (!is_directory(path, reported_by_map_file)) return decode_array(map_file(path), options);
-    if (!options.key.empty() || !options.shape.empty() || !options.dtype.empty()) {
-      refuse("a folder of slices takes no key, shape or dtype");
-    }
-    return read_folder(path);
+    return is_directory(path, reported_by_map_file) ? read_folder(path) : decode_array(map_file(path), options);
   });
 }
 

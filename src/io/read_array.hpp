@@ -8,10 +8,11 @@
 
 namespace multirung::io {
 
+/// A format ignores the options that it has no use for, so one set serves for files of several kinds.
 struct ReadOptions {
   /// Which array of a .npz archive to read. It may be empty if there is only one.
   std::string key{};
-  /// These two make the file a raw volume: no header, C order. See `parse_dtype`.
+  /// Those of a raw volume, which has no header and is in C order. See `parse_dtype`.
   Extents shape{};
   std::string dtype{};
 };

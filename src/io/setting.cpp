@@ -30,8 +30,9 @@ Setting Setting::read_file(const std::filesystem::path& path) {
     const auto document = std::make_shared<const toml::table>(toml::parse(file.text()));
     return {std::make_shared<const Node>(Node{document, path, ""}), ""};
   } catch (const toml::parse_error& error) {
-    refuse("{}, line {}, column {}: {}", path.string(), error.source().begin.line, error.source().begin.column,
-           error.description());
+    const bool is_escape = error.description().find("escape sequence") != std::string_view::npos;
+    refuse("{}, line {}, column {}: {}{}", path.string(), error.source().begin.line, error.source().begin.column,
+           error.description(), is_escape ? "; in a path, separate folders with /" : "");
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <multirung/field.hpp>
+#include <set>
 #include <string>
 
 #include "io/output_file.hpp"
@@ -21,19 +22,39 @@ struct Slice {
   [[nodiscard]] std::string name() const { return path.filename().string(); }
 };
 
+constexpr std::string_view digits = "0123456789";
+
+/// An image in a format that is not read, and named like the slices, would leave the stack short.
+void refuse_unread_slices(const std::vector<Slice>& slices, const std::vector<Slice>& other_images) {
+  const auto pattern = [](std::string stem) {
+    std::erase_if(stem, [](char letter) { return digits.find(letter) != std::string_view::npos; });
+    return stem;
+  };
+  std::set<std::string> stems;
+  for (const Slice& slice : slices) stems.insert(slice.stem);
+  for (const Slice& other : other_images) {
+    if (stems.contains(other.stem) || pattern(other.stem) != pattern(slices.front().stem)) continue;
+    refuse("{} looks like a slice, but is not a PNG or TIFF; convert it, or move it away", other.name());
+  }
+}
+
 std::vector<Slice> images_in(const fs::path& folder) {
+  const std::set<std::string> read{".png", ".tif", ".tiff"};
+  const std::set<std::string> unread{".bmp", ".dcm", ".gif", ".jpeg", ".jpg", ".pgm"};
   std::vector<Slice> slices;
+  std::vector<Slice> other_images;
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
     const std::string extension = extension_of(entry.path());
     const std::string stem = entry.path().stem().string();
-    if ((extension == ".png" || extension == ".tif" || extension == ".tiff") && !stem.starts_with('.')) {
-      slices.push_back({entry.path(), stem});
-    }
+    if (stem.starts_with('.')) continue;
+    if (read.contains(extension)) slices.push_back({entry.path(), stem});
+    if (unread.contains(extension)) other_images.push_back({entry.path(), stem});
   }
   if (error) refuse("{}", error.message());
   if (slices.empty()) refuse("the folder holds no .png or .tif slices");
   std::sort(slices.begin(), slices.end(), [](const Slice& a, const Slice& b) { return a.path < b.path; });
+  refuse_unread_slices(slices, other_images);
   return slices;
 }
 
@@ -43,7 +64,6 @@ void read_numbers(std::vector<Slice>& slices) {
   const std::string& last = slices.back().stem;
   const auto differs = std::mismatch(first.stem.begin(), first.stem.end(), last.begin(), last.end()).first;
   std::string prefix(first.stem.begin(), differs);
-  constexpr std::string_view digits = "0123456789";
   prefix.erase(prefix.find_last_not_of(digits) + 1);
   const std::string suffix =
       first.stem.substr(std::min(first.stem.find_first_not_of(digits, prefix.size()), first.stem.size()));

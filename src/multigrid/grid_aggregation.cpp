@@ -116,19 +116,20 @@ class NodeMaker {
     const Site site = coarse_.site(block);
     const Triple strides{coarse_.n[1] * coarse_.n[2], coarse_.n[2], 1};
     node.mass = C_.masses[site.at];
-    for_each_axis<Stencil::flat>([&](int axis) {
+    for_each_axis<Stencil::flat>([&](auto axis) {
       if (C_.faces[axis] == nullptr) return;
       node.wall += C_.walls[axis][site.at];
-      for (const Index direction : {-1, 1}) {
-        const auto g = load_coefficient<float>(C_.faces[axis] + (direction < 0 ? site.at : coarse_.after(site, axis)));
-        const Index other =
-            number + (neighbour_of(block, axis, direction, coarse_.n)[axis] - block[axis]) * strides[axis];
+      const auto link = [&](Index direction, Index face, bool wraps) {
+        const auto g = load_coefficient<float>(C_.faces[axis] + face);
+        const Index other = number + direction * (wraps ? 1 - coarse_.n[axis] : 1) * strides[axis];
         if (first_node_[other + 1] - first_node_[other] > 1 && g > 0) {
           link_across(view(block), 0, axis, direction, writer);
         } else {
           writer.add_if_positive(first_node_[other], g);
         }
-      }
+      };
+      link(-1, site.at, block[axis] == 0);
+      link(1, coarse_.after(site, axis), block[axis] == coarse_.n[axis] - 1);
     });
   }
 
@@ -209,7 +210,7 @@ CoarseGrid::CoarseGrid(const GridOperator& fine, const Blocks& blocks)
   // A mere pair of cells is a fair unknown even with a weaker face, and a graph of pairs would be large.
   const float share = blocks.axes() == 1 ? 0.05F : strong_share;
   split_blocks = with_stencil(fine, [&](const auto& stencil) {
-    return dispatch<GridCyclePasses>().coarsen(fine, blocks, A, share, [&](const Triple& block) {
+    return dispatch<CoarseningPasses>().coarsen(fine, blocks, A, share, [&](const Triple& block) {
       const std::int32_t word = split(stencil, {fine.layout(), blocks, block}, share);
       if (word != 0) pieces.set(block, word);
       return word != 0;

@@ -1,9 +1,7 @@
-#include <limits>
-
 #include "grid/stencil.hpp"
 #include "iterate/product_sums.hpp"
+#include "multigrid/block_rows.hpp"
 #include "multigrid/passes.hpp"
-#include "multigrid/series.hpp"
 
 namespace multirung {
 inline namespace MULTIRUNG_ISA {
@@ -65,38 +63,6 @@ template <class Stencil>
   return sums.totals();
 }
 
-/// The up to four fine rows of a row of blocks.
-struct BlockRow {
-  BlockRow(const Traversal& fine, const Blocks& blocks, Index block_k, Index block_j) : k(block_k), j(block_j) {
-    for (Index fine_k = blocks.first(0, k); fine_k < blocks.last(0, k); ++fine_k) {
-      for (Index fine_j = blocks.first(1, j); fine_j < blocks.last(1, j); ++fine_j) {
-        const Span own = fine.span(fine_k, fine_j);
-        if (own.empty()) continue;
-        span =
-            count == 0 ? own : Span{{smaller(span.begin, own.begin), larger(span.end, own.end)}, span.open & own.open};
-        places[count] = {fine_k, fine_j, 0};
-        starts[count++] = fine.layout().row(fine_k, fine_j);
-      }
-    }
-  }
-
-  Index k;
-  Index j;
-  int count = 0;
-  Span span;
-  std::array<Index, 4> starts;
-  std::array<Triple, 4> places;
-};
-
-/// Visits the rows of blocks whose first fine row is in the tile.
-template <class Visit>
-MULTIRUNG_KERNEL void for_each_block_row(const Traversal& fine, const Blocks& blocks, const Tile& tile,
-                                         const Visit& visit) {
-  const Triple block = blocks.block_of({tile.k, tile.first + blocks.shift[1], 0});
-  if (blocks.first(0, block[0]) != tile.k) return;
-  for (Index j = block[1]; blocks.first(1, j) < tile.last; ++j) visit(BlockRow(fine, blocks, block[0], j));
-}
-
 /// Stores the values of the even and the odd cells from 2 i on, added in pairs if rows are coarsened.
 MULTIRUNG_KERNEL void store_blocks(const Layout& coarse, bool pairs, float* row, Index i, Floats even, Floats odd) {
   if (pairs) return store_in_order(coarse, row, i, even + odd);
@@ -110,6 +76,23 @@ MULTIRUNG_KERNEL Ints piece_of(const Pieces& pieces, const Triple& row, Index pa
          7;
 }
 
+/// For each piece number, the sums over the even and over the odd cells.
+using PieceSums = std::array<std::array<Floats, 2>, 8>;
+
+/// Adds the residuals at place i of one fine row to the sums of their pieces.
+template <class Stencil>
+MULTIRUNG_KERNEL void add_residuals(const Stencil& A, LevelVectors v, const BlockRow& rows, int row, Index i,
+                                    const Pieces* pieces, int layers, PieceSums& sums) {
+  for (const int parity : {0, 1}) {
+    const Site cell = A.layout.site(rows.starts[row], parity, i);
+    const Floats r = where(A.template active<Floats>(cell.at), A.template residual<Floats>(v.f, v.u, cell));
+    if (layers == 1) sums[0][parity] += r;
+    for (int piece = 0; layers > 1 && piece < layers; ++piece) {
+      sums[piece][parity] += where(piece_of(*pieces, rows.places[row], parity, i) == piece, r);
+    }
+  }
+}
+
 template <bool is_split, class Stencil>
 [[gnu::flatten]] void restrict_tile(const Stencil stencil, const Traversal& fine, LevelVectors v,
                                     const Transfer& transfer, Lookahead ahead, const Tile& tile) {
@@ -120,21 +103,15 @@ template <bool is_split, class Stencil>
     const int layers = is_split ? transfer.layers(rows.k, rows.j) : 1;
     for_each_part(stencil, rows.span, [&](const auto& A, Range part) {
       for (Index i = part.begin; i < part.end; i += float_lanes) {
-        std::array<std::array<Floats, 2>, 8> sums;
+        PieceSums sums;
         for (int piece = 0; piece < layers; ++piece) sums[piece] = {};
         for (int row = 0; row < rows.count; ++row) {
-          for (const int parity : {0, 1}) {
-            const Site cell = A.layout.site(rows.starts[row], parity, i);
-            const Floats r = where(A.template active<Floats>(cell.at), A.template residual<Floats>(v.f, v.u, cell));
-            if (layers == 1) sums[0][parity] += r;
-            for (int piece = 0; layers > 1 && piece < layers; ++piece) {
-              sums[piece][parity] += where(piece_of(*transfer.pieces, rows.places[row], parity, i) == piece, r);
-            }
-          }
+          add_residuals(A, v, rows, row, i, transfer.pieces, layers, sums);
           ahead.fetch(A, rows.starts[row], i);
         }
-        for (int piece = 0; piece < layers; ++piece)
+        for (int piece = 0; piece < layers; ++piece) {
           store_blocks(coarse, pairs, to + piece * coarse.pitch, i, sums[piece][0], sums[piece][1]);
+        }
         prefetch<float_lanes>(to + i + coarse.plane);
       }
     });
@@ -172,122 +149,7 @@ template <bool is_split, class Stencil>
   });
 }
 
-/// What the cells of a vector of blocks add up to.
-struct BlockSums {
-  std::array<Floats, 3> faces{};
-  std::array<Floats, 3> walls{};
-  Floats mass{};
-
-  Floats cells{};
-  Floats inner_faces{};
-  Floats strongest{};
-  Floats weakest_inner = broadcast<Floats>(std::numeric_limits<float>::infinity());
-
-  /// A block is surely in one piece if its inner faces are all strong, and are more than its cells could have with
-  /// one of them cut off.
-  [[nodiscard]] Ints doubtful(float share) const {
-    const Floats one = broadcast<Floats>(1.0F);
-    const Floats most_if_cut = cells - 2 + where(cells >= 5, one) + where(cells >= 7, one) + where(cells >= 8, one);
-    return (inner_faces <= most_if_cut) | (weakest_inner < share * strongest);
-  }
-};
-
-/// `is_second[axis]` says whether the cells are the second of their blocks along that axis.
-template <class Stencil>
-MULTIRUNG_KERNEL void add_cells(const Stencil& A, const Blocks& blocks, Site cell, const Triple& is_second,
-                                BlockSums& sums) {
-  const auto active = A.template active<Floats>(cell.at);
-  sums.cells += where(active, broadcast<Floats>(1.0F));
-  sums.mass += where(active, A.template mass<Floats>(cell));
-  for_each_axis<Stencil::flat>([&](int axis) {
-    const Floats before = where(active, A.template face<Floats>(cell.at, axis));
-    const Floats after = where(active, A.template face<Floats>(A.layout.after(cell, axis), axis));
-    const Floats wall = where(active, A.template wall<Floats>(cell, axis));
-    sums.strongest = larger(sums.strongest, larger(before, after));
-    if (!blocks.coarsens(axis)) {
-      sums.faces[axis] += before;
-      sums.walls[axis] += wall;
-    } else if (is_second[axis] != 0) {
-      if (any(wall > 0)) sums.walls[axis] += in_series(wall, resistance_to_centre(before));
-    } else {
-      // A periodic ghost is not active, and is no partner.
-      const Floats inner = where(A.template active<Floats>(A.layout.after(cell, axis)), after);
-      const Floats resistance = resistance_to_centre(inner);
-      const Floats inner_before = A.template face<Floats>(A.layout.before(cell, axis), axis);
-      sums.faces[axis] += in_series(before, resistance + resistance_to_centre(inner_before));
-      if (any(wall > 0)) sums.walls[axis] += in_series(wall, resistance);
-      sums.inner_faces += where(inner > 0, broadcast<Floats>(1.0F));
-      sums.weakest_inner = inner > 0 ? smaller(inner, sums.weakest_inner) : sums.weakest_inner;
-    }
-  });
-}
-
-template <class Stencil>
-[[gnu::flatten]] Index coarsen_tile(const Stencil A, const Traversal& fine, const Blocks blocks, const GridOperator& C,
-                                    float share, FunctionRef<bool(const Triple&)> split, const Tile& tile) {
-  const Layout coarse = C.layout();
-  const VariableCoefficients to = C.coarse();
-  Index splits = 0;
-  const bool pairs = blocks.coarsens(2);
-  for_each_block_row(fine, blocks, tile, [&](const BlockRow& rows) {
-    const Index coarse_row = coarse.row(rows.k, rows.j);
-    const Range open = C.traversal().span(rows.k, rows.j).open;
-    for (Index i = open.begin; i < open.end; i += float_lanes) {
-      for (const int parity : {0, 1}) {
-        const Index at = coarse.site(coarse_row, parity, i).at;
-        for_each_axis<Stencil::flat>(
-            [&](int axis) { store(to.faces[axis] + at, broadcast<Floats>(C.open_space().g[axis])); });
-        if (C.open_space().mass > 0) store(to.masses + at, broadcast<Floats>(C.open_space().mass));
-      }
-    }
-    const auto add_parity = [&](Index i, Index parity, BlockSums& sums) {
-      for (int row = 0; row < rows.count; ++row) {
-        const Triple is_second{rows.places[row][0] & 1, rows.places[row][1] & 1, parity};
-        add_cells(A, blocks, A.layout.site(rows.starts[row], parity, i), is_second, sums);
-      }
-    };
-    const auto put = [&](Index i, Index parity, BlockSums& sums) {
-      const auto store_field = [&](auto* field, Floats lanes) {
-        if (pairs) return store_in_order(coarse, field + coarse_row, i, lanes);
-        store(field + coarse.site(coarse_row, parity, i).at, lanes);
-      };
-      // Along an axis of one cell nothing flows, and a flat grid counts that axis's walls as mass.
-      for (int axis = 0; axis < 3; ++axis) {
-        if (coarse.n[axis] > 1) store_field(to.faces[axis], sums.faces[axis]);
-        if (axis != 1 || !coarse.flat()) store_field(to.walls[axis], sums.walls[axis]);
-      }
-      store_field(to.masses, coarse.flat() ? sums.mass + sums.walls[1] : sums.mass);
-      const Ints doubtful = sums.doubtful(share);
-      if (!any(doubtful)) return;
-      for (int lane = 0; lane < float_lanes; ++lane) {
-        if (doubtful[lane] != 0 && split({rows.k, rows.j, pairs ? i + lane : 2 * (i + lane) + parity})) ++splits;
-      }
-    };
-    for (Index i = rows.span.begin; i < rows.span.end; i += float_lanes) {
-      if (const Index place = pairs ? i / 2 : i; place >= open.begin && place < open.end) continue;
-      BlockSums sums;
-      add_parity(i, 0, sums);
-      if (!pairs) {
-        put(i, 0, sums);
-        sums = {};
-      }
-      add_parity(i, 1, sums);
-      put(i, 1, sums);
-    }
-  });
-  return splits;
-}
-
 class Passes final : public GridCyclePasses {
-  Index coarsen(const GridOperator& fine, const Blocks& blocks, GridOperator& coarse, float share,
-                FunctionRef<bool(const Triple&)> split) const override {
-    return static_cast<Index>(with_stencil(fine, [&](const auto& stencil) {
-      return fine.traversal().run({}, [&](const Tile& tile) {
-        return Sums{static_cast<double>(coarsen_tile(stencil, fine.traversal(), blocks, coarse, share, split, tile))};
-      });
-    })[0]);
-  }
-
   void descend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights,
                const Transfer* transfer) const override {
     const int sweeps = static_cast<int>(weights.before.size());

@@ -42,13 +42,19 @@ struct Measurement {
   const float* p;
 };
 
-class GridCyclePasses {
+class CoarseningPasses {
  public:
   /// Fills in the faces, walls and masses of `coarse`. Calls `split(block)` for at least each block that faces of under
   /// `share` of its strongest may cut, and returns how often that said yes.
   virtual Index coarsen(const GridOperator& fine, const Blocks& blocks, GridOperator& coarse, float share,
                         FunctionRef<bool(const Triple&)> split) const = 0;
 
+ protected:
+  ~CoarseningPasses() = default;
+};
+
+class GridCyclePasses {
+ public:
   /// Smooths from u = 0, then restricts the residual if there is a transfer.
   virtual void descend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights,
                        const Transfer* transfer) const = 0;

@@ -14,9 +14,6 @@ namespace {
 /// below this share of the energy of x_a alone.
 constexpr double negligible_energy = 1e-16;
 
-/// The error estimate of these singular systems was low by up to 2.6 times among two thousand random samples.
-constexpr double estimate_margin = 4;
-
 std::vector<Sides> periodic_sides(const Shape&, const TransportOptions&) { return {Periodic{}}; }
 
 struct Corrector {
@@ -67,7 +64,6 @@ double solve_corrector(Specimen& specimen, GridSolver& solver, const Corrector& 
 
 Tensor homogenise(Specimen&& specimen) {
   require_room(specimen.sample.shape, 3 * sizeof(double));
-  specimen.stopping.tol /= estimate_margin;
   GridSolver solver(std::move(specimen.medium), CycleWeights::named(""), specimen.setup);
   const Medium& medium = solver.medium();
   const auto cells = static_cast<double>(specimen.sample.shape.count());

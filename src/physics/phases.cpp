@@ -102,8 +102,8 @@ struct Tally {
 Tally tally_of(const Field& image, const ImageRows& rows) {
   Tally tally;
   if (holds_bytes(image)) {
-    // Several sets of bins, so that equal neighbours do not wait for each other.
-    std::array<std::array<Index, 256>, 8> sets{};
+    // Several sets of bins, so that equal neighbours do not wait for each other. They are staggered within a page.
+    std::array<std::array<Index, 256 + 8>, 8> sets{};
     rows.for_each_byte_row([&](Index, std::span<const std::uint8_t> values) {
       for (std::size_t x = 0; x < values.size(); ++x) ++sets[x % sets.size()][values[x]];
     });
@@ -147,14 +147,16 @@ std::string name_of(const Phase& phase) {
 }
 
 /// In rising order.
-std::vector<Phase> checked(std::span<const Phase> given) {
-  for (const Phase& phase : given) {
+std::vector<Phase> checked(std::span<const Phase> given, Type type) {
+  std::vector<Phase> phases(given.begin(), given.end());
+  for (Phase& phase : phases) {
+    phase.low = as_stored(phase.low, type);
+    phase.high = as_stored(phase.high, type);
     if (!(phase.low <= phase.high)) throw std::invalid_argument("phase: the " + name_of(phase) + " holds no value");
     if (phase.conductivity >= 0 && std::isfinite(phase.conductivity)) continue;
     throw std::invalid_argument("the conductivity of the " + name_of(phase) + " is " +
                                 format_number(phase.conductivity) + "; it must be finite and at least 0");
   }
-  std::vector<Phase> phases(given.begin(), given.end());
   std::sort(phases.begin(), phases.end(), [](const Phase& a, const Phase& b) { return a.low < b.low; });
   const auto overlap =
       std::adjacent_find(phases.begin(), phases.end(), [](const Phase& a, const Phase& b) { return a.high >= b.low; });
@@ -177,7 +179,10 @@ void require_phases(const std::vector<Phase>& phases, const Census& census) {
                                 to_string(census) + (is_grey(census) ? ", so give a range of grey levels" : ""));
   };
   if (phases.empty()) refuse("name the phase that conducts");
-  if (is_grey(census) && phases.size() == 1 && !phases[0].is_range) refuse("phase is the single " + name_of(phases[0]));
+  // Two labels of a grey scan are most likely the ends of a range. Many are a choice among many labelled grains.
+  if (is_grey(census) && phases.size() <= 2 && !phases.front().is_range && !phases.back().is_range) {
+    refuse("phase is only the " + name_of(phases[0]) + (phases.size() == 2 ? " and the " + name_of(phases[1]) : ""));
+  }
   for (const Phase& phase : phases) {
     if (phase.conductivity > 0 && !occurs(phase, census)) refuse("phase: no voxel has the " + name_of(phase));
   }
@@ -237,7 +242,7 @@ std::string to_string(const Census& census, const std::function<std::string(doub
 
 PhaseField::PhaseField(const Field& image, std::span<const Phase> given, const Team& team) : shape_(image.shape()) {
   require_array(image);
-  std::vector<Phase> phases = checked(given);
+  std::vector<Phase> phases = checked(given, image.type());
   if (phases.empty() && image.type() == Type::boolean) phases = {Phase::label(1)};
   for (const Phase& phase : phases) uniform_k_ = std::max(uniform_k_, phase.conductivity);
   const bool is_uniform = std::all_of(phases.begin(), phases.end(), [&](const Phase& phase) {

@@ -7,9 +7,14 @@
 namespace multirung {
 namespace {
 
+/// A slow mode can hide behind the fast ones of the first steps. The solver's estimate of the energy's error is mostly
+/// ten times too high, but in one random sample of a thousand it was low, by up to four times.
+constexpr double estimate_margin = 5;
+
 SolveOptions stopping_of(const TransportOptions& options) {
   SolveOptions stopping{options.tol, options.max_iterations, Imbalance::remove, options.monitor};
   check(stopping);
+  stopping.tol /= estimate_margin;
   return stopping;
 }
 
@@ -47,7 +52,8 @@ Medium Specimen::read(Problem problem, const TransportOptions& options, MakeSide
 
 void Specimen::minimise(GridSolver& solver, Iterate u, const Sources& sources, const Energy& energy) {
   Report report = solver.solve(u, sources, stopping, &energy);
-  report.error_estimate *= report.error_estimate;  // The energy's error is the square of the error in its norm.
+  // The energy's error is the square of the error in its norm.
+  report.error_estimate *= estimate_margin * report.error_estimate;
   if (!succeeded(report)) {
     Result last{std::move(report), sample.shape, std::vector<double>(sample.shape.count())};
     solver.copy_out(u, last.u);

@@ -33,8 +33,9 @@ std::vector<Sides> through_sides(const Shape& shape, const TransportOptions& opt
 template <class Visit>
 void for_each_contact(const Medium& medium, const Side& side, const Visit& visit) {
   if (side.conductance.empty()) return;
+  const Triple corner = with({}, side.axis, side.layer);
   for_each_cell(with(medium.n, side.axis, 1), [&](const Triple& place) {
-    const Triple cell = with(place, side.axis, side.layer);
+    const Triple cell{corner[0] + place[0], corner[1] + place[1], corner[2] + place[2]};
     if (const double g = side.conductance[side.at(cell)]; g > 0 && medium.kind(cell) == free_cell) visit(cell, g);
   });
 }

@@ -22,12 +22,10 @@ class Aggregator {
  public:
   Aggregator(const Network& fine, const Team& team)
       : nodes_(fine.nodes.data()), strongest_(fine.size()), root_of_(fine.size()) {
-    team.share(fine.size(), cells_per_node, [&](Index begin, Index end) {
-      for (Index node = begin; node < end; ++node) weigh(node);
-    });
     team.share((fine.size() + chunk - 1) / chunk, chunk * cells_per_node, [&](Index begin, Index end) {
       for (Index first = begin * chunk; first < end * chunk; first += chunk) {
         const Index last = std::min(first + chunk, fine.size());
+        for (Index node = first; node < last; ++node) weigh(node);
         for (Index node = first; node < last; ++node) {
           if (root_of_[node] == unclaimed) grow(static_cast<std::int32_t>(node), first, last);
         }
@@ -131,6 +129,8 @@ Aggregation aggregate(const Network& fine, const Team& team) {
       std::size_t size = 0;
       for (Index i = first_member[coarse]; i < first_member[coarse + 1]; ++i) {
         const Node& member = fine.nodes[members[i]];
+        __builtin_prefetch(&fine.nodes[members[std::min(i + 16, members.size() - 1)]]);
+        __builtin_prefetch(fine.nodes[members[std::min(i + 8, members.size() - 1)]].first_link);
         node.mass += member.mass;
         node.wall += member.wall;
         if (reached.size() < size + member.degree) reached.resize(size + member.degree);

@@ -48,6 +48,11 @@ def test_a_three_slice_k_is_not_one_per_axis(cli, rng):
     assert_allclose(cli.answer("once.npz"), cli.answer("thrice.npz"), rtol=1e-6)
 
 
+def test_two_slices_of_k_alone_are_ambiguous(cli):
+    np.savez("case.npz", k=np.ones((2, 4, 5)), c=1, f=1)
+    assert "add the grid's 'shape'" in cli.refusal("solve", "case.npz")
+
+
 def test_guess_from_the_archive(cli, case):
     u = cli.answer(case)
     with np.load(case) as arrays:

@@ -70,6 +70,20 @@ def test_materials_match_a_direct_solve(cli, rng):
     assert f"labels 0 ({100 * (labels == 0).mean():.3g}%)" in cli.run("solve", "problem.toml").stdout
 
 
+def test_materials_of_a_float32_image(cli):
+    np.save("labels.npy", np.array([0.1, 0.2, 0.7], np.float32))
+    toml = "labels = 'labels.npy'\n[materials]\na = { range = [0, 0.2], value = 1 }\nb = { label = 0.7, value = 2 }"
+    assert_array_equal(cli.solve(toml), [1, 1, 2])
+
+
+def test_materials_of_a_colour_image_go_by_colour(cli):
+    Image.fromarray(np.array([[[0, 0, 0], [255, 0, 0]]], np.uint8)).save("a.png")
+    toml = "labels = 'a.png'\n[materials]\na = {{ {}, value = 1 }}\nb = {{ color = '#ff0000', value = 2 }}"
+    assert_array_equal(cli.solve(toml.format("colour = '#000000'")), [[1, 2]])
+    assert "give 'a' a 'colour'" in cli.refuse(toml.format("label = 255"))
+    assert "line 3: materials.a.k: it must be" in cli.refuse(toml.format("colour = '#000000', k = -1"))
+
+
 def test_material_with_k_per_axis_and_c(cli, rng):
     labels, f = rng.integers(2, size=(7, 9)), rng.random((7, 9))
     np.save("labels.npy", labels)
@@ -127,7 +141,7 @@ def test_options_take_precedence_over_the_file(cli, case):
         ("[solver]\ntolerance = 1", "line 2: solver.tolerance: unknown key"),
         ("shape = [4]\n[sides]\naxis0.left = 'insulated'", "line 3: sides.axis0.left: unknown key"),
         ("shape = [4]\n[sides]\naxis0.low.dirichelt = 1", "line 3: sides.axis0.low.dirichelt: unknown key"),
-        ("labels = 'a.npy'\n[materials.a]\ncolor = '#000000'", "line 3: materials.a.color: unknown key"),
+        ("labels = 'a.npy'\n[materials.a]\ncolur = '#000000'", "line 3: materials.a.colur: unknown key"),
         ("f = { file = 'a.npy', type = 'uint8' }", "line 1: f.type: unknown key"),
         ("version = 2\nnovelty = 1", "reads version 1 of the format, not 2"),
         ("shape = [4]\nsides.axis1 = 'periodic'", "the grid has 1 axes"),

@@ -3,6 +3,9 @@
 import csv
 import dataclasses
 import io
+import json
+import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +64,17 @@ def test_every_container_gives_the_same_result(cli, image):
         Image.fromarray(layer).save(f"slices/slice_{number}.png")
     sources = ["scan.tif", "a.npy", "a.npz --key image", "--shape 12,14,17 --dtype uint16be a.raw", "slices/"]
     assert len({cli.json("tortuosity", *source.split(), "--phase", 0)["tau"] for source in sources}) == 1
+    together = cli.json("tortuosity", *" ".join(sources).split(), "--phase", 0)["results"]
+    assert len(together) == len(sources)
+    assert len({row["tau"] for row in together}) == 1
+
+    Image.fromarray(image[0]).save("slices/slice_13.bmp")
+    assert "slice_13.bmp looks like a slice" in cli.refusal("tortuosity", "slices", "--phase", 0)
+
+
+def test_a_raw_volume_may_start_like_a_tiff(cli):
+    Path("a.raw").write_bytes(b"II*" + bytes(97))
+    assert cli.json("tortuosity", "a.raw", "--phase", 0, "--shape", "10,10", "--dtype", "uint8")["fraction"] == 0.97
 
 
 def test_a_colour_image(cli, rng):
@@ -69,7 +83,7 @@ def test_a_colour_image(cli, rng):
     found = cli.json("tortuosity", "a.png", "--phase", "#ff0000")
     assert found["tau"] == pytest.approx(direct.Flow(1.0 * pores).tau, rel=1e-5)
     assert found["labels"]["#ff0000"] == pores.mean()
-    for options in ([], ["--conductivity"], ["--phase", "#00ff00"]):
+    for options in ([], ["--conductivity"], ["--phase", "#00ff00"], ["--phase", "255"]):
         assert "#0000ff (" in cli.refusal("tortuosity", "a.png", *options)
 
 
@@ -121,17 +135,29 @@ def test_a_bad_file_does_not_lose_the_others(cli, image):
     arguments = "tortuosity", "cut.tif", "scan.tif", "solid.npy", "flipped.npy", "--phase", 0
     tau = pytest.approx(direct.Flow(1.0 * (image == 0)).tau, rel=1e-5)
 
-    done = cli.run(*arguments, "-o", "table.csv", status=2)
-    assert [float(line.split()[2]) for line in done.stdout.splitlines()[-3:-1]] == [tau, tau]
+    done = cli.run(*arguments, "-o", "table.csv", "-o", "table.json", status=2)
+    assert [float(line.split()[2]) for line in done.stdout.splitlines()[-4:-2]] == [tau, tau]
     assert all(part in done.stderr for part in ("cut.tif: ", "solid.npy: phase", "2 of 4 files failed"))
     for rows in (
         cli.json(*arguments, status=2)["results"],
         table(cli.run(*arguments, "--csv", status=2).stdout),
         table(Path("table.csv").read_text()),
+        json.loads(Path("table.json").read_text())["results"],
     ):
         assert [row["file"] for row in rows] == list(arguments[1:5])
         assert [bool(row.get("error")) for row in rows] == [True, False, True, False]
         assert [float(row["tau"]) for row in rows[1::2]] == [tau, tau]
+
+
+def test_an_interrupted_run_keeps_its_results(cli, image, rng):
+    np.save("long.npy", rng.integers(2, size=(100, 100, 100), dtype=np.uint8))
+    command = [cli.path, "tortuosity", "scan.tif", *["long.npy"] * 200, "--phase", "0", "-o", "table.csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+        next(line for line in child.stdout if line.startswith("long.npy: tau"))
+        child.send_signal(signal.SIGINT)
+        assert child.wait() == -signal.SIGINT
+    first = table(Path("table.csv").read_text())[0]
+    assert float(first["tau"]) == pytest.approx(direct.Flow(1.0 * (image == 0)).tau, rel=1e-5)
 
 
 def test_no_convergence_is_status_1(cli, image):
@@ -160,6 +186,9 @@ def test_file_names_stay_text_in_a_spreadsheet(cli, image):
         ("two.npy --phase 1", "no voxel has the label 1; the image has the labels 0 (75%), 255 (25%)"),
         ("grey.npy", "give a range"),
         ("grey.npy --phase 0", "give a range"),
+        ("grey.npy --phase 0,89", "give a range"),
+        ("grey.npy --phase 0:89", "use --range"),
+        ("scan.tif --phase 0 --spacing 1 1 2", "with commas"),
         ("scan.tif --phase pore", "--phase: 'pore' is not a number"),
         ("scan.tif --range 90", "write LOW,HIGH"),
         ("scan.tif --phase 0 --axis z", "--axis is 'z'"),

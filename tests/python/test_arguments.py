@@ -163,3 +163,9 @@ def test_the_forms_of_sides_agree():
 def test_a_bad_argument_is_named(arguments, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         mr.solve(**{"shape": (4, 4), **arguments})
+
+
+def test_none_is_the_default_and_a_line_takes_a_bare_pair_of_sides():
+    nothing = dict.fromkeys(["f", "value", "cells", "k", "c", "spacing", "guess"])
+    u = mr.solve(shape=4, sides=(mr.Dirichlet(0), mr.Dirichlet(8)), max_iterations=10**12, **nothing).u
+    assert u == pytest.approx([1, 3, 5, 7])

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.ndimage import gaussian_filter
 
 import multirung as mr
 import transport_reference as direct
@@ -189,6 +190,20 @@ def test_a_range_of_real_grey_levels():
     grey = np.random.default_rng(0).random((50, 40, 40))
     t = mr.tortuosity(grey, (0.25, 1))
     assert (t.tau, t.labels) == (mr.tortuosity(grey >= 0.25).tau, {})
+
+
+def test_a_float32_image_has_the_levels_that_it_prints(image):
+    levels = np.array([0.05, 0.1, 0.7], np.float32)[image // 85]
+    assert mr.tortuosity(levels, (0.1, 0.7)).fraction == np.mean(image > 0)
+    assert mr.tortuosity(levels, (0, 0.1)).fraction == np.mean(image < 170)
+    assert mr.tortuosity(levels, 0.1).fraction == np.mean(image == 85)
+
+
+@pytest.mark.parametrize(("seed", "tol"), [(835, 1e-5), (809, 1e-3)])
+def test_a_slow_mode_behind_fast_ones_is_within_the_tolerance(seed, tol):
+    k = np.where(gaussian_filter(np.random.default_rng(seed).standard_normal((64, 64)), 1) > 0, 1, 1e-3)
+    exact = direct.Flow(k, spacing=(1, 10)).d_eff
+    assert mr.effective_conductivity(k, spacing=(1, 10), tol=tol).value == pytest.approx(exact, rel=tol)
 
 
 def test_all_axes_and_negative_ones(image):
