@@ -37,6 +37,12 @@ std::string to_string(const Shape& shape) {
   return text + ")";
 }
 
+double as_stored(double value, Type type) {
+  if (type != Type::float32) return value;
+  const volatile float rounded = static_cast<float>(value);  // g++ 12 drops the rounding when it vectorises a pair.
+  return rounded;
+}
+
 Field::Field(const void* data, Type type, const Shape& shape)
     : Field(data, type, shape, c_order_strides(shape, type)) {}
 

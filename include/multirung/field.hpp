@@ -67,9 +67,7 @@ constexpr Index size_of(Type type) {
 }
 
 /// A number as it would lie in an array of a floating-point type, so that 0.1 finds the float32 nearest to it.
-constexpr double as_stored(double value, Type type) {
-  return type == Type::float32 ? static_cast<float>(value) : value;
-}
+double as_stored(double value, Type type);
 
 template <class T>
 concept Element = std::is_arithmetic_v<T> && sizeof(T) <= sizeof(double);
