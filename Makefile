@@ -6,6 +6,7 @@
 # make fuzz         run each fuzz target of the file readers for FUZZ_SECONDS, under the sanitizers
 # make bench        time multirung against hypre; for its options, make bench ARGS=--help
 #                   BENCH=scans times the tortuosity of real scans instead
+# make models       train the shipped models again
 #
 # Each first installs the Debian or Ubuntu packages that it lacks. INSTALL_PACKAGES=true skips that.
 
@@ -30,7 +31,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 export CTEST_PARALLEL_LEVEL := $(JOBS)
 test portability fuzz bench: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
 
-.PHONY: demo test lint format portability fuzz bench development cross-tools package
+.PHONY: demo test lint format portability fuzz bench models development cross-tools package
 .NOTPARALLEL:
 
 demo:
@@ -79,6 +80,14 @@ fuzz: .venv/ready
 bench: package $(if $(filter scans,$(BENCH)),build-release)
 	$(INSTALL_PACKAGES) $(HYPRE)
 	$(VENV)/python bench/$(BENCH).py $(ARGS)
+
+# The program is built again at the end, because it embeds them.
+TRAIN = build/release/bin/multirung train
+models: build-release
+	$(TRAIN) --kind cycle --steps 24 -o models/cycle.model
+	for kind in conv1 conv2 conv3 conv4 unet2 unet3; do $(TRAIN) --kind $$kind -o models/$$kind.model || exit; done
+	for kind in conv2 unet3; do $(TRAIN) --kind $$kind --axes 3 -o models/$$kind-3d.model || exit; done
+	cmake --build --preset release
 
 development:
 	$(INSTALL_PACKAGES) $(DEVELOPMENT)

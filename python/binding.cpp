@@ -72,14 +72,42 @@ Monitor signal_checker() {
   };
 }
 
-void set_up(Solver* solver, const std::vector<Index>& shape, nb::handle cells, const nb::list& k, const nb::list& faces,
-            nb::handle c, const std::vector<double>& spacing,
-            const std::vector<std::pair<NamedCondition, NamedCondition>>& sides, int threads, const std::string& method,
-            const std::string& model, const std::string& device) {
-  Problem problem{Shape(shape), view(cells), views(k), views(faces), view(c), spacing};
-  for (const auto& [low, high] : sides) problem.sides.emplace_back(condition(low), condition(high));
+/// It views the arrays, which the binding keeps alive.
+void make_problem(Problem* problem, const std::vector<Index>& shape, nb::handle cells, const nb::list& k,
+                  const nb::list& faces, nb::handle c, const std::vector<double>& spacing, const nb::list& sides) {
+  Problem made{Shape(shape), view(cells), views(k), views(faces), view(c), spacing};
+  for (const nb::handle pair : sides) {
+    const auto [low, high] = nb::cast<std::pair<NamedCondition, NamedCondition>>(pair);
+    made.sides.emplace_back(condition(low), condition(high));
+  }
+  new (problem) Problem(std::move(made));
+}
+
+void make_options(SetupOptions* options, int threads, const std::string& method, const Model& model,
+                  std::optional<double> theta, std::optional<double> omega, const std::string& device) {
+  new (options) SetupOptions{threads, method, model, theta, omega, device, signal_checker()};
+}
+
+std::tuple<double, double, int, bool> certificate(const Problem& problem, const SetupOptions& options,
+                                                  std::optional<int> steps) {
+  const Certificate found = certify(problem, options, steps);
+  return {found.spectral_radius, found.uncertainty, found.steps, found.converges};
+}
+
+/// The result reaches Python through `follow`, which also lets Ctrl-C in.
+void train_on(const std::vector<std::tuple<Problem, nb::object, nb::object>>& problems, const std::string& kind,
+              const std::string& recipe, const std::optional<Model>& start, const std::vector<std::string>& families,
+              std::optional<int> axes, std::optional<int> size, std::optional<double> theta, std::optional<int> steps,
+              std::uint64_t seed, int threads, const nb::callable& follow) {
+  std::vector<Example> examples;
+  examples.reserve(problems.size());
+  for (const auto& [problem, f, value] : problems) examples.push_back({problem, {view(f), view(value)}});
+  const auto monitor = [&](const TrainingProgress& progress) {
+    const nb::gil_scoped_acquire gil;
+    follow(Model(progress.best), progress.step, progress.steps, progress.rate);
+  };
   const nb::gil_scoped_release unlocked;
-  new (solver) Solver(problem, {threads, method, model, device, signal_checker()});
+  train(examples, {kind, recipe, start, families, axes, size, theta, steps, seed, threads, monitor});
 }
 
 nb::dict to_dict(const Report& report) {
@@ -91,6 +119,7 @@ nb::dict to_dict(const Report& report) {
   fields["residual"] = report.residual;
   fields["error_estimate"] = report.error_estimate;
   fields["history"] = report.history;
+  fields["fallback"] = report.fallback.empty() ? std::nullopt : std::optional(report.fallback);
   fields["sealed_regions"] = report.sealed_regions;
   fields["removed_imbalance"] = report.removed_imbalance;
   fields["setup_seconds"] = report.setup_seconds;
@@ -168,15 +197,14 @@ Outcome solve_into(const Solver& solver, const Answer& u, nb::handle f, nb::hand
                    std::string_view imbalance) {
   Sources sources{view(f), view(value)};
   if (guess) sources.guess = view(*guess);
-  SolveOptions options{.tol = tol, .imbalance = parse_imbalance(imbalance), .monitor = signal_checker()};
-  if (max_iterations) options.max_iterations = *max_iterations;
+  const SolveOptions options{tol, max_iterations, parse_imbalance(imbalance), signal_checker()};
   return outcome_of([&] { return solver.solve_into({u.data(), u.size()}, sources, options); });
 }
 
 /// `arrays` holds the image if there are phases, and k if not. Without an axis the result is the tensor.
 Outcome transport(const nb::list& arrays, const std::optional<std::vector<PhaseRow>>& rows, std::optional<int> axis,
                   const std::vector<double>& spacing, std::string_view sides, double tol,
-                  std::optional<int> max_iterations, bool with_fields, int threads) {
+                  std::optional<int> max_iterations, bool with_fields, int threads, const Model& model) {
   const std::vector<Field> fields = views(arrays);
   std::vector<Phase> phases;
   for (const auto& [low, high, k, is_range] : rows.value_or(std::vector<PhaseRow>{}))
@@ -187,6 +215,7 @@ Outcome transport(const nb::list& arrays, const std::optional<std::vector<PhaseR
                            .tol = tol,
                            .fields = with_fields,
                            .threads = threads,
+                           .model = model,
                            .monitor = signal_checker()};
   if (max_iterations) options.max_iterations = *max_iterations;
   if (axis) {
@@ -228,12 +257,30 @@ NB_MODULE(_core, module) {
   too_large.attr("__module__") = "multirung";
   too_large.attr("__doc__") = "The problem needs more memory than the process can have.";
 
+  const nb::call_guard<nb::gil_scoped_release> unlocked;
+  nb::class_<mr::Model>(module, "Model")
+      .def(nb::init<const std::string&>())
+      .def_static("parse", mr::Model::parse)
+      .def_static("names", mr::Model::names)
+      .def("contents",
+           [](const mr::Model& model) {
+             const std::string text = model.text();
+             return nb::bytes(text.data(), text.size());
+           })
+      .def("kind", &mr::Model::kind)
+      .def("theta", &mr::Model::theta);
+  nb::class_<mr::Problem>(module, "Problem")
+      .def("__init__", mr::make_problem, nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>(), nb::keep_alive<1, 5>(),
+           nb::keep_alive<1, 6>(), nb::keep_alive<1, 8>());
+  nb::class_<mr::SetupOptions>(module, "SetupOptions").def("__init__", mr::make_options);
   nb::class_<mr::Solver>(module, "Solver")
-      .def("__init__", mr::set_up)
+      .def(nb::init<const mr::Problem&, const mr::SetupOptions&>(), unlocked)
       .def("__str__", mr::describe)
       .def("shape", [](const mr::Solver& solver) { return mr::to_tuple(solver.shape()); })
       .def("levels", mr::levels)
       .def("solve_into", mr::solve_into);
+  module.def("train", mr::train_on);
+  module.def("certify", mr::certificate, unlocked);
   module.def("transport", mr::transport);
   module.def("profile_table", mr::profile_table);
   module.def("version", mr::version);

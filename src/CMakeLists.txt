@@ -1,11 +1,16 @@
 add_library(multirung
   backend/isa.cpp backend/memory.cpp backend/threads.cpp backend/traversal.cpp
-  iterate/conjugate_gradient.cpp iterate/profile.cpp iterate/report.cpp iterate/stopping.cpp
+  iterate/conjugate_gradient.cpp iterate/profile.cpp iterate/recurrence.cpp iterate/report.cpp
+  iterate/stopping.cpp iterate/watched_run.cpp
   grid/clusters.cpp grid/coefficients.cpp grid/frame.cpp grid/grid_system.cpp grid/medium.cpp grid/medium_reader.cpp
   grid/packing.cpp grid/regions.cpp grid/right_side.cpp
   sparse/aggregation.cpp sparse/graph.cpp
   multigrid/graph_level.cpp multigrid/grid_aggregation.cpp multigrid/grid_level.cpp multigrid/hierarchy.cpp
   multigrid/weights.cpp
+  methods/guarded_solve.cpp methods/masked_grid.cpp methods/method.cpp methods/model.cpp methods/model_text.cpp
+  methods/network.cpp methods/scheme.cpp
+  learn/certify.cpp learn/cycle_lesson.cpp learn/cycle_training.cpp learn/error_run.cpp learn/families.cpp learn/network_training.cpp
+  learn/paper_problems.cpp learn/protocol.cpp learn/reproduce.cpp learn/train.cpp learn/unrolled.cpp
   physics/homogenisation.cpp physics/phases.cpp physics/specimen.cpp physics/through_flow.cpp
   field.cpp grid_solver.cpp problem.cpp solver.cpp)
 add_library(multirung::multirung ALIAS multirung)
@@ -15,6 +20,17 @@ target_include_directories(multirung
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 set_target_properties(multirung PROPERTIES POSITION_INDEPENDENT_CODE ON)
 set_source_files_properties(solver.cpp PROPERTIES COMPILE_DEFINITIONS MULTIRUNG_VERSION="${PROJECT_VERSION}")
+
+# The shipped models become string literals.
+file(GLOB models CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/*.model)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${models})
+foreach(model ${models})
+  cmake_path(GET model STEM name)
+  file(READ ${model} text)
+  string(APPEND shipped_models "Shipped{\"${name}\", R\"model(${text})model\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT shipped_models.inc CONTENT "@shipped_models@" @ONLY)
+set_source_files_properties(methods/model.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
 find_package(Threads REQUIRED)
 target_link_libraries(multirung PRIVATE Threads::Threads)
@@ -30,7 +46,7 @@ endif()
 # so that where the copies share an inline function, the linker keeps one that runs everywhere.
 function(add_passes isa lanes)
   add_library(multirung_${isa} OBJECT grid/operator_passes.cpp grid/passes.cpp
-    multigrid/coarsening_passes.cpp multigrid/graph_passes.cpp multigrid/grid_passes.cpp)
+    methods/field_passes.cpp multigrid/coarsening_passes.cpp multigrid/graph_passes.cpp multigrid/grid_passes.cpp)
   target_include_directories(multirung_${isa} PRIVATE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(multirung_${isa} PRIVATE MULTIRUNG_ISA=${isa} MULTIRUNG_LANES=${lanes})
   target_compile_features(multirung_${isa} PRIVATE cxx_std_20)

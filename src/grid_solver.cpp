@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "iterate/conjugate_gradient.hpp"
+#include "methods/guarded_solve.hpp"
 
 namespace multirung {
 
@@ -13,10 +13,10 @@ Profile::Scope Setup::time(int level, std::string_view operation) {
   return profile.time(level, operation);
 }
 
-Medium Setup::read(const Problem& problem) {
+Medium Setup::read(const Problem& problem, double extra_bytes) {
   const auto timer = time(0, "read problem");
   const Frame frame(grid_shape(problem));
-  require_room(frame.shape(), Medium::bytes_per_cell(problem));
+  require_room(frame.shape(), Medium::bytes_per_cell(problem) + extra_bytes);
   return {problem, frame, team};
 }
 
@@ -39,11 +39,13 @@ SealedRegions find_sealed(const Medium& medium, Setup& setup) {
 
 }  // namespace
 
-GridSolver::GridSolver(Medium medium, const CycleWeights& weights, Setup& setup, std::optional<SealedRegions> sealed)
-    : team_(setup.team),
+GridSolver::GridSolver(Medium medium, Scheme chosen, Setup& setup, std::optional<SealedRegions> sealed)
+    : scheme(std::move(chosen)),
+      team_(setup.team),
       medium_(std::move(medium)),
       sealed_(sealed ? std::move(*sealed) : find_sealed(medium_, setup)),
-      hierarchy_(Hierarchy::build(medium_, weights, team_, [&](int level) { return setup.time(level, "set-up"); })),
+      hierarchy_(Hierarchy::build(medium_, scheme.needs_grid(), team_,
+                                  [&](int level) { return setup.time(level, "set-up"); })),
       setup_profile_(setup.profile),
       setup_seconds_(setup.stopwatch.seconds()) {}
 
@@ -58,16 +60,19 @@ Report GridSolver::solve(Iterate u, const Sources& sources, const SolveOptions& 
   const TrueNorms first = system.begin(from_guess ? *b.guess() : FieldRows{});
   Report report{.history = {0}, .profile = {}};
   if (first.residual > 0) {
-    TrueNorms start = b.guess() && !from_guess ? system.begin(*b.guess()) : first;
-    if (b.guess() && !sealed_.regions().empty()) start = system.recompute_residual(start.residual);
+    const auto restart = [&] {
+      const TrueNorms norms = system.begin(b.guess().value_or(FieldRows{}));
+      return b.guess() && !sealed_.regions().empty() ? system.recompute_residual(norms.residual) : norms;
+    };
+    const bool is_started = !b.guess() || (from_guess && sealed_.regions().empty());
     // At high contrast, rounding in the strong parts of the residual can hide what is wrong in the weak ones.
     Goal goal{first.residual, options.tol, 100 * options.tol, medium_.contrast > 1e6};
     if (energy != nullptr) {
       goal.residual = std::numeric_limits<double>::infinity();
       goal.error = std::sqrt(options.tol);
     }
-    Cycle cycle(hierarchy_, profile);
-    report = conjugate_gradient(system, cycle, start, goal, options.max_iterations, options.monitor);
+    report = guarded_solve(scheme, {medium_, hierarchy_, system, restart, profile}, is_started ? first : restart(),
+                           goal, options);
   } else if (b.guess()) {
     b.refuse_non_finite();
   }
@@ -92,16 +97,12 @@ void GridSolver::copy_out(Iterate u, std::span<double> to) const {
   });
 }
 
-bool succeeded(const Report& report) {
-  return report.reason == Reason::converged || report.reason == Reason::rounding_floor;
-}
-
 void check(const SolveOptions& options) {
   if (!(options.tol > 0 && options.tol < 1)) {
     throw std::invalid_argument("tol is " + format_number(options.tol) + "; it must lie between 0 and 1");
   }
-  if (options.max_iterations < 0) {
-    throw std::invalid_argument("max_iterations is " + std::to_string(options.max_iterations) +
+  if (options.max_iterations.value_or(0) < 0) {
+    throw std::invalid_argument("max_iterations is " + std::to_string(*options.max_iterations) +
                                 "; it must be at least 0");
   }
 }

@@ -8,6 +8,7 @@
 #include "grid/grid_system.hpp"
 #include "grid/medium.hpp"
 #include "grid/regions.hpp"
+#include "methods/scheme.hpp"
 #include "multigrid/hierarchy.hpp"
 
 namespace multirung {
@@ -20,7 +21,7 @@ struct Setup {
   [[nodiscard]] Profile::Scope time(int level, std::string_view operation);
 
   /// Refuses a grid that is too large before any of its arrays is read.
-  Medium read(const Problem& problem);
+  Medium read(const Problem& problem, double extra_bytes = 0);
 
   Stopwatch stopwatch;
   Profile profile;
@@ -34,7 +35,7 @@ void require_room(const Shape& shape, double extra_bytes);
 class GridSolver {
  public:
   /// Looks for sealed regions unless they are given.
-  GridSolver(Medium medium, const CycleWeights& weights, Setup& setup, std::optional<SealedRegions> sealed = {});
+  GridSolver(Medium medium, Scheme chosen, Setup& setup, std::optional<SealedRegions> sealed = {});
 
   /// With `energy`, `options.tol` bounds the relative error of that energy instead. A failure is only reported.
   Report solve(Iterate u, const Sources& sources, const SolveOptions& options, const Energy* energy = nullptr);
@@ -44,6 +45,10 @@ class GridSolver {
 
   [[nodiscard]] const Medium& medium() const { return medium_; }
   [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
+  [[nodiscard]] const SealedRegions& sealed() const { return sealed_; }
+
+  /// It may be changed between solves, unless the new one needs a grid and the first did not.
+  Scheme scheme;
 
  private:
   Team team_;
@@ -53,8 +58,6 @@ class GridSolver {
   Profile setup_profile_;
   double setup_seconds_;
 };
-
-bool succeeded(const Report& report);
 
 /// Throws std::invalid_argument for a tolerance or a count out of range.
 void check(const SolveOptions& options);

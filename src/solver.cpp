@@ -10,18 +10,10 @@
 namespace multirung {
 namespace {
 
-void require_choice(std::string_view name, const std::string& given, std::string_view only) {
-  if (given == only) return;
-  throw std::invalid_argument(std::string(name) + " is '" + given + "'; this version has only \"" + std::string(only) +
-                              "\"");
-}
-
 GridSolver set_up(const Problem& problem, const SetupOptions& options) {
-  require_choice("method", options.method, "auto");
-  require_choice("device", options.device, "cpu");
-  const CycleWeights weights = CycleWeights::named(options.model);
+  const Scheme scheme(options, grid_shape(problem).rank());
   Setup setup(options.threads, options.monitor);
-  return {setup.read(problem), weights, setup};
+  return {setup.read(problem, scheme.bytes_per_cell()), scheme, setup};
 }
 
 bool overlaps(const Field& field, std::span<const double> array) {
@@ -65,7 +57,7 @@ Solver::~Solver() = default;
 Result Solver::solve(const Sources& sources, const SolveOptions& options) const {
   Result result{{}, shape(), std::vector<double>(shape().count())};
   static_cast<Report&>(result) = state_->solve(result.u, sources, options);
-  if (!succeeded(result)) throw ConvergenceError(std::move(result));
+  if (!result.succeeded()) throw ConvergenceError(std::move(result));
   return result;
 }
 
@@ -75,7 +67,7 @@ Report Solver::solve_into(std::span<double> u, const Sources& sources, const Sol
                                 to_string(shape()) + " needs " + std::to_string(shape().count()));
   }
   Report report = state_->solve(u, sources, options);
-  if (!succeeded(report)) throw ConvergenceError({std::move(report), shape(), {}});
+  if (!report.succeeded()) throw ConvergenceError({std::move(report), shape(), {}});
   return report;
 }
 

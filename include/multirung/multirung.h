@@ -91,7 +91,7 @@ typedef int (*multirung_monitor)(void* context, int iteration, double residual);
 typedef struct multirung_setup_options {
   int threads;        /* Default: OpenMP's. The answer has the same bits at every count. */
   const char* method; /* Default: "auto". */
-  const char* model;  /* The cycle's weights, such as "classical". */
+  const char* model;  /* A name, such as "classical", or the path of a model file. */
   const char* device; /* Default: "cpu". */
   multirung_monitor monitor;
   void* monitor_context;
@@ -99,7 +99,7 @@ typedef struct multirung_setup_options {
 
 typedef struct multirung_solve_options {
   double tol;           /* The bound on the relative residual. Default: 1e-8. */
-  int max_iterations;   /* Default: 1000. */
+  int max_iterations;   /* Default: 1000 for a multigrid cycle. */
   int remove_imbalance; /* If not 0, a sealed region's mean source is subtracted, where by default it is refused. */
   multirung_monitor monitor;
   void* monitor_context;
@@ -117,7 +117,8 @@ typedef struct multirung_report {
   double removed_imbalance;
   double setup_seconds;
   double solve_seconds;
-  const char* profile; /* A table of the time by level and operation. */
+  const char* fallback; /* "", or why the classical cycle took over from the chosen method or model. */
+  const char* profile;  /* A table of the time by level and operation. */
 } multirung_report;
 
 /* A problem, set up once for any number of solves. Threads may share one; their solves take turns. */

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <multirung/field.hpp>
+#include <multirung/learning.hpp>
+#include <multirung/model.hpp>
 #include <multirung/problem.hpp>
 #include <multirung/report.hpp>
 #include <multirung/solver.hpp>

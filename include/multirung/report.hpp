@@ -32,6 +32,8 @@ struct Timing {
 };
 
 struct Report {
+  [[nodiscard]] bool succeeded() const { return reason == Reason::converged || reason == Reason::rounding_floor; }
+
   Reason reason = Reason::converged;
   int iterations = 0;
   /// |b - A u| / |b| over the free cells, recomputed in double precision.
@@ -40,6 +42,8 @@ struct Report {
   double error_estimate = 0;
   /// The relative residual at the start and after each iteration.
   std::vector<double> history;
+  /// Empty, unless the chosen method or model could not finish. Then it says why, and the classical cycle went on.
+  std::string fallback{};
   /// The number of regions with no fixed value and no c. The answer has zero mean in each.
   Index sealed_regions = 0;
   /// The largest |sum of sources| / sum of |sources| that was taken out of a sealed region.

@@ -4,8 +4,10 @@
 #include <functional>
 #include <iosfwd>
 #include <memory>
+#include <multirung/model.hpp>
 #include <multirung/problem.hpp>
 #include <multirung/report.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -34,10 +36,15 @@ Imbalance parse_imbalance(std::string_view name);
 struct SetupOptions {
   /// 0 takes OpenMP's default. The answer has the same bits at every count.
   int threads = 0;
-  /// "auto": conjugate gradients round a multigrid cycle.
+  /// "auto" is conjugate gradients round a multigrid cycle. The others are "unfixed-bias", "multigrid", "cg",
+  /// "chebyshev", "sor", "gauss-seidel" and "jacobi".
   std::string method = "auto";
-  /// The cycle's weights: empty for the default, or "classical".
-  std::string model{};
+  /// By default the learned cycle. A network serves only for "unfixed-bias".
+  Model model{};
+  /// For "unfixed-bias", from 0 to 1, in place of the model's.
+  std::optional<double> theta{};
+  /// For "sor", between 0 and 2, in place of the best for the problem.
+  std::optional<double> omega{};
   /// "cpu".
   std::string device = "cpu";
   Monitor monitor{};
@@ -46,7 +53,8 @@ struct SetupOptions {
 struct SolveOptions {
   /// The bound on the relative residual. The estimated relative error is held to 100 times as much.
   double tol = 1e-8;
-  int max_iterations = 1000;
+  /// By default 1000 for a multigrid cycle. A slower method runs for as long as it gains.
+  std::optional<int> max_iterations{};
   Imbalance imbalance = Imbalance::refuse;
   Monitor monitor{};
 };

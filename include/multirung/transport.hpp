@@ -65,6 +65,8 @@ struct TransportOptions {
   bool fields = false;
   /// 0 takes OpenMP's default.
   int threads = 0;
+  /// The weights of the cycle.
+  Model model{};
   Monitor monitor{};
 };
 

@@ -9,6 +9,8 @@
 from . import _core
 from ._conditions import Condition, Dirichlet, Neumann, Periodic, Robin
 from ._core import TooLargeError
+from ._learning import Certificate, TrainedModel, certify, train
+from ._model import Model
 from ._result import ConvergenceError, Profile, Result, Timing
 from ._solver import FIXED, FREE, VOID, Level, Solver, instruction_set, solve
 from ._transport import Sample, Tensor, Transport, conductivity_tensor, effective_conductivity, tortuosity
@@ -19,10 +21,12 @@ __all__ = [
     "FIXED",
     "FREE",
     "VOID",
+    "Certificate",
     "Condition",
     "ConvergenceError",
     "Dirichlet",
     "Level",
+    "Model",
     "Neumann",
     "Periodic",
     "Profile",
@@ -33,10 +37,13 @@ __all__ = [
     "Tensor",
     "Timing",
     "TooLargeError",
+    "TrainedModel",
     "Transport",
+    "certify",
     "conductivity_tensor",
     "effective_conductivity",
     "instruction_set",
     "solve",
     "tortuosity",
+    "train",
 ]

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from . import _core
 from ._conditions import Condition, Sides
 
 Array: TypeAlias = NDArray[Any]
@@ -60,6 +61,37 @@ def conductivities(k: ArrayLike | Sequence[ArrayLike], rank: int) -> list[Array]
         if len(k) in ranks or (rank > 0 and (len(k) == rank == 1 or ranks != {rank - 1})):
             return entries
     return [as_array("k", k)]
+
+
+def core_problem(
+    shape: int | Sequence[int] | None = None,
+    cells: ArrayLike | None = None,
+    k: ArrayLike | Sequence[ArrayLike] | None = None,
+    faces: Sequence[ArrayLike] | None = None,
+    c: ArrayLike | None = None,
+    spacing: ArrayLike | None = None,
+    sides: Sides | None = None,
+) -> _core.Problem:
+    """The left side, as `Solver` describes it."""
+    extents = [] if shape is None else [operator.index(n) for n in np.ravel(shape)]
+    cells, c = as_array("cells", cells, 1), as_array("c", c, 0.0)
+    on_faces = [] if faces is None else as_arrays("faces", faces)
+    rank = len(extents) or cells.ndim or c.ndim
+    in_cells = [] if k is None else conductivities(k, rank)
+    rank = rank or max((array.ndim for array in in_cells + on_faces), default=0)
+    lengths = as_array("spacing", spacing, 1.0).ravel().tolist()
+    return _core.Problem(
+        extents, cells, in_cells, on_faces, c, lengths, [] if sides is None else side_pairs(sides, rank)
+    )
+
+
+def shape_of_sources(
+    shape: int | Sequence[int] | None, cells: ArrayLike | None, *sources: Array | None
+) -> int | Sequence[int] | None:
+    """`shape`, or if neither that nor `cells` gives one, that of the first source that is an array."""
+    if shape is not None or not (cells is None or np.isscalar(cells)):
+        return shape
+    return next((array.shape for array in sources if array is not None and array.ndim), None)
 
 
 def phase_rows(phase: Phase | None) -> list[PhaseRow]:

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,17 @@ from ._arguments import Array, NamedCondition, PhaseRow
 
 class TooLargeError(ValueError, MemoryError): ...
 
-class Solver:
+class Model:
+    def __init__(self, name_or_path: str, /) -> None: ...
+    @staticmethod
+    def parse(text: str, /) -> Model: ...
+    @staticmethod
+    def names() -> list[str]: ...
+    def contents(self) -> bytes: ...
+    def kind(self) -> str: ...
+    def theta(self) -> float: ...
+
+class Problem:
     def __init__(
         self,
         shape: list[int],
@@ -18,12 +28,16 @@ class Solver:
         c: Array,
         spacing: list[float],
         sides: list[tuple[NamedCondition, NamedCondition]],
-        threads: int,
-        method: str,
-        model: str,
-        device: str,
         /,
     ) -> None: ...
+
+class SetupOptions:
+    def __init__(
+        self, threads: int, method: str, model: Model, theta: float | None, omega: float | None, device: str, /
+    ) -> None: ...
+
+class Solver:
+    def __init__(self, problem: Problem, options: SetupOptions, /) -> None: ...
     def shape(self) -> tuple[int, ...]: ...
     def levels(self) -> list[tuple[str, tuple[int, ...], int, int, int]]: ...
     def solve_into(
@@ -38,6 +52,22 @@ class Solver:
         /,
     ) -> tuple[dict[str, Any], str | None]: ...
 
+def train(
+    problems: list[tuple[Problem, Array, Array]],
+    kind: str,
+    recipe: str,
+    start: Model | None,
+    families: list[str],
+    axes: int | None,
+    size: int | None,
+    theta: float | None,
+    steps: int | None,
+    seed: int,
+    threads: int,
+    follow: Callable[[Model, int, int, float], None],
+    /,
+) -> None: ...
+def certify(problem: Problem, options: SetupOptions, steps: int | None, /) -> tuple[float, float, int, bool]: ...
 def transport(
     arrays: list[Array],
     phases: list[PhaseRow] | None,
@@ -48,6 +78,7 @@ def transport(
     max_iterations: int | None,
     fields: bool,
     threads: int,
+    model: Model,
     /,
 ) -> tuple[dict[str, Any], str | None]: ...
 def profile_table(rows: Iterable[tuple[int, str, int, float]], /) -> str: ...

@@ -42,6 +42,8 @@ class Result:
     """Of |u - exact| / |u| over the free cells, where `exact` solves the discrete system."""
     history: list[float]
     """The relative residual at the start and after each iteration."""
+    fallback: str | None
+    """None, unless the chosen method or model could not finish. Then it says why, and the classical cycle went on."""
     sealed_regions: int
     """The number of regions with no fixed value and no c. The answer has zero mean in each."""
     removed_imbalance: float
@@ -55,7 +57,7 @@ class Result:
         return (
             f"Result(u=<array of shape {self.u.shape}>, reason={self.reason!r}, iterations={self.iterations}, "
             f"residual={self.residual:.1e}, error_estimate={self.error_estimate:.1e}"
-            f"{sealed if self.sealed_regions else ''})"
+            f"{sealed if self.sealed_regions else ''}{f', fallback={self.fallback!r}' if self.fallback else ''})"
         )
 
 

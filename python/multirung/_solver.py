@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import as_array, as_arrays, conductivities, iteration_limit, side_pairs
+from ._arguments import as_array, core_problem, iteration_limit, shape_of_sources
 from ._conditions import Sides
+from ._model import Model, ModelSource
 from ._result import ConvergenceError, Result, result_from
 
 VOID, FREE, FIXED = 0, 1, 2
@@ -30,6 +31,13 @@ class Level(NamedTuple):
     bytes: int
 
 
+def core_options(
+    threads: int | None, method: str, model: ModelSource | None, theta: float | None, omega: float | None, device: str
+) -> _core.SetupOptions:
+    theta, omega = (None if weight is None else float(weight) for weight in (theta, omega))
+    return _core.SetupOptions(operator.index(threads or 0), str(method), Model(model)._core, theta, omega, str(device))
+
+
 class Solver:
     """The left side of -div(k grad u) + c u = f, set up once for any number of solves.
 
@@ -48,8 +56,11 @@ class Solver:
         spacing: The size of a cell: a scalar, or one for each axis.
         sides: One condition for every side, or for each axis a condition or a (low, high) pair. By default insulating.
         threads: By default OpenMP's count. The answer has the same bits at every count.
-        method: "auto" is conjugate gradients round a multigrid cycle.
-        model: The cycle's weights: None for the default, or "classical".
+        method: "auto" is conjugate gradients round a multigrid cycle. The others are "unfixed-bias", "multigrid", "cg",
+            "chebyshev", "sor", "gauss-seidel" and "jacobi".
+        model: A `Model`, its name or its file. By default the learned cycle; "classical" has the textbook's weights.
+        theta: For "unfixed-bias", from 0 to 1, in place of the model's.
+        omega: For "sor", between 0 and 2, in place of the best for the problem.
         device: "cpu".
 
     Raises:
@@ -69,28 +80,13 @@ class Solver:
         sides: Sides | None = None,
         threads: int | None = None,
         method: str = "auto",
-        model: str | None = None,
+        model: ModelSource | None = None,
+        theta: float | None = None,
+        omega: float | None = None,
         device: str = "cpu",
     ) -> None:
-        extents = [] if shape is None else [operator.index(n) for n in np.ravel(shape)]
-        cells, c = as_array("cells", cells, FREE), as_array("c", c, 0.0)
-        on_faces = [] if faces is None else as_arrays("faces", faces)
-        rank = len(extents) or cells.ndim or c.ndim
-        in_cells = [] if k is None else conductivities(k, rank)
-        rank = rank or max((array.ndim for array in in_cells + on_faces), default=0)
-        self._core = _core.Solver(
-            extents,
-            cells,
-            in_cells,
-            on_faces,
-            c,
-            as_array("spacing", spacing, 1.0).ravel().tolist(),
-            [] if sides is None else side_pairs(sides, rank),
-            operator.index(threads or 0),
-            method,
-            model or "",
-            device,
-        )
+        options = core_options(threads, method, model, theta, omega, device)
+        self._core = _core.Solver(core_problem(shape, cells, k, faces, c, spacing, sides), options)
 
     def solve(
         self,
@@ -111,7 +107,7 @@ class Solver:
             value: u in the fixed cells: a scalar or an array.
             guess: Where the iteration starts, by default 0.
             tol: The bound on the relative residual. The estimated relative error is held to 100 times as much.
-            max_iterations: By default 1000.
+            max_iterations: By default 1000 for a multigrid cycle. A slower method runs for as long as it gains.
             imbalance: What to do if the sources of a sealed region, one with no fixed value and no c, do not sum to
                 zero: "refuse" them, or "remove" their mean.
 
@@ -160,16 +156,16 @@ def solve(
     imbalance: Imbalance = "refuse",
     threads: int | None = None,
     method: str = "auto",
-    model: str | None = None,
+    model: ModelSource | None = None,
+    theta: float | None = None,
+    omega: float | None = None,
     device: str = "cpu",
 ) -> Result:
     """Solves -div(k grad u) + c u = f: sets up a `Solver` and calls its `solve`, which describe the arguments."""
     f, value = as_array("f", f, 0.0), as_array("value", value, 0.0)
     guess = None if guess is None else as_array("guess", guess)
-    if shape is None and (cells is None or np.isscalar(cells)):
-        shape = f.shape or value.shape or (None if guess is None else guess.shape)
     solver = Solver(
-        shape=shape,
+        shape=shape_of_sources(shape, cells, f, value, guess),
         cells=cells,
         k=k,
         faces=faces,
@@ -179,6 +175,8 @@ def solve(
         threads=threads,
         method=method,
         model=model,
+        theta=theta,
+        omega=omega,
         device=device,
     )
     return solver.solve(f, value=value, guess=guess, tol=tol, max_iterations=max_iterations, imbalance=imbalance)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import Array, Phase, PhaseRow, as_array, conductivities, iteration_limit, phase_rows
+from ._model import Model, ModelSource
 from ._result import ConvergenceError, result_from
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class Options(TypedDict, total=False):
     max_iterations: int | None
     fields: bool
     threads: int | None
+    model: ModelSource | None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -108,6 +110,7 @@ def tortuosity(
     max_iterations: int | None = None,
     fields: bool = False,
     threads: int | None = None,
+    model: ModelSource | None = None,
 ) -> Transport | list[Transport]:
     """The tortuosity factor of a segmented or grey-level image, in TauFactor's convention.
 
@@ -125,13 +128,14 @@ def tortuosity(
         max_iterations: By default 1000.
         fields: Whether to return `potential`, `flux` and `through`.
         threads: By default OpenMP's count. The result has the same bits at every count.
+        model: The weights of the cycle, by default the learned ones.
 
     Raises:
         ValueError: For bad input. If the phase is missing or absent, the message lists the labels and their fractions.
         TooLargeError: If the image needs more memory than the process can have.
         ConvergenceError: If the tolerance was not reached.
     """
-    job = _Job([as_array("image", image)], phase_rows(phase), spacing, tol, max_iterations, threads)
+    job = _Job([as_array("image", image)], phase_rows(phase), spacing, tol, max_iterations, threads, model)
     return job.flows(axis, sides, fields)
 
 
@@ -153,12 +157,13 @@ def effective_conductivity(
     max_iterations: int | None = None,
     fields: bool = False,
     threads: int | None = None,
+    model: ModelSource | None = None,
 ) -> Transport | list[Transport]:
     """The conductivity, `value`, of the uniform block that would carry the same flux along an axis.
 
     `k` is an array, or a list or tuple with an array or a scalar for each axis. The rest is as for `tortuosity`.
     """
-    return _Job(conductivities(k, 0), None, spacing, tol, max_iterations, threads).flows(axis, sides, fields)
+    return _Job(conductivities(k, 0), None, spacing, tol, max_iterations, threads, model).flows(axis, sides, fields)
 
 
 def conductivity_tensor(
@@ -169,6 +174,7 @@ def conductivity_tensor(
     tol: float = 1e-5,
     max_iterations: int | None = None,
     threads: int | None = None,
+    model: ModelSource | None = None,
 ) -> Tensor:
     """The whole tensor of effective conductivity, by periodic homogenisation.
 
@@ -176,7 +182,7 @@ def conductivity_tensor(
     entry (a, b) relative to the geometric mean of (a, a) and (b, b). An axis along which nothing percolates has zeros.
     """
     arrays, rows = (conductivities(k, 0), None) if phase is None else ([as_array("image", k)], phase_rows(phase))
-    found = _Job(arrays, rows, spacing, tol, max_iterations, threads).run(None, "periodic", False)
+    found = _Job(arrays, rows, spacing, tol, max_iterations, threads, model).run(None, "periodic", False)
     rank = len(found["shape"])
     found["d_eff"] = np.array(found["d_eff"])[:rank, :rank]
     return Tensor(**found)
@@ -191,6 +197,7 @@ class _Job:
     tol: float
     max_iterations: int | None
     threads: int | None
+    model: ModelSource | None
 
     def flows(self, axis: int | str, sides: str, fields: bool) -> Transport | list[Transport]:
         if not isinstance(axis, str):
@@ -211,6 +218,7 @@ class _Job:
             iteration_limit(self.max_iterations),
             bool(fields),
             operator.index(self.threads or 0),
+            Model(self.model)._core,
         )
         if failure is not None:
             raise ConvergenceError(failure, result_from(found))

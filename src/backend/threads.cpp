@@ -1,5 +1,6 @@
 #include "backend/threads.hpp"
 
+#include <atomic>
 #include <exception>
 #include <mutex>
 #include <stdexcept>
@@ -45,6 +46,18 @@ Team::Team(int threads) {
       pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
   size_ = threads > 0 ? threads : omp_get_max_threads();
 #endif
+}
+
+void Team::deal(Index count, FunctionRef<void(Index, int)> job) const {
+  std::atomic<Index> next = 0;
+  run(static_cast<int>(std::clamp<Index>(count, 1, size_)), [&](int thread) {
+    try {
+      for (Index item = next++; item < count; item = next++) job(item, thread);
+    } catch (...) {
+      next = count;
+      throw;
+    }
+  });
 }
 
 Sums Team::sum(Index count, Index cost, FunctionRef<Sums(Index, Index)> job) const {

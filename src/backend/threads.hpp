@@ -62,6 +62,9 @@ class Team {
   /// Likewise, and adds up what the jobs return.
   [[nodiscard]] Sums sum(Index count, Index cost, FunctionRef<Sums(Index, Index)> job) const;
 
+  /// Calls `job(item, thread)` for each item, as threads come free. A job that throws ends the dealing.
+  void deal(Index count, FunctionRef<void(Index, int)> job) const;
+
  private:
   int size_ = 1;
 };

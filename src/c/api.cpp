@@ -61,6 +61,8 @@ void publish(const Report& report, multirung_report* destination) {
   if (destination == nullptr) return;
   thread_local std::vector<double> history;
   thread_local std::string profile;
+  thread_local std::string fallback;
+  fallback = report.fallback;
   history = report.history;
   profile = to_string(report.profile);
   *destination = {.reason = to_string(report.reason).data(),
@@ -73,6 +75,7 @@ void publish(const Report& report, multirung_report* destination) {
                   .removed_imbalance = report.removed_imbalance,
                   .setup_seconds = report.setup_seconds,
                   .solve_seconds = report.solve_seconds,
+                  .fallback = fallback.c_str(),
                   .profile = profile.c_str()};
 }
 

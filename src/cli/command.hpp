@@ -50,5 +50,8 @@ class Command {
 std::unique_ptr<Command> solve_command();
 std::unique_ptr<Command> tortuosity_command();
 std::unique_ptr<Command> example_command();
+std::unique_ptr<Command> train_command();
+std::unique_ptr<Command> certify_command();
+std::unique_ptr<Command> reproduce_command();
 
 }  // namespace multirung::cli

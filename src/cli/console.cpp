@@ -46,6 +46,7 @@ void Console::report(const Report& report, bool with_profile) {
                  {"residual", report.residual},
                  {"error_estimate", report.error_estimate},
                  {"history", report.history},
+                 {"fallback", report.fallback.empty() ? Json() : Json(report.fallback)},
                  {"sealed_regions", report.sealed_regions},
                  {"removed_imbalance", report.removed_imbalance},
                  {"setup_seconds", report.setup_seconds},
@@ -59,17 +60,18 @@ void Console::report(const Report& report, bool with_profile) {
   }
 }
 
+void Console::progress(std::string_view line) {
+  const auto now = std::chrono::steady_clock::now();
+  if (now - last_progress_ < progress_interval) return;
+  last_progress_ = now;
+  progress_shown_ = isatty(STDERR_FILENO) != 0;
+  if (progress_shown_) std::cerr << erase_line << line;
+}
+
 Monitor Console::monitor() {
-  if (isatty(STDERR_FILENO) == 0) return {};
-  return [this](const Progress& progress) {
-    const auto now = std::chrono::steady_clock::now();
-    if (now - last_progress_ < progress_interval) return;
-    last_progress_ = now;
-    progress_shown_ = true;
-    std::cerr << erase_line
-              << (progress.iteration == 0
-                      ? "setting up"
-                      : fmt::format("iteration {}, residual {:.1e}", progress.iteration, progress.residual));
+  return [this](const Progress& at) {
+    progress(at.iteration == 0 ? "setting up"
+                               : fmt::format("iteration {}, residual {:.1e}", at.iteration, at.residual));
   };
 }
 

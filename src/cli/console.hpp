@@ -40,7 +40,9 @@ class Console {
   /// Says the report, and puts its fields in the object under the names of the Python attributes.
   void report(const Report& report, bool with_profile);
 
-  /// Keeps a line of progress on standard error, if that is a terminal. It must not outlive the console.
+  /// Keeps a line of progress on standard error, if that is a terminal.
+  void progress(std::string_view line);
+  /// Shows a solve's progress so. It must not outlive the console.
   Monitor monitor();
 
   /// Prints any error and the object. Returns the exit status.

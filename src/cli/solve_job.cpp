@@ -49,24 +49,18 @@ std::vector<Option> SolveJob::options(std::vector<Option> first) {
   first.insert(first.end(),
                {{"-o,--output", "FILE", "Write the answer as .npy, .tif, .vti or .png; may be repeated", &outputs_},
                 {"--tol", "X", fmt::format("Bound on the relative residual (default: {})", defaults.tol), &tol_},
-                {"--max-iterations", "N", fmt::format("Give up after these (default: {})", defaults.max_iterations),
-                 &max_iterations_},
+                {"--max-iterations", "N", "Give up after these (default: 1000 cycles)", &max_iterations_},
                 {"--guess", "FILE", "Start from this array", &guess_},
                 {"--imbalance", "WORD", "refuse (default) or remove a net source in a sealed region", &imbalance_},
-                {"--method", "NAME", "The iteration (default: auto)", &method_},
-                {"--model", "NAME", "The cycle's weights; classical takes the textbook's", &model_},
-                {"--device", "NAME", "Where to solve (default: cpu)", &device_},
                 {"--profile", "", "Also print the levels, and the time of each operation on each", &profile_}});
-  return first + slice_.options("0");
+  return first + method_.options("auto") + slice_.options("0");
 }
 
-void SolveJob::override_file(io::Case& loaded, const Context& context) const {
+void SolveJob::override_file(io::Case& loaded, Context& context) const {
   loaded.options.tol = tol_.value_or(loaded.options.tol);
-  loaded.options.max_iterations = max_iterations_.value_or(loaded.options.max_iterations);
-  loaded.setup.method = method_.value_or(loaded.setup.method);
-  loaded.setup.model = model_.value_or(loaded.setup.model);
-  loaded.setup.device = device_.value_or(loaded.setup.device);
-  loaded.setup.threads = context.threads.value_or(loaded.setup.threads);
+  if (max_iterations_) loaded.options.max_iterations = max_iterations_;
+  loaded.options.monitor = context.console.monitor();
+  method_.override_file(loaded, context);
   if (imbalance_) loaded.options.imbalance = parse_imbalance(*imbalance_);
   if (!outputs_.empty()) loaded.outputs.assign(outputs_.begin(), outputs_.end());
   if (guess_) {
@@ -83,7 +77,6 @@ void SolveJob::run(const std::filesystem::path& problem, Context& context) const
   for (const std::filesystem::path& output : loaded.outputs) io::check_output(output, loaded.inputs);
   report_problem(loaded, console);
 
-  loaded.setup.monitor = loaded.options.monitor = console.monitor();
   const Solver solver(loaded.problem, loaded.setup);
   if (profile_) console.say((std::ostringstream() << solver).str());
   const io::Buffer<double> u(solver.shape().count());

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "cli/command.hpp"
+#include "cli/method_options.hpp"
 #include "cli/slice_options.hpp"
 #include "io/case.hpp"
 
@@ -17,16 +17,14 @@ class SolveJob {
   void run(const std::filesystem::path& problem, Context& context) const;
 
  private:
-  void override_file(io::Case& loaded, const Context& context) const;
+  void override_file(io::Case& loaded, Context& context) const;
 
   std::vector<std::string> outputs_;
   std::optional<double> tol_;
   std::optional<int> max_iterations_;
   std::optional<std::string> guess_;
   std::optional<std::string> imbalance_;
-  std::optional<std::string> method_;
-  std::optional<std::string> model_;
-  std::optional<std::string> device_;
+  MethodOptions method_;
   SliceOptions slice_;
   bool profile_ = false;
 };

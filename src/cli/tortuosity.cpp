@@ -75,6 +75,7 @@ class Tortuosity : public Command {
         {"--tol", "X", fmt::format("Bound on the result's relative error (default: {})", options_.tol), &tol_},
         {"--max-iterations", "N", fmt::format("Give up after these (default: {})", options_.max_iterations),
          &max_iterations_},
+        {"--model", "NAME", "The cycle's weights: a model file, or classical (default: the learned ones)", &model_},
         {"--csv", "", "Print the table as CSV", &wants_csv_},
         {"-o,--output", "FILE", "Write the table as .csv or .json, or the potential as .npy, .tif, .vti or .png",
          &outputs_},
@@ -141,6 +142,7 @@ class Tortuosity : public Command {
     if (axis_) options_.axis = parse_axis(*axis_).value_or(0);
     if (sides_) options_.sides = parse_lateral(*sides_);
     options_.tol = tol_.value_or(options_.tol);
+    if (model_) options_.model = *model_;
     options_.max_iterations = max_iterations_.value_or(options_.max_iterations);
     options_.threads = context.threads.value_or(0);
     options_.monitor = context.console.monitor();
@@ -209,6 +211,7 @@ class Tortuosity : public Command {
   bool wants_tensor_ = false;
   std::optional<double> tol_;
   std::optional<int> max_iterations_;
+  std::optional<std::string> model_;
   bool wants_csv_ = false;
   std::vector<std::string> outputs_;
   std::vector<std::string> flux_;

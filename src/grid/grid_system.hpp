@@ -26,6 +26,7 @@ class GridSystem final : public System {
   TrueNorms recompute_residual(double expected) override;
   Products measure(bool with_step) override;
   Step advance(double a, double b) override;
+  [[nodiscard]] double unit() const override { return unit_; }
 
  private:
   TrueNorms residual_in_range(const FieldRows* start);

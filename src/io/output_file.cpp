@@ -70,7 +70,11 @@ std::string extension_of(const fs::path& path) {
   return extension;
 }
 
-void check_writable(const fs::path& path) {
+void check_writable(const fs::path& path, std::span<const fs::path> inputs) {
+  for (const fs::path& input : inputs) {
+    std::error_code absent;
+    if (equivalent(path, input, absent)) refuse("{}: it is an input; choose another name", cannot_write(path));
+  }
   within(cannot_write(path), [&] { const TemporaryFile trial(path); });
 }
 

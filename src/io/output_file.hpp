@@ -5,6 +5,7 @@
 #include <functional>
 #include <initializer_list>
 #include <multirung/field.hpp>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -13,8 +14,8 @@ namespace multirung::io {
 /// In lower case, with its dot.
 std::string extension_of(const std::filesystem::path& path);
 
-/// Refuses a path that `replace_file` could not write, so that the work need not be done first.
-void check_writable(const std::filesystem::path& path);
+/// Refuses a path that `replace_file` could not write, or that is one of `inputs`, before the work is done.
+void check_writable(const std::filesystem::path& path, std::span<const std::filesystem::path> inputs = {});
 
 /// Has `write` fill a temporary file beside `path`, which then takes its name. One thread at a time may call it.
 void replace_file(const std::filesystem::path& path, const std::function<void(const std::filesystem::path&)>& write);

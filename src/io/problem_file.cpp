@@ -1,4 +1,5 @@
 // The TOML format of docs/problem-files.md.
+#include <algorithm>
 #include <cmath>
 
 #include "io/case.hpp"
@@ -160,11 +161,18 @@ void read_materials(const Setting& file, Case& target) {
 }
 
 void read_solver(const Setting& solver, Case& target) {
-  solver.allow_keys({"tol", "max_iterations", "imbalance", "method", "model", "device", "threads"});
+  solver.allow_keys({"tol", "max_iterations", "imbalance", "method", "model", "theta", "omega", "device", "threads"});
   if (const auto tol = solver.find("tol")) target.options.tol = tol->number();
   if (const auto limit = solver.find("max_iterations")) target.options.max_iterations = limit->count();
   if (const auto method = solver.find("method")) target.setup.method = method->text();
-  if (const auto model = solver.find("model")) target.setup.model = model->text();
+  if (const auto model = solver.find("model")) {
+    const std::vector<std::string> names = Model::names();
+    const bool is_name = std::count(names.begin(), names.end(), model->text()) > 0;
+    const std::string source = is_name ? model->text() : target.inputs.emplace_back(model->path()).string();
+    target.setup.model = within(model->place(), [&] { return Model(source); });
+  }
+  if (const auto theta = solver.find("theta")) target.setup.theta = theta->number();
+  if (const auto omega = solver.find("omega")) target.setup.omega = omega->number();
   if (const auto device = solver.find("device")) target.setup.device = device->text();
   if (const auto threads = solver.find("threads")) target.setup.threads = threads->count();
   if (const auto imbalance = solver.find("imbalance")) {

@@ -52,12 +52,11 @@ void check_output(const fs::path& path, std::span<const fs::path> inputs) {
   const Format format = format_of(path);
   for (const fs::path& input : inputs) {
     std::error_code absent;
-    if (equivalent(path, input, absent)) refuse("cannot write {}: it is an input; choose another name", path.string());
     if ((format == Format::png || format == Format::tiff) && equivalent(absolute(path).parent_path(), input, absent)) {
       refuse("cannot write {}: every image in that folder is an input slice; choose another folder", path.string());
     }
   }
-  check_writable(path);
+  check_writable(path, inputs);
 }
 
 std::optional<ColourRange> write_solution(const fs::path& path, const Solution& solution, const Section& section) {

@@ -36,6 +36,7 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
   std::ostringstream text;
   text << std::setprecision(2) << to_string(report.reason) << " after " << iterations_of(report)
        << "\n  residual        " << report.residual << "\n  error estimate  " << report.error_estimate;
+  if (!report.fallback.empty()) text << "\n  fallback        " << report.fallback;
   if (report.sealed_regions > 0) {
     text << "\n  sealed regions  " << report.sealed_regions << ", largest imbalance removed "
          << report.removed_imbalance;

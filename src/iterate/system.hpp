@@ -49,6 +49,9 @@ class System {
 
   /// p = a z + b p;  u += p;  r -= A p.
   virtual Step advance(double a, double b) = 0;
+
+  /// What the work vectors count in. `recompute_residual` may change it, and leaves p as it is.
+  [[nodiscard]] virtual double unit() const = 0;
 };
 
 class Correction {

@@ -16,8 +16,8 @@ const GraphPasses& passes() { return dispatch<GraphPasses>(); }
 
 }  // namespace
 
-GraphLevel::GraphLevel(const Network& network, LevelWeights weights, const Team& team)
-    : team_(team), A_(network, team), weights_(std::move(weights)), storage_(3 * A_.size()), exchange_(A_.size() + 1) {}
+GraphLevel::GraphLevel(const Network& network, const Team& team)
+    : team_(team), A_(network, team), storage_(3 * A_.size()), exchange_(A_.size() + 1) {}
 
 const Buffer<float>& GraphLevel::connect(Aggregation& below) {
   team_.share(below.members.size(), 1, [&](Index begin, Index end) {
@@ -49,18 +49,18 @@ Products GraphLevel::products(float* z, const float* p) const {
   }));
 }
 
-void GraphLevel::descend() {
-  for_slices([&](Index begin, Index end) { passes().start(A_, vectors(), weights_.before[0], begin, end); });
-  for (Index turn = 1; turn < std::ssize(weights_.before) * A_.colours(); ++turn) {
-    relax(turn % A_.colours(), weights_.before[turn / A_.colours()]);
+void GraphLevel::descend(const LevelWeights& weights) {
+  for_slices([&](Index begin, Index end) { passes().start(A_, vectors(), weights.before[0], begin, end); });
+  for (Index turn = 1; turn < std::ssize(weights.before) * A_.colours(); ++turn) {
+    relax(turn % A_.colours(), weights.before[turn / A_.colours()]);
   }
   if (!has_below_) return;
   for_slices([&](Index begin, Index end) { passes().residual(A_, vectors(), exchange_.data(), begin, end); });
 }
 
-void GraphLevel::ascend() {
-  if (has_below_) combine(weights_.correction, exchange_.data(), 1, vectors().u);
-  for (const float omega : weights_.after) {
+void GraphLevel::ascend(const LevelWeights& weights) {
+  if (has_below_) combine(weights.correction, exchange_.data(), 1, vectors().u);
+  for (const float omega : weights.after) {
     for (Index colour = 0; colour < A_.colours(); ++colour) relax(colour, omega);
   }
 }
@@ -69,9 +69,9 @@ LevelInfo GraphLevel::info() const {
   return {"graph", {}, A_.row_of.size(), 1, A_.bytes() + storage_.bytes() + exchange_.bytes()};
 }
 
-CoarseGraphLevel::CoarseGraphLevel(const Aggregation& aggregation, const Buffer<float>& above, LevelWeights weights,
-                                   int repeats, const Team& team)
-    : GraphLevel(aggregation.network, std::move(weights), team), repeats_(repeats), above_(above) {
+CoarseGraphLevel::CoarseGraphLevel(const Aggregation& aggregation, const Buffer<float>& above, int repeats,
+                                   const Team& team)
+    : GraphLevel(aggregation.network, team), repeats_(repeats), above_(above) {
   const auto& first = aggregation.first_member;
   const auto& row_of = graph().row_of;
   const Buffer<std::int32_t> lengths(graph().size());
@@ -115,8 +115,8 @@ void CoarseGraphLevel::leave(const float* correction) const {
   for_slices([&](Index begin, Index end) { passes().scatter(members_, correction, above, begin, end); });
 }
 
-PackedLevel::PackedLevel(Packing packing, const Network& network, LevelWeights weights)
-    : GraphLevel(network, std::move(weights), packing.traversal().team()), packing_(std::move(packing)) {}
+PackedLevel::PackedLevel(Packing packing, const Network& network)
+    : GraphLevel(network, packing.traversal().team()), packing_(std::move(packing)) {}
 
 TrueNorms PackedLevel::true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) {
   const Layout& layout = packing_.traversal().layout();

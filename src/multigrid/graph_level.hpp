@@ -15,12 +15,12 @@ class GraphLevel : public Level {
   /// Renames the members of the level below, from this level's nodes to its rows, and returns the buffer they lie in.
   const Buffer<float>& connect(Aggregation& below);
 
-  void descend() override;
-  void ascend() override;
+  void descend(const LevelWeights& weights) override;
+  void ascend(const LevelWeights& weights) override;
   [[nodiscard]] LevelInfo info() const override;
 
  protected:
-  GraphLevel(const Network& network, LevelWeights weights, const Team& team);
+  GraphLevel(const Network& network, const Team& team);
 
   /// Shares the slices among the threads.
   void for_slices(FunctionRef<void(Index, Index)> job) const;
@@ -40,7 +40,6 @@ class GraphLevel : public Level {
 
   Team team_;
   Graph A_;
-  LevelWeights weights_;
   Buffer<float> storage_;
   Buffer<float> exchange_;
   bool has_below_ = false;
@@ -51,8 +50,7 @@ class GraphLevel : public Level {
 class CoarseGraphLevel final : public GraphLevel {
  public:
   /// `above` is the buffer that the members lie in. Its last entry belongs to no node.
-  CoarseGraphLevel(const Aggregation& aggregation, const Buffer<float>& above, LevelWeights weights, int repeats,
-                   const Team& team);
+  CoarseGraphLevel(const Aggregation& aggregation, const Buffer<float>& above, int repeats, const Team& team);
 
   void enter() override;
   void take_step(int repeat) override;
@@ -70,7 +68,7 @@ class CoarseGraphLevel final : public GraphLevel {
 /// The finest level of a mostly void grid.
 class PackedLevel final : public GraphLevel, public Finest {
  public:
-  PackedLevel(Packing packing, const Network& network, LevelWeights weights);
+  PackedLevel(Packing packing, const Network& network);
 
   TrueNorms true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) override;
   Products measure(bool with_step) override;

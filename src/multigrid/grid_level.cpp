@@ -1,6 +1,7 @@
 #include "multigrid/grid_level.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "grid/stencil.hpp"
@@ -37,20 +38,16 @@ float share_of_seams(const Stencil& A) {
 }
 
 /// A half-sweep converges if omega (1 + s) < 2.
-LevelWeights damp_for_seams(LevelWeights weights, const GridOperator& A) {
+float most_omega_for(const GridOperator& A) {
   const float share = with_stencil(A, [](const auto& stencil) { return share_of_seams(stencil); });
-  if (share == 0) return weights;
-  for (auto* sweeps : {&weights.before, &weights.after}) {
-    for (float& omega : *sweeps) omega = std::min(omega, 1.8F / (1 + share));
-  }
-  return weights;
+  return share > 0 ? 1.8F / (1 + share) : std::numeric_limits<float>::infinity();
 }
 
 }  // namespace
 
-GridLevel::GridLevel(GridOperator A, LevelWeights weights, bool is_finest)
+GridLevel::GridLevel(GridOperator A, bool is_finest)
     : A_(std::move(A)),
-      weights_(damp_for_seams(std::move(weights), A_)),
+      most_omega_(most_omega_for(A_)),
       storage_((is_finest ? 3 : 2) * A_.layout().size),
       is_finest_(is_finest) {}
 
@@ -66,14 +63,28 @@ const Buffer<float>& GridLevel::connect(const Blocks& blocks, Pieces pieces) {
   return exchange_;
 }
 
-void GridLevel::descend() {
-  dispatch<GridCyclePasses>().descend(A_, vectors(), weights_, transfer_ ? &*transfer_ : nullptr);
+void GridLevel::descend(const LevelWeights& weights) {
+  dispatch<GridCyclePasses>().descend(A_, vectors(), weights, most_omega_, transfer_ ? &*transfer_ : nullptr);
 }
 
-void GridLevel::ascend() {
+void GridLevel::smooth(const LevelWeights& weights) {
+  dispatch<GridCyclePasses>().descend(A_, vectors(), weights, most_omega_, nullptr);
+}
+
+void GridLevel::ascend(const LevelWeights& weights) { go_up(weights, transfer_ ? &*transfer_ : nullptr); }
+
+void GridLevel::go_up(const LevelWeights& weights, const Transfer* transfer) {
   const Measurement measurement{is_finest_, has_step_ ? work().p : nullptr};
-  products_ = Products::from(
-      dispatch<GridCyclePasses>().ascend(A_, vectors(), weights_, transfer_ ? &*transfer_ : nullptr, measurement));
+  products_ =
+      Products::from(dispatch<GridCyclePasses>().ascend(A_, vectors(), weights, most_omega_, transfer, measurement));
+}
+
+Products GridLevel::measure(bool /*with_step*/) {
+  if (!products_) {
+    A_.layout().wrap(work().z);
+    go_up({}, nullptr);
+  }
+  return *products_;
 }
 
 LevelInfo GridLevel::info() const {
@@ -84,6 +95,7 @@ LevelInfo GridLevel::info() const {
 TrueNorms GridLevel::true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) {
   const Preparation first{start, owed_unit_ != 0 && start == nullptr ? work().p : nullptr, owed_unit_};
   owed_unit_ = 0;
+  products_.reset();
   if (start != nullptr) has_step_ = false;
   return dispatch<GridPasses>().true_residual(A_.traversal(), b, first, u, unit, {work().r});
 }
@@ -92,6 +104,7 @@ Step GridLevel::advance(float a, float b, Iterate u, double unit) {
   const bool pays = owed_unit_ != 0;
   owed_unit_ = pays ? 0 : unit;
   has_step_ = true;
+  products_.reset();
   return dispatch<GridPasses>().advance(A_, work(), a, b, pays ? &u : nullptr, unit);
 }
 

@@ -14,36 +14,39 @@ namespace multirung {
 class GridLevel final : public Level, public Finest {
  public:
   /// Only the finest level has room for the outer iteration's step.
-  GridLevel(GridOperator A, LevelWeights weights, bool is_finest);
+  GridLevel(GridOperator A, bool is_finest);
 
   void connect(const Blocks& blocks, const GridLevel& below);
   /// Returns the buffer through which a graph below takes the residual and gives the correction.
   const Buffer<float>& connect(const Blocks& blocks, Pieces pieces);
 
-  void descend() override;
-  void ascend() override;
+  void descend(const LevelWeights& weights) override;
+  void ascend(const LevelWeights& weights) override;
+  /// The sweeps of the way down, and nothing else.
+  void smooth(const LevelWeights& weights);
   [[nodiscard]] LevelInfo info() const override;
 
   TrueNorms true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) override;
-  /// The way up has measured them already.
-  Products measure(bool /*with_step*/) override { return products_; }
+  Products measure(bool with_step) override;
   Step advance(float a, float b, Iterate u, double unit) override;
 
   [[nodiscard]] GridOperator& grid_operator() { return A_; }
+  [[nodiscard]] LevelVectors vectors() const { return {storage_.data(), &storage_[A_.layout().size]}; }
 
  private:
-  [[nodiscard]] LevelVectors vectors() const { return {storage_.data(), &storage_[A_.layout().size]}; }
+  void go_up(const LevelWeights& weights, const Transfer* transfer);
   [[nodiscard]] WorkVectors work() const { return {vectors().f, vectors().u, &storage_[2 * A_.layout().size]}; }
 
   GridOperator A_;
-  LevelWeights weights_;
+  float most_omega_;
   Buffer<float> storage_;
   bool is_finest_;
   std::optional<Transfer> transfer_;
   std::optional<Pieces> pieces_;
   Buffer<float> exchange_;
 
-  Products products_;
+  /// The way up measures them in passing.
+  std::optional<Products> products_;
   bool has_step_ = false;
   /// u is updated at every second step, which halves its traffic. While it lacks p, this is the unit of p, else 0.
   double owed_unit_ = 0;

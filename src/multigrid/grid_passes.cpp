@@ -150,7 +150,7 @@ template <bool is_split, class Stencil>
 }
 
 class Passes final : public GridCyclePasses {
-  void descend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights,
+  void descend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights, float most_omega,
                const Transfer* transfer) const override {
     const int sweeps = static_cast<int>(weights.before.size());
     // The restriction of a block reads the neighbours of its second plane and row.
@@ -159,9 +159,10 @@ class Passes final : public GridCyclePasses {
       A.traversal().run(chain, [&](const Tile& tile) {
         const int sweep = tile.stage;
         if (sweep == 0) {
-          start_tile(stencil, vectors, weights.before[0], tile);
+          start_tile(stencil, vectors, smaller(weights.before[0], most_omega), tile);
         } else if (sweep < sweeps) {
-          relax_tile(stencil, vectors, weights.before[sweep], sweep, {A.layout(), vectors, sweep - 1, sweep}, tile);
+          relax_tile(stencil, vectors, smaller(weights.before[sweep], most_omega), sweep,
+                     {A.layout(), vectors, sweep - 1, sweep}, tile);
         } else {
           const Lookahead ahead(A.layout(), vectors, sweeps - 1, sweeps + 1);
           transfer->pieces != nullptr ? restrict_tile<true>(stencil, A.traversal(), vectors, *transfer, ahead, tile)
@@ -172,8 +173,8 @@ class Passes final : public GridCyclePasses {
     });
   }
 
-  Sums ascend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights, const Transfer* transfer,
-              Measurement measurement) const override {
+  Sums ascend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights, float most_omega,
+              const Transfer* transfer, Measurement measurement) const override {
     const int first = transfer != nullptr ? 1 : 0;
     const int sweeps = static_cast<int>(weights.after.size());
     return with_stencil(A, [&](const auto& stencil) {
@@ -184,7 +185,7 @@ class Passes final : public GridCyclePasses {
           transfer->pieces != nullptr ? correct_tile<true>(stencil, vectors.u, weights.correction, *transfer, tile)
                                       : correct_tile<false>(stencil, vectors.u, weights.correction, *transfer, tile);
         } else {
-          relax_tile(stencil, vectors, weights.after[sweep], weights.mirrored ? sweep + 1 : sweep,
+          relax_tile(stencil, vectors, smaller(weights.after[sweep], most_omega), weights.mirrored ? sweep + 1 : sweep,
                      {A.layout(), vectors, sweep, tile.stage}, tile);
         }
         return Sums{};

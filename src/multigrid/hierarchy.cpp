@@ -1,5 +1,6 @@
 #include "multigrid/hierarchy.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -32,13 +33,19 @@ int repeats_for(Index unknowns, Index unknowns_above) {
   return 2.2 * static_cast<double>(unknowns + overhead) <= static_cast<double>(unknowns_above) ? 2 : 1;
 }
 
+Role role_of_grid(const Blocks& below, std::size_t depth) {
+  constexpr std::array plane{Role::finest_2d, Role::second_2d, Role::deep_2d};
+  constexpr std::array solid{Role::finest_3d, Role::second_3d, Role::deep_3d};
+  if (below.axes() > 1) return (below.axes() == 2 ? plane : solid)[std::min<std::size_t>(depth, 2)];
+  return std::count(below.fine.begin(), below.fine.end(), 1) >= 2 ? Role::line : Role::flat_cells;
+}
+
 class Builder {
  public:
-  Builder(const Medium& medium, const CycleWeights& weights, const Team& team, Hierarchy::Timer time)
-      : medium_(medium), weights_(weights), team_(team), time_(time) {}
+  Builder(const Medium& medium, const Team& team, Hierarchy::Timer time) : medium_(medium), team_(team), time_(time) {}
 
-  Hierarchy build() && {
-    if (!add_packed_level()) add_grids();
+  Hierarchy build(bool needs_grid) && {
+    if (needs_grid || !add_packed_level()) add_grids();
     while (next_graph_ && next_graph_->network.size() > 0) add_graph();
     return std::move(result_);
   }
@@ -49,7 +56,7 @@ class Builder {
     std::optional<Packing> packing = Packing::if_it_pays(medium_, team_);
     if (!packing) return false;
     const Network network = packing->network(medium_);
-    auto& level = add<PackedLevel>(std::move(*packing), network, weights_.graph);
+    auto& level = add<PackedLevel>(std::move(*packing), network);
     result_.finest = &level;
     coarsen(level, network);
     return true;
@@ -63,11 +70,13 @@ class Builder {
       GridOperator& fine = grid->grid_operator();
       CoarseGrid coarse(fine, blocks);
       if (may_ignore_splits(coarse, medium_.contrast) && !(medium_.has_void && is_ragged(fine, blocks, coarse.A))) {
-        auto& below = add<GridLevel>(std::move(coarse.A), weights_for(blocks.next()), false);
+        auto& below = add<GridLevel>(std::move(coarse.A), false);
+        below.role = role_of_grid(blocks.next(), result_.levels.size() - 1);
         std::exchange(grid, &below)->connect(blocks, below);
       } else {
         next_graph_ = aggregate(fine, coarse);
         exchange_ = &grid->connect(blocks, std::move(coarse.pieces));
+        if (blocks.axes() > 1) grid->role = Role::above_graph;
       }
       fine.end_setup();
     }
@@ -76,8 +85,9 @@ class Builder {
 
   GridLevel& add_finest_grid(const Blocks& blocks) {
     const auto timer = time();
-    auto& level = add<GridLevel>(GridOperator(medium_, team_), weights_for(blocks), true);
-    result_.finest = &level;
+    auto& level = add<GridLevel>(GridOperator(medium_, team_), true);
+    level.role = role_of_grid(blocks, 0);
+    result_.finest = result_.finest_grid = &level;
     return level;
   }
 
@@ -85,7 +95,7 @@ class Builder {
     const auto timer = time();
     const Aggregation own = std::move(*next_graph_);
     const int repeats = repeats_for(own.network.size(), result_.levels.back()->info().unknowns);
-    coarsen(add<CoarseGraphLevel>(own, *exchange_, weights_.graph, repeats, team_), own.network);
+    coarsen(add<CoarseGraphLevel>(own, *exchange_, repeats, team_), own.network);
   }
 
   void coarsen(GraphLevel& level, const Network& network) {
@@ -99,15 +109,9 @@ class Builder {
         *result_.levels.emplace_back(std::make_unique<Kind>(std::forward<Arguments>(arguments)...)));
   }
 
-  [[nodiscard]] const LevelWeights& weights_for(const Blocks& below) const {
-    if (below.axes() <= 1) return weights_.line;
-    return result_.levels.empty() ? weights_.finest : weights_.grid;
-  }
-
   [[nodiscard]] Profile::Scope time() const { return time_(static_cast<int>(result_.levels.size())); }
 
   const Medium& medium_;
-  const CycleWeights& weights_;
   const Team& team_;
   Hierarchy::Timer time_;
   Hierarchy result_;
@@ -117,8 +121,8 @@ class Builder {
 
 }  // namespace
 
-Hierarchy Hierarchy::build(const Medium& medium, const CycleWeights& weights, const Team& team, Timer time) {
-  return Builder(medium, weights, team, time).build();
+Hierarchy Hierarchy::build(const Medium& medium, bool needs_grid, const Team& team, Timer time) {
+  return Builder(medium, team, time).build(needs_grid);
 }
 
 void Cycle::solve_on(int depth) {
@@ -127,11 +131,11 @@ void Cycle::solve_on(int depth) {
     {
       const auto timer = profile_.time(depth, "smooth, restrict");
       if (repeat == 0) level.enter();
-      level.descend();
+      level.descend(weights_.of(level.role));
     }
     if (depth + 1 < std::ssize(levels_)) solve_on(depth + 1);
     const auto timer = profile_.time(depth, "correct, smooth");
-    level.ascend();
+    level.ascend(weights_.of(level.role));
     level.take_step(repeat);
   }
 }

@@ -3,6 +3,8 @@
 
 #include <multirung/solver.hpp>
 
+#include "multigrid/weights.hpp"
+
 namespace multirung {
 
 class Level {
@@ -12,9 +14,9 @@ class Level {
   /// Takes f from the level above.
   virtual void enter() {}
   /// Smooths from u = 0, and leaves the residual for the level below.
-  virtual void descend() = 0;
+  virtual void descend(const LevelWeights& weights) = 0;
   /// Adds the correction that the level below left, and smooths.
-  virtual void ascend() = 0;
+  virtual void ascend(const LevelWeights& weights) = 0;
   /// Takes u as a step towards the level above's correction. After the last, leaves the correction there.
   virtual void take_step(int /*repeat*/) {}
 
@@ -22,6 +24,8 @@ class Level {
   [[nodiscard]] virtual int repeats() const { return 1; }
   /// The shape is in the library's order of axes.
   [[nodiscard]] virtual LevelInfo info() const = 0;
+
+  Role role = Role::graph;
 };
 
 }  // namespace multirung

@@ -56,11 +56,11 @@ class CoarseningPasses {
 class GridCyclePasses {
  public:
   /// Smooths from u = 0, then restricts the residual if there is a transfer.
-  virtual void descend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights,
+  virtual void descend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights, float most_omega,
                        const Transfer* transfer) const = 0;
 
   /// Adds the coarse correction if there is a transfer, then smooths.
-  virtual Sums ascend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights,
+  virtual Sums ascend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights, float most_omega,
                       const Transfer* transfer, Measurement measurement) const = 0;
 
  protected:

@@ -1,31 +1,40 @@
 // The numbers that steer a cycle. They change its speed, and never the answer.
 #pragma once
 
+#include <array>
 #include <string_view>
 #include <vector>
 
 namespace multirung {
 
 struct LevelWeights {
+  static constexpr int most_sweeps = 8;
+
   /// The relaxation of each sweep before and after the coarse correction. On a grid a sweep is of one colour, red
   /// first; on a graph it is of all colours in turn.
   std::vector<float> before;
   std::vector<float> after;
   /// Multiplies the coarse correction.
   float correction = 1;
-  /// Whether a grid's sweeps after the correction start with black, which makes the cycle symmetric.
+  /// Whether a grid's sweeps after the correction start with black.
   bool mirrored = false;
+
+  bool operator==(const LevelWeights&) const = default;
 };
 
-struct CycleWeights {
-  /// Throws std::invalid_argument for a model that does not exist.
-  static CycleWeights named(std::string_view model);
+/// Levels that have one role share their weights. A grid's role goes by its depth and by how many of its axes are
+/// coarsened. If that is only one, the grid is a line, or else it has flat cells.
+enum class Role { finest_2d, second_2d, deep_2d, finest_3d, second_3d, deep_3d, flat_cells, above_graph, graph, line };
 
-  LevelWeights finest;
-  LevelWeights grid;
-  /// For a grid, the finest too, that is coarsened along one axis only.
-  LevelWeights line;
-  LevelWeights graph;
+constexpr std::array<std::string_view, 10> role_names{"finest-2d", "second-2d", "deep-2d",    "finest-3d",
+                                                      "second-3d", "deep-3d",   "flat-cells", "above-graph",
+                                                      "graph",     "line"};
+
+struct CycleWeights : std::array<LevelWeights, role_names.size()> {
+  /// The textbook's V(2, 2).
+  static const CycleWeights& classical();
+
+  [[nodiscard]] const LevelWeights& of(Role role) const { return (*this)[static_cast<int>(role)]; }
 };
 
 }  // namespace multirung

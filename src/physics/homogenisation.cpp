@@ -64,7 +64,7 @@ double solve_corrector(Specimen& specimen, GridSolver& solver, const Corrector& 
 
 Tensor homogenise(Specimen&& specimen) {
   require_room(specimen.sample.shape, 3 * sizeof(double));
-  GridSolver solver(std::move(specimen.medium), CycleWeights::named(""), specimen.setup);
+  GridSolver solver(std::move(specimen.medium), specimen.scheme, specimen.setup);
   const Medium& medium = solver.medium();
   const auto cells = static_cast<double>(specimen.sample.shape.count());
   Tensor result;

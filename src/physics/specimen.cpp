@@ -23,10 +23,14 @@ SolveOptions stopping_of(const TransportOptions& options) {
 Specimen::Specimen(const Field& image, std::span<const Phase> phases, const TransportOptions& options, MakeSides sides)
     : setup(options.threads, options.monitor),
       stopping(stopping_of(options)),
+      scheme({.model = options.model}, 0),
       medium(read(image, phases, options, sides)) {}
 
 Specimen::Specimen(const std::vector<Field>& k, const TransportOptions& options, MakeSides sides)
-    : setup(options.threads, options.monitor), stopping(stopping_of(options)), medium(read({.k = k}, options, sides)) {}
+    : setup(options.threads, options.monitor),
+      stopping(stopping_of(options)),
+      scheme({.model = options.model}, 0),
+      medium(read({.k = k}, options, sides)) {}
 
 Medium Specimen::read(const Field& image, std::span<const Phase> phases, const TransportOptions& options,
                       MakeSides sides) {
@@ -54,7 +58,7 @@ void Specimen::minimise(GridSolver& solver, Iterate u, const Sources& sources, c
   Report report = solver.solve(u, sources, stopping, &energy);
   // The energy's error is the square of the error in its norm.
   report.error_estimate *= estimate_margin * report.error_estimate;
-  if (!succeeded(report)) {
+  if (!report.succeeded()) {
     Result last{std::move(report), sample.shape, std::vector<double>(sample.shape.count())};
     solver.copy_out(u, last.u);
     throw ConvergenceError(std::move(last));

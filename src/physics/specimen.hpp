@@ -23,6 +23,7 @@ class Specimen {
 
   Setup setup;
   SolveOptions stopping;
+  Scheme scheme;
   Sample sample;
   /// To be moved into a solver.
   Medium medium;

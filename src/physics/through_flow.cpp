@@ -148,7 +148,7 @@ Transport through_flow(Specimen&& specimen, const TransportOptions& options) {
   result.percolates = percolation.through_cells() > 0;
 
   const SealedRegions none(specimen.setup.team);
-  GridSolver solver(std::move(specimen.medium), CycleWeights::named(""), specimen.setup, none);
+  GridSolver solver(std::move(specimen.medium), specimen.scheme, specimen.setup, none);
   const Medium& medium = solver.medium();
   const CellValues u(medium.n);
   if (result.percolates) {

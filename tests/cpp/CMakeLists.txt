@@ -1,4 +1,4 @@
-add_executable(solver_tests cycle_test.cpp interface_test.cpp random_problems_test.cpp traversal_test.cpp)
+add_executable(solver_tests cycle_test.cpp interface_test.cpp learning_test.cpp random_problems_test.cpp traversal_test.cpp)
 target_include_directories(solver_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(solver_tests PRIVATE multirung::multirung GTest::gtest_main)
 gtest_discover_tests(solver_tests DISCOVERY_MODE PRE_TEST)

@@ -1,5 +1,7 @@
-// The short texts that are parsed by hand. The first byte picks a raw volume's dtype, phases, a range or slice names.
+// The short texts that are parsed by hand. The first byte picks a raw volume's dtype, phases, a range, slice names
+// or a model.
 #include <fstream>
+#include <multirung/model.hpp>
 #include <sstream>
 
 #include "fuzzing.hpp"
@@ -32,6 +34,11 @@ void order_slices(std::string_view names) {
   list_slices(folder.path);
 }
 
+void reread_model(std::string_view contents) {
+  const std::string text = Model::parse(contents).text();
+  if (Model::parse(text).text() != text) std::abort();
+}
+
 }  // namespace
 
 void fuzz(const Bytes& input) {
@@ -41,6 +48,7 @@ void fuzz(const Bytes& input) {
     case 'p': name_phases(rest); break;
     case 'r': parse_range(rest.text()); break;
     case 's': order_slices(rest.text()); break;
+    case 'm': reread_model(rest.text()); break;
     default: break;
   }
 }

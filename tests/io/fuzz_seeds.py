@@ -14,6 +14,7 @@ STACK = np.arange(60, dtype=np.uint8).reshape(2, 5, 6)
 
 NAMES = ["duint16be\n12345678", "d<f2\n12345678", "dbool\n1234", "p85=1e-4,170", "p#232323=2,transparent", "r0,inf=2"]
 SLICES = ["sslice_1/slice_2/slice_10", "sa01b/a03b/a05b"]
+MODELS = ["m" + path.read_text() for path in (Path(__file__).parents[2] / "models").glob("*.model")]
 
 PROBLEMS = [
     "version = 1\nshape = [2, 3]\nspacing = [1, 0.5]\nk = ['b.npy', 2]\nc = 1\nf = 'b.npy'\noutput = ['u.npy']",
@@ -47,7 +48,7 @@ def write_cases(folder):
     write_texts(folder, PROBLEMS)
 
 
-def write_texts(folder, texts=(*NAMES, *SLICES)):
+def write_texts(folder, texts=(*NAMES, *SLICES, *MODELS)):
     for index, text in enumerate(texts):
         (folder / f"{index}.txt").write_text(text)
 

@@ -1,0 +1,60 @@
+#include "learn/error_run.hpp"
+
+#include <algorithm>
+
+namespace multirung {
+
+Problem without_drive(Problem problem) {
+  for (Sides& sides : problem.sides) {
+    for (Condition* side : {&sides.low, &sides.high}) {
+      if (auto* dirichlet = std::get_if<Dirichlet>(side)) dirichlet->value = 0;
+      if (auto* neumann = std::get_if<Neumann>(side)) neumann->inflow = 0;
+      if (auto* robin = std::get_if<Robin>(side)) robin->ambient = 0;
+    }
+  }
+  return problem;
+}
+
+Field field_of(const CellValues& values, const Frame& frame) {
+  constexpr Index size = sizeof(double);
+  const Shape strides = frame.to_array_order({values.iterate.plane * size, values.iterate.pitch * size, size});
+  return {values.values.data(), Type::float64, frame.shape(), strides};
+}
+
+CellValues normal_noise(const Triple& extents, Random& random) {
+  CellValues noise(extents);
+  std::generate_n(noise.values.data(), noise.values.size(), [&] { return random.normal(); });
+  return noise;
+}
+
+ErrorRun::ErrorRun(const GridSolver& solver, const Scheme& scheme, const CellValues& first_error)
+    : zero_(solver.medium(), solver.sealed(), {.guess = field_of(first_error, solver.medium().frame)},
+            Imbalance::refuse),
+      error_(solver.medium().n),
+      system_(*solver.hierarchy().finest, solver.sealed(), zero_, error_.iterate, nullptr, profile_),
+      first_(restart()) {
+  const auto start_again = [this] { return restart(); };
+  method_.emplace(scheme, Job{solver.medium(), solver.hierarchy(), system_, start_again, profile_}, Monitor());
+}
+
+TrueNorms ErrorRun::restart() { return system_.recompute_residual(system_.begin(*zero_.guess()).residual); }
+
+std::pair<double, double> ErrorRun::run(int steps) {
+  TrueNorms norms = first_;
+  for (int left = steps - 1; left >= 0 && norms.residual > 0; --left) {
+    const double residual = method_->step().residual;
+    // At fixed steps, so that the result is smooth in the weights.
+    if (left % 3 == 0) norms = system_.recompute_residual(residual);
+  }
+  return {norms.residual / first_.residual, norms.solution / first_.solution};
+}
+
+double ErrorRun::step() {
+  if (first_.solution == 0) return 0;
+  const Stopwatch stopwatch;
+  const double residual = method_->step().residual;
+  seconds_ += stopwatch.seconds();
+  return system_.recompute_residual(residual).solution / first_.solution;
+}
+
+}  // namespace multirung

@@ -1,0 +1,46 @@
+// A method at work on a problem whose right side is zero, so that its iterate is its error.
+#pragma once
+
+#include "grid_solver.hpp"
+#include "learn/random.hpp"
+#include "methods/method.hpp"
+
+namespace multirung {
+
+/// With 0 in place of each value, inflow and ambient of its sides.
+Problem without_drive(Problem problem);
+
+/// A view, in the caller's axes.
+Field field_of(const CellValues& values, const Frame& frame);
+
+CellValues normal_noise(const Triple& extents, Random& random);
+
+class ErrorRun {
+ public:
+  /// The solver's sides must drive nothing. It and the first error must outlive the run.
+  ErrorRun(const GridSolver& solver, const Scheme& scheme, const CellValues& first_error);
+  ErrorRun(const ErrorRun&) = delete;
+  ErrorRun& operator=(const ErrorRun&) = delete;
+
+  /// Returns the norm of the error, over that of the first.
+  double step();
+
+  /// Takes so many steps. Returns the norms of the residual and the error, over the first.
+  std::pair<double, double> run(int steps);
+
+  /// Spent in the steps themselves.
+  [[nodiscard]] double seconds() const { return seconds_; }
+
+ private:
+  TrueNorms restart();
+
+  Profile profile_;
+  RightSide zero_;
+  CellValues error_;
+  GridSystem system_;
+  TrueNorms first_;
+  std::optional<Method> method_;
+  double seconds_ = 0;
+};
+
+}  // namespace multirung

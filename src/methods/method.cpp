@@ -1,0 +1,70 @@
+#include "methods/method.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "methods/corrections.hpp"
+
+namespace multirung {
+
+Method::Method(const Scheme& scheme, const Job& job, const Monitor& monitor) : system_(job.system) {
+  // On a side of n cells, Jacobi's method halves its slowest mode in up to 2 n^2 steps, and an accelerated one in n.
+  const auto n = static_cast<double>(*std::max_element(job.medium.n.begin(), job.medium.n.end()));
+  const double unaccelerated = 100 + 4 * n * n;
+  constexpr double of_a_cycle = 30;
+  patience_ = 100 + 20 * n;
+  if (scheme.needs_grid()) grid_.emplace(job.hierarchy.finest_grid->grid_operator());
+
+  switch (scheme.method) {
+    case Scheme::Method::automatic: recurrence_ = std::make_unique<Conjugate>(); [[fallthrough]];
+    case Scheme::Method::multigrid:
+      correction_ = std::make_unique<Cycle>(job.hierarchy, scheme.model.weights().cycle, job.profile);
+      patience_ = of_a_cycle;
+      break;
+    case Scheme::Method::unfixed_bias:
+      correction_ = std::make_unique<UnfixedBias>(scheme, *grid_, job);
+      patience_ = scheme.theta == 0                                  ? unaccelerated
+                  : scheme.model.weights().architecture.is_network() ? 100 + 4 * n
+                                                                     : of_a_cycle / scheme.theta;
+      break;
+    case Scheme::Method::cg:
+      correction_ = std::make_unique<Jacobi>(*grid_, job);
+      recurrence_ = std::make_unique<Conjugate>();
+      break;
+    case Scheme::Method::chebyshev:
+      correction_ = std::make_unique<Jacobi>(*grid_, job);
+      recurrence_ = std::make_unique<Chebyshev>(least_eigenvalue(job, monitor), 2);
+      break;
+    case Scheme::Method::sor: {
+      const double radius = scheme.omega ? 0 : 1 - least_eigenvalue(job, monitor);  // Of Jacobi's iteration.
+      correction_ = std::make_unique<Sweep>(scheme.omega.value_or(2 / (1 + std::sqrt(1 - radius * radius))), job);
+      patience_ = unaccelerated;
+      break;
+    }
+    case Scheme::Method::gauss_seidel:
+      correction_ = std::make_unique<Sweep>(1, job);
+      patience_ = unaccelerated;
+      break;
+    case Scheme::Method::jacobi:
+      correction_ = std::make_unique<Jacobi>(*grid_, job);
+      patience_ = unaccelerated;
+      break;
+  }
+}
+
+/// Of A over its diagonal, by conjugate gradients for as long as single precision lasts.
+double Method::least_eigenvalue(const Job& job, const Monitor& monitor) {
+  Jacobi jacobi(*grid_, job);
+  Conjugate lanczos;
+  const double start = job.restart().residual;
+  double residual = start;
+  for (int step = 0; residual > 1e-5 * start && step < patience_; ++step) {
+    if (monitor) monitor({});
+    jacobi.apply();
+    residual = lanczos.step(system_).residual;
+  }
+  job.restart();
+  return std::clamp(lanczos.least_eigenvalue(), 1e-12, 1.0);
+}
+
+}  // namespace multirung

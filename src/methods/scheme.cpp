@@ -1,0 +1,63 @@
+#include "methods/scheme.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "grid/frame.hpp"
+
+namespace multirung {
+namespace {
+
+using Method = Scheme::Method;
+
+constexpr std::array<std::string_view, 8> method_names{"auto",      "unfixed-bias", "multigrid",    "cg",
+                                                       "chebyshev", "sor",          "gauss-seidel", "jacobi"};
+
+Method method_named(const std::string& name) {
+  const auto* found = std::find(method_names.begin(), method_names.end(), name);
+  if (found != method_names.end()) return static_cast<Method>(found - method_names.begin());
+  std::string names;
+  for (const std::string_view known : method_names) names.append(", ").append(known);
+  throw std::invalid_argument("method is '" + name + "'; use one of" + names.substr(1));
+}
+
+bool takes_model(Method method) { return method <= Method::multigrid; }
+
+void require(bool holds, const std::string& complaint) {
+  if (!holds) throw std::invalid_argument(complaint);
+}
+
+}  // namespace
+
+Scheme::Scheme(const SetupOptions& options, int rank)
+    : method(method_named(options.method)),
+      model(options.model),
+      theta(options.theta.value_or(model.theta())),
+      omega(options.omega) {
+  require(options.device == "cpu", "device is '" + options.device + "'; this version has only \"cpu\"");
+  if (options.theta) {
+    require(method == Method::unfixed_bias, "theta belongs to the method unfixed-bias, and not to " + options.method);
+    require(theta >= 0 && theta <= 1, "theta is " + format_number(theta) + "; it must lie between 0 and 1");
+  }
+  if (omega) {
+    require(method == Method::sor, "omega belongs to the method sor, and not to " + options.method);
+    require(*omega > 0 && *omega < 2, "omega is " + format_number(*omega) + "; it must lie between 0 and 2");
+  }
+  if (!model.weights().architecture.is_network()) return;
+  require(method == Method::unfixed_bias,
+          "the model is a network (" + model.kind() + "), which only the method unfixed-bias takes");
+  require(model.weights().axes >= rank,
+          "the model has kernels of 2 axes, and the grid has 3; use conv2-3d or unet3-3d, or train one for 3 axes");
+}
+
+double Scheme::bytes_per_cell() const {
+  if (!needs_grid()) return 0;
+  const auto [kind, depth] = model.weights().architecture;
+  return static_cast<double>(sizeof(float)) * (4 + (kind == Architecture::Kind::unet ? 14 : depth));
+}
+
+std::string Scheme::subject() const {
+  return takes_model(method) ? "the model" : std::string(method_names[static_cast<int>(method)]);
+}
+
+}  // namespace multirung
