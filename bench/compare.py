@@ -72,9 +72,25 @@ def scaling(families: list[str], sizes: list[int], seed: int, threads: int, repe
     print(f"\nsquare2d at 64, median of 1000 calls: {1e3 * latency:.3f} ms")
 
 
+def against_classical(families: list[str], sizes: list[int], seed: int, threads: int, repeats: int) -> None:
+    print_header("family", "n", "seconds", "classical", "ratio", "iterations", "classical")
+    ratios = []
+    for family in families:
+        n = sizes[0] if family.endswith("2d") else sizes[1]
+        arguments = cases.make(family, n, seed).arguments()
+        calls = [partial(multirung.solve, **arguments, threads=threads, model=model) for model in (None, "classical")]
+        rounds = [[timeit.timeit(call, number=1) for call in calls] for _ in range(repeats)]
+        learned, classical = map(min, zip(*rounds, strict=True))
+        ratios.append(classical / learned)
+        counts = (call().iterations for call in calls)
+        print_row(family, n, f"{learned:.4f}", f"{classical:.4f}", f"{ratios[-1]:.2f}", *counts)
+    print(f"\nGeometric mean: {statistics.geometric_mean(ratios):.2f}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--scaling", action="store_true", help="multirung alone: time a cell at two sizes, and latency")
+    parser.add_argument("--classical", action="store_true", help="the learned cycle against the classical one")
     parser.add_argument(
         "--families", nargs="+", choices=cases.FAMILIES, help="default: all; with --scaling, cube3d and tank3d"
     )
@@ -96,7 +112,8 @@ def main() -> None:
     if args.scaling:
         scaling(args.families or ["cube3d", "tank3d"], args.sizes or [128, 384], *common)
     else:
-        against_hypre(args.families or list(cases.FAMILIES), args.sizes or [2049, 128], *common)
+        compare = against_classical if args.classical else against_hypre
+        compare(args.families or list(cases.FAMILIES), args.sizes or [2049, 128], *common)
 
 
 if __name__ == "__main__":

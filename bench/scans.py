@@ -13,7 +13,7 @@ import os
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
 
@@ -100,10 +100,13 @@ def race(scan: Path, label: str, folder: Path, args: argparse.Namespace) -> None
     tau = run_ours(args.program, scan, label, "--tol", "1e-10").tau
     theirs = fastest(*(bench.run_to_four_digits(name, tau, args.hypre_tol) for name in args.amg))
     ours = run_ours(args.program, scan, label)
+    classical = run_ours(args.program, scan, label, "--model", "classical")
     for _ in range(args.repeats - 1):
+        classical = fastest(classical, run_ours(args.program, scan, label, "--model", "classical"))
         theirs = fastest(theirs, bench.run(theirs.solver))
         ours = fastest(ours, run_ours(args.program, scan, label))
     show(ours)
+    show(replace(classical, solver="multirung, classical"))
     show(theirs)
     if args.others is None:
         return

@@ -156,7 +156,7 @@ class NetworkTrainer {
 
   void run_stage(std::deque<Lesson>& lessons, int steps, Keeper& keeper) {
     const bool is_stack = model_.architecture.kind == Kind::conv;
-    Adam adam(parameters_.size(), is_stack ? 4e-3 : 1e-3, steps);
+    Adam adam(parameters_.size(), is_stack ? 4e-3 : is_paper_ ? 1e-3 : 1e-2, steps);
     for (int step = 0; step < steps; ++step) {
       std::vector<double> gradient(parameters_.size());
       for (int sample = 0; sample < batch(); ++sample) {

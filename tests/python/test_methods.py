@@ -127,3 +127,13 @@ def test_a_method_has_the_same_bits_at_any_thread_count(method):
 def test_options_that_do_not_fit_are_refused(options, message):
     with pytest.raises(ValueError, match=message):
         mr.Solver(shape=(4, 4, 4), **options)
+
+
+@pytest.mark.parametrize("weights", WEIGHTS)
+def test_any_weights_give_the_right_tortuosity(weights):
+    rng = np.random.default_rng(2)
+    image = rng.random((20, 22, 24)) < 0.5
+    exact = mr.tortuosity(image, tol=1e-12, model="classical").tau
+    for _ in range(10):
+        model = cycle_with(lambda: WEIGHTS[weights](rng, ()))
+        assert mr.tortuosity(image, model=model).tau == pytest.approx(exact, rel=1e-5)
