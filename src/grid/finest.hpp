@@ -33,6 +33,8 @@ class Finest {
   /// With `start`, u is first set to the fixed values, and to the start in free cells. A value that is not finite, in a
   /// cell where it matters, makes the residual's norm so.
   virtual TrueNorms true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) = 0;
+  /// Brings u up to date, if it lacks a step. `true_residual` does so too.
+  virtual void settle(Iterate /*u*/) {}
   virtual Products measure(bool with_step) = 0;
   virtual Step advance(float a, float b, Iterate u, double unit) = 0;
 };

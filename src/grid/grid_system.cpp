@@ -27,6 +27,7 @@ TrueNorms GridSystem::begin(const FieldRows& start) {
 TrueNorms GridSystem::recompute_residual(double expected) {
   if (!sealed_.regions().empty()) {
     const auto timer = profile_.time(0, "remove means");
+    level_.settle(u_);
     sealed_.remove_means([&](Index k, Index j) { return u_.row(k, j); });
   }
   const auto timer = profile_.time(0, "true residual");

@@ -215,6 +215,13 @@ class Passes final : public GridPasses {
             sums[3]};
   }
 
+  void add_step(const Traversal& traversal, const float* p, Iterate u, double unit) const override {
+    traversal.run({}, [&](const Tile& tile) {
+      add_step_tile(traversal.layout(), p, u, unit, tile);
+      return Sums{};
+    });
+  }
+
   Step advance(const GridOperator& A, WorkVectors vectors, float a, float b, const Iterate* u,
                double unit) const override {
     const Sums sums = with_finest_stencil(A, [&](const auto& stencil) {

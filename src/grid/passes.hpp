@@ -48,6 +48,9 @@ class GridPasses {
   virtual Step advance(const GridOperator& A, WorkVectors vectors, float a, float b, const Iterate* u,
                        double unit) const = 0;
 
+  /// u += unit p
+  virtual void add_step(const Traversal& traversal, const float* p, Iterate u, double unit) const = 0;
+
  protected:
   ~GridPasses() = default;
 };

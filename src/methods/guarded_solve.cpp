@@ -46,20 +46,16 @@ class GuardedSolve {
                               options_.max_iterations ? limit : std::min(limit, usual_limit), options_.monitor);
   }
 
-  /// The error's estimate comes from the cycle itself. A foreign one may leave some modes untouched, so it is believed
-  /// only where it converged as a good cycle does, in a medium where no large error can hide behind a small residual.
+  /// The error's estimate comes from the cycle itself. A foreign one may leave some modes untouched, so the classical
+  /// cycle has the last word on its answer.
   Attempt run_cycle(const TrueNorms& start) {
     constexpr int longest_trial = 150;
-    constexpr int quick = 20;
     const CycleWeights& weights = scheme_.model.weights().cycle;
     Cycle cycle(job_.hierarchy, weights, job_.profile);
     Report report =
         conjugate_gradient(job_.system, cycle, start, goal_, std::min(limit_, longest_trial), options_.monitor);
     if (!(report.residual < std::numeric_limits<double>::infinity())) return {Ending::diverged, std::move(report)};
-    const bool is_own = weights == Model().weights().cycle;
-    const bool is_believed =
-        is_own || (report.iterations > 0 && report.iterations <= quick && job_.medium.contrast <= 1e3);
-    const bool is_over = report.succeeded() ? is_believed : report.iterations == limit_;
+    const bool is_over = report.succeeded() ? weights == Model().weights().cycle : report.iterations == limit_;
     return {is_over ? Ending::done : Ending::stalled, std::move(report)};
   }
 

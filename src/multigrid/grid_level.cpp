@@ -100,6 +100,10 @@ TrueNorms GridLevel::true_residual(const RightSide& b, const FieldRows* start, I
   return dispatch<GridPasses>().true_residual(A_.traversal(), b, first, u, unit, {work().r});
 }
 
+void GridLevel::settle(Iterate u) {
+  if (owed_unit_ != 0) dispatch<GridPasses>().add_step(A_.traversal(), work().p, u, std::exchange(owed_unit_, 0));
+}
+
 Step GridLevel::advance(float a, float b, Iterate u, double unit) {
   const bool pays = owed_unit_ != 0;
   owed_unit_ = pays ? 0 : unit;

@@ -27,6 +27,7 @@ class GridLevel final : public Level, public Finest {
   [[nodiscard]] LevelInfo info() const override;
 
   TrueNorms true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) override;
+  void settle(Iterate u) override;
   Products measure(bool with_step) override;
   Step advance(float a, float b, Iterate u, double unit) override;
 

@@ -102,6 +102,8 @@ def test_the_answer_is_that_of_a_direct_solve(rank, seed):
     assert relative_error(result.u[system.free], system.solve()[system.free]) < 1e-7
     assert np.array_equal(result.u[~system.free], system.held[~system.free])
     assert result.sealed_regions == len(system.sealed)
+    u = result.u[system.free]
+    assert all(abs(u[region].mean()) <= 1e-13 * np.abs(u).max() for region in system.sealed)
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -39,10 +39,10 @@ def test_a_network_learns_a_geometry_on_which_it_diverged():
 
 
 def test_the_papers_recipe_holds_theta_and_the_rate_recipe_learns_it():
-    paper, ours = (mr.train(kind="conv1", recipe=recipe, size=17) for recipe in ("paper", "rate"))
+    paper, ours = (mr.train(kind="conv1", recipe=recipe, size=33, steps=1000) for recipe in ("paper", "rate"))
     assert paper.theta == 0.8 > ours.theta
-    radii = [mr.certify(model, cells=box(17, 17)).spectral_radius for model in (ours, paper)]
-    assert radii[0] < radii[1] < np.cos(np.pi / 16)
+    radii = [mr.certify(model, cells=box(33, 33)).spectral_radius for model in (ours, paper)]
+    assert radii[0] < radii[1] < np.cos(np.pi / 32)
 
 
 @pytest.mark.parametrize("kind", ["cycle", "conv2", "unet2"])
