@@ -12,7 +12,7 @@ from ._arguments import as_array, core_problem, shape_of_sources
 from ._model import Model, ModelSource
 from ._solver import core_options
 
-_STOPPING = ("tol", "max_iterations", "imbalance", "guess")
+_HOW_TO_SOLVE = ("tol", "max_iterations", "imbalance", "guess", "method", "omega", "device")
 
 
 class TrainedModel(Model):
@@ -35,11 +35,22 @@ class Certificate:
     """How far the estimate moved when the steps were last doubled."""
     steps: int
     converges: bool
-    """Whether the estimate is below 1 by more than that."""
+    """Whether the estimate is below 1 by more than that. It is also the certificate's truth value."""
+
+    def __bool__(self) -> bool:
+        return self.converges
+
+
+def _whole(number: int | None) -> int | None:
+    return None if number is None else operator.index(number)
 
 
 def _example(arguments: Mapping[str, Any]) -> tuple[_core.Problem, Any, Any]:
-    left = {name: part for name, part in arguments.items() if name not in _STOPPING}
+    if not isinstance(arguments, Mapping):
+        raise ValueError("give a problem as the keywords of solve, such as cells=..., or as a dict of them")
+    if "model" in arguments:
+        raise ValueError("model is no part of a problem; for the weights to begin with, give start")
+    left = {name: part for name, part in arguments.items() if name not in _HOW_TO_SOLVE}
     f, value = (as_array(name, left.pop(name, None), 0.0) for name in ("f", "value"))
     left["shape"] = shape_of_sources(left.get("shape"), left.get("cells"), f, value)
     return core_problem(**left), f, value
@@ -73,7 +84,7 @@ def train(
         families: The built-in problems to use. By default all that suit the kind and the recipe.
         axes: Their number of axes, for a network.
         size: Their cells along an axis.
-        theta: Holds a network's theta at this value.
+        theta: Holds a network's theta at this value, in the start too.
         steps: By default as many as fit a fixed amount of work, which is about a minute.
         seed: The same seed and arguments give the same model.
         threads: By default OpenMP's count.
@@ -96,10 +107,10 @@ def train(
             recipe,
             None if start is None else Model(start)._core,
             [families] if isinstance(families, str) else list(families),
-            axes,
-            size,
-            theta,
-            steps,
+            _whole(axes),
+            _whole(size),
+            None if theta is None else float(theta),
+            _whole(steps),
             operator.index(seed) % 2**64,
             operator.index(threads or 0),
             follow,
@@ -119,6 +130,7 @@ def train(
 
 def certify(
     model: ModelSource | None = None,
+    arguments: Mapping[str, Any] | None = None,
     *,
     method: str = "unfixed-bias",
     theta: float | None = None,
@@ -127,9 +139,9 @@ def certify(
     threads: int | None = None,
     **problem: Any,
 ) -> Certificate:
-    """Estimates the spectral radius of a stationary method on one geometry, given as for `solve`.
+    """Estimates the spectral radius of a stationary method on one geometry, given as for `solve` or in a dict.
 
     For the unfixed-bias iterator it is that of the whole state, u and the bias. `steps` bounds the power iteration.
     """
     options = core_options(threads, method, model, theta, omega, "cpu")
-    return Certificate(*_core.certify(_example(problem)[0], options, steps))
+    return Certificate(*_core.certify(_example({**(arguments or {}), **problem})[0], options, _whole(steps)))

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 
 namespace multirung {
 
@@ -92,7 +93,7 @@ class Traversal::Pass {
 Traversal::Traversal(const Layout& layout, const Team& team)
     : layout_(layout),
       team_(team),
-      spans_(layout.n[0] * layout.n[1], Span{Range::covering(0, layout.n[2])}),
+      spans_(layout.n[0] * layout.n[1], Span{{Range::covering(0, layout.n[2])}}),
       work_before_(layout.n[0] + 1),
       plane_sums_(layout.n[0]) {
   count_work();
@@ -119,11 +120,20 @@ Index Traversal::narrow(const T* marks) {
     for (Index row = begin; row < end; ++row) {
       const T* odd = marks + layout_.row(row / layout_.n[1], row % layout_.n[1]);
       const auto empty = [&](Index i) {
-        return count_marks(odd + i, vector_width) + count_marks(odd + layout_.half + i, vector_width) == 0;
+        constexpr std::array<T, Stretch::grain> none{};
+        return std::memcmp(odd + i, &none, sizeof none) == 0 &&
+               std::memcmp(odd + layout_.half + i, &none, sizeof none) == 0;
       };
       Span& span = spans_[row];
-      while (span.begin < span.end && empty(span.begin)) span.begin += vector_width;
-      while (span.begin < span.end && empty(span.end - vector_width)) span.end -= vector_width;
+      while (span.begin < span.end && empty(span.begin) && empty(span.begin + Stretch::grain))
+        span.begin += vector_width;
+      while (span.begin < span.end && empty(span.end - vector_width) && empty(span.end - Stretch::grain))
+        span.end -= vector_width;
+      span.occupied = 0;
+      for (Index i = span.begin; i < span.end; i += Stretch::grain) {
+        const bool is_occupied = (i >= span.open.begin && i < span.open.end) || !empty(i);
+        span.occupied |= std::uint64_t{is_occupied} << (i / Stretch::grain % 64);
+      }
       const Range open = span.open.empty() ? Range{span.end, span.end} : span.open;
       for (const T* half : {odd, odd + layout_.half}) {
         count += count_marks(half + span.begin, open.begin - span.begin) + (open.end - open.begin) +
@@ -141,7 +151,7 @@ template Index Traversal::narrow(const std::uint16_t*);
 template Index Traversal::narrow(const float*);
 
 void Traversal::narrow_to(FunctionRef<Range(Index)> range_of_row) {
-  for (Index row = 0; row < std::ssize(spans_); ++row) spans_[row] = {range_of_row(row)};
+  for (Index row = 0; row < std::ssize(spans_); ++row) spans_[row] = {{range_of_row(row)}};
   count_work();
 }
 

@@ -36,8 +36,16 @@ struct Range {
   std::int32_t end = 0;
 };
 
+/// A range that may have gaps with no unknowns.
+struct Stretch : Range {
+  static constexpr Index grain = 8;
+
+  /// Bit (i / grain) % 64 is set if place i has an unknown. In a long row, places share bits.
+  std::uint64_t occupied = ~std::uint64_t{0};
+};
+
 /// The part of a row that holds unknowns. Kernels skip the rest.
-struct Span : Range {
+struct Span : Stretch {
   /// The part of that where a simpler kernel will do, if any.
   Range open{};
 };

@@ -29,7 +29,8 @@ class Certify : public Command {
     context.console.say(
         fmt::format("spectral radius {:.6f} +- {:.1e}, an estimate from {} steps of power iteration\n{}",
                     found.spectral_radius, found.uncertainty, found.steps,
-                    found.converges ? "below 1: it should converge on this geometry for any right side"
+                    found.converges ? "below 1: it should converge on this geometry for any right side, though a solve "
+                                      "falls back if that is too slow"
                     : diverges      ? "above 1: it diverges here, and a solve would fall back"
                                     : "too near 1 to tell; more --steps may decide"));
     context.console.json() = {{"spectral_radius", found.spectral_radius},

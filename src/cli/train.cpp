@@ -55,6 +55,7 @@ class Train : public Command {
     console.say(fmt::format("{} after {} steps and {:.1f} s\n  rate {:.5g}, from {:.5g}{}\nwrote {}",
                             result.model.kind(), result.steps, result.seconds, result.rate, result.start_rate,
                             result.rate < result.start_rate ? "" : ": no gain, so the start is kept", output_));
+    if (result.rate >= 1) console.say("it does not converge on these problems, so a solve would fall back");
     console.json() = {{"kind", result.model.kind()}, {"theta", result.model.theta()}, {"start_rate", result.start_rate},
                       {"rate", result.rate},         {"steps", result.steps},         {"seconds", result.seconds},
                       {"outputs", {output_}}};

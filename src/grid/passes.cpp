@@ -98,7 +98,7 @@ template <class Exact>
     const double* next_source = b.f().row_address(tile.k + 1, j);
     const double* next_u = u.row(tile.k + 2, j);
     float* to = r.field != nullptr ? r.field + row : reinterpret_cast<float*>(rooms.get(tile, 3));
-    const auto balance_part = [&](const auto& A, const Range& part) {
+    const auto balance_part = [&](const auto& A, const auto& part) {
       in_order(layout, part, [&](Index x) {
         if (r.field == nullptr && !any(load_bytes<Floats>(exact.kinds + start + x))) return;
         const auto finish = [&](Index first_count, Index second_count) {
@@ -146,7 +146,7 @@ MULTIRUNG_KERNEL void add_steps(double* values, Index length, Index i, double un
                                 const Tile& tile) {
   for_each_row(layout, tile, [&](Index row, Index j, Span span) {
     double* values = u != nullptr ? u->row(tile.k, j) : nullptr;
-    for (Index i = span.begin; i < span.end; i += float_lanes) {
+    for_each_place(span, [&](Index i) {
       std::array<Floats, 2> earlier{};
       std::array<Floats, 2> p{};
       for (const int parity : {0, 1}) {
@@ -155,20 +155,20 @@ MULTIRUNG_KERNEL void add_steps(double* values, Index length, Index i, double un
         store(v.p + at, p[parity] = a * load<Floats>(v.z + at) + b * earlier[parity]);
       }
       prefetch<2 * float_lanes>(v.r + row + 2 * i - layout.plane);
-      if (values == nullptr) continue;
+      if (values == nullptr) return;
       add_steps(values, layout.n[2], i, unit, p, earlier);
       prefetch<2 * float_lanes>(values + u->plane + 2 * i);
-    }
+    });
   });
 }
 
 [[gnu::flatten]] void add_step_tile(const Layout layout, const float* p, Iterate u, double unit, const Tile& tile) {
   for_each_row(layout, tile, [&](Index row, Index j, Span span) {
-    for (Index i = span.begin; i < span.end; i += float_lanes) {
+    for_each_place(span, [&](Index i) {
       const std::array step{load<Floats>(p + layout.site(row, 0, i).at), load<Floats>(p + layout.site(row, 1, i).at)};
       add_steps(u.row(tile.k, j), layout.n[2], i, unit, step, {});
       prefetch<2 * float_lanes>(p + row + 2 * i + layout.plane);
-    }
+    });
   });
 }
 

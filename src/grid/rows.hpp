@@ -1,8 +1,7 @@
 // Working on rows in double precision, whose cells lie in natural order.
 #pragma once
 
-#include "backend/lanes.hpp"
-#include "backend/traversal.hpp"
+#include "backend/places.hpp"
 
 namespace multirung {
 inline namespace MULTIRUNG_ISA {
@@ -25,11 +24,12 @@ class Rooms {
   Buffer<double> buffer_;
 };
 
-/// Calls `visit(x)` for each vector of consecutive cells in a span.
-template <class Visit>
-MULTIRUNG_KERNEL void in_order(const Layout& layout, const Range& span, const Visit& visit) {
-  const Index end = layout.n[2] < 2 * Index{span.end} ? layout.n[2] : 2 * Index{span.end};
-  for (Index x = 2 * Index{span.begin}; x < end; x += float_lanes) visit(x);
+/// Calls `visit(x)` for each vector of consecutive cells in a range.
+template <class Part, class Visit>
+MULTIRUNG_KERNEL void in_order(const Layout& layout, const Part& part, const Visit& visit) {
+  const Index end = layout.n[2] < 2 * Index{part.end} ? layout.n[2] : 2 * Index{part.end};
+  const auto from = [&](Index x) { return x + 2 * gap_at(part, x >> 1); };
+  for (Index x = from(2 * Index{part.begin}); x < end; x = from(x + float_lanes)) visit(x);
 }
 
 }  // namespace MULTIRUNG_ISA

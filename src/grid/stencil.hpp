@@ -6,6 +6,7 @@
 
 #include "backend/lanes.hpp"
 #include "backend/layout.hpp"
+#include "backend/places.hpp"
 #include "grid/coefficients.hpp"
 
 namespace multirung {
@@ -244,7 +245,7 @@ template <class General, class Open, class Visit>
 MULTIRUNG_KERNEL void for_each_part(const General& general, const Open& open, Span span, const Visit& visit) {
   // One call for each stencil keeps the code small.
   for (Range part{span.begin, span.open.empty() ? span.end : span.open.begin};; part = {span.open.end, span.end}) {
-    if (!part.empty()) visit(general, part);
+    if (!part.empty()) visit(general, Stretch{part, span.occupied});
     if (span.open.empty() || part.begin == span.open.end) return;
     visit(open, span.open);
   }
@@ -260,8 +261,8 @@ MULTIRUNG_KERNEL void for_each_part(const Stencil& A, Span span, const Visit& vi
 template <class Stencil, class Visit>
 MULTIRUNG_KERNEL void for_each_pair(const Stencil& A, const Tile& tile, const Visit& visit) {
   for_each_row(A.layout, tile, [&, k = tile.k](Index row, Index j, Span span) {
-    for_each_part(A, span, [&](const auto& local, Range part) {
-      for (Index i = part.begin; i < part.end; i += float_lanes) visit(local, row, (k + j) & 1, i);
+    for_each_part(A, span, [&](const auto& local, const auto& part) {
+      for_each_place(part, [&](Index i) { visit(local, row, (k + j) & 1, i); });
     });
   });
 }

@@ -29,9 +29,7 @@ Attempt watched_run(System& system, FunctionRef<Step()> step, const TrueNorms& s
       target = residual * std::clamp(0.5 * watch.goal.error / verdict.error_estimate, drift, 0.5);
     }
     if (report.iterations == watch.max_iterations) return {Ending::out_of_iterations, report};
-    if (report.iterations - last_gain > watch.patience) {
-      return {residual > start.residual ? Ending::diverged : Ending::stalled, report};
-    }
+    if (report.iterations - last_gain > watch.patience) return {Ending::stalled, report};
     if (watch.monitor) watch.monitor({report.iterations, residual / scale});
 
     residual = step().residual;

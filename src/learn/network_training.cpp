@@ -16,8 +16,8 @@ using Kind = Architecture::Kind;
 /// One geometry, with the answer that a random start is compared with.
 struct Lesson {
   Lesson(const Example& example, double shift, const ModelWeights& model, int threads)
-      : solver(shifted_solver(example.problem, shift, threads)),
-        answer(exact_answer(solver, example.sources)),
+      : answer(exact_answer(shifted_solver(example.problem, shift, threads), example.sources)),
+        solver(shifted_solver(without_drive(example.problem), shift, threads)),
         unrolled(solver, model) {}
 
   /// A start of unit noise, less the answer. That is scaled into [-1, 1], and a sealed region has no mean to lose.
@@ -32,8 +32,25 @@ struct Lesson {
     return error;
   }
 
-  GridSolver solver;
+  /// The mean factor of the steps that bring the error down to 1e-8. Beyond `most_steps`, the last rate is taken to
+  /// last.
+  [[nodiscard]] double rate_of_a_solve(const Model& model, int most_steps, Random& random) const {
+    constexpr double goal = 1e-8;
+    const CellValues first = first_error(random);
+    ErrorRun run(solver, {{.method = "unfixed-bias", .model = model}, 0}, first);
+    std::vector<double> errors{1};
+    while (errors.back() > goal && errors.back() < 1 / goal && std::ssize(errors) <= most_steps)
+      errors.push_back(run.step());
+    const std::size_t steps = errors.size() - 1;
+    if (!(errors.back() > goal)) return std::pow(errors.back(), 1 / static_cast<double>(steps));
+    const std::size_t late = steps - steps / 2;
+    const double last_rate = std::pow(errors.back() / errors[steps / 2], 1 / static_cast<double>(late));
+    if (last_rate >= 1) return last_rate;
+    return std::pow(goal, 1 / (static_cast<double>(steps) + std::log(goal / errors.back()) / std::log(last_rate)));
+  }
+
   CellValues answer;
+  GridSolver solver;
   Unrolled unrolled;
 };
 
@@ -77,10 +94,12 @@ class NetworkTrainer {
       : options_(options),
         equation_(equation),
         is_paper_(options.recipe == "paper"),
+        has_examples_(!examples.empty()),
         random_(options.seed),
         model_(options.start ? options.start->weights()
                              : fresh_weights(options, axes_for(examples, options), random_)) {
     model_.axes = axes_for(examples, options);
+    model_.theta = options.theta.value_or(model_.theta);
     for (Example example : examples) {
       example.problem.shape = grid_shape(example.problem, example.sources);
       final_.emplace_back(example, 0, model_, options.threads);
@@ -88,7 +107,7 @@ class NetworkTrainer {
     if (examples.empty()) final_ = built_in(options.size.value_or(usual_size()));
     parameters_.assign(model_.kernels.begin(), model_.kernels.end());
     for (int i = 0; i < model_.kernel_size(); ++i) parameters_[i] *= model_.theta;
-    parameters_.push_back(1 - options.theta.value_or(model_.theta));
+    parameters_.push_back(1 - model_.theta);
   }
 
   Training run(const std::string& record) {
@@ -139,7 +158,9 @@ class NetworkTrainer {
     const auto [kind, depth] = model_.architecture;
     const Index reach = kind == Kind::conv ? depth + 1 : 5 * ((1 << depth) - 1);
     const Index most = std::max<Index>(50'000'000 / lesson.answer.values.size(), 2);
-    return static_cast<int>(std::min(3 * longest_side(lesson) / (2 * reach) + (kind == Kind::conv ? 4 : 1), most));
+    const Index crossing = 3 * longest_side(lesson) / (2 * reach) + (kind == Kind::conv ? 4 : 1);
+    // Pores and contrast have slow modes that a short run does not see.
+    return static_cast<int>(std::min(std::max<Index>(crossing, has_examples_ ? 24 : 0), most));
   }
 
   std::deque<Lesson> built_in(int n) {
@@ -184,15 +205,20 @@ class NetworkTrainer {
     }
   }
 
-  /// On the same samples each time. For the rate recipe they run longer than any in training, so that a slowly growing
-  /// mode shows.
+  /// On the same samples each time. They run longer than any in training, so that a slowly growing mode shows, and for
+  /// the caller's own problems as far as a solve would.
   double rate() {
     Random random(options_.seed, 1);
-    const std::size_t count = std::min<std::size_t>(final_.size(), 6);
+    const Index count = has_examples_ ? std::ssize(final_) : 6;
     double sum = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      const int steps = (is_paper_ ? 2 : 3) * fewest_steps(final_[i]);
-      sum += final_[i].unrolled.loss(Loss::log_rate, weights(), final_[i].first_error(random), steps, {}, tape_);
+    for (Index i = 0; i < count; ++i) {
+      Lesson& lesson = final_[i];
+      const int steps = (is_paper_ ? 2 : 3) * fewest_steps(lesson);
+      const auto affordable =
+          static_cast<int>(std::min<Index>(200'000'000 / count / lesson.answer.values.size(), 2000));
+      sum += has_examples_
+                 ? std::log(lesson.rate_of_a_solve(Model(to_model()), std::max(steps, affordable), random))
+                 : lesson.unrolled.loss(Loss::log_rate, weights(), lesson.first_error(random), steps, {}, tape_);
     }
     return std::exp(sum / static_cast<double>(count));
   }
@@ -205,8 +231,8 @@ class NetworkTrainer {
     ModelWeights model = model_;
     model.theta = std::round((1 - parameters_.back()) * 1e6) / 1e6;
     for (std::size_t i = 0; i < model.kernels.size(); ++i) {
-      model.kernels[i] =
-          static_cast<float>(parameters_[i] / (static_cast<int>(i) < model.kernel_size() ? model.theta : 1));
+      model.kernels[i] = static_cast<float>(
+          parameters_[i] / (static_cast<int>(i) < model.kernel_size() && model.theta > 0 ? model.theta : 1));
     }
     return model;
   }
@@ -214,6 +240,7 @@ class NetworkTrainer {
   const TrainOptions& options_;
   Equation equation_;
   bool is_paper_;
+  bool has_examples_;
   Random random_;
   ModelWeights model_;
   std::deque<Lesson> final_;

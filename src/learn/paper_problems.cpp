@@ -77,14 +77,13 @@ GridSolver shifted_solver(const Problem& problem, double shift, int threads) {
   Setup setup(threads, none);
   Medium medium = setup.read(problem);
   std::for_each_n(medium.c.data(), medium.c.size(), [=](double& c) { c += shift; });
-  Scheme on_a_grid;
-  on_a_grid.method = Scheme::Method::unfixed_bias;
-  return {std::move(medium), on_a_grid, setup};
+  GridSolver solver(std::move(medium), {{.method = "jacobi"}, 0}, setup);  // So that its finest level is a grid.
+  solver.scheme = {{.model = "classical"}, 0};
+  return solver;
 }
 
-CellValues exact_answer(GridSolver& solver, const Sources& sources) {
+CellValues exact_answer(GridSolver solver, const Sources& sources) {
   CellValues u(solver.medium().n);
-  solver.scheme = {{.model = "classical"}, 0};
   Report report = solver.solve(u.iterate, sources, {.tol = 1e-12, .imbalance = Imbalance::remove});
   if (!report.succeeded()) throw ConvergenceError({std::move(report), solver.medium().frame.shape(), {}});
   return u;

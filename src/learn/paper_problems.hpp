@@ -34,6 +34,6 @@ struct Equation {
 GridSolver shifted_solver(const Problem& problem, double shift, int threads);
 
 /// To double precision's limit.
-CellValues exact_answer(GridSolver& solver, const Sources& sources);
+CellValues exact_answer(GridSolver solver, const Sources& sources);
 
 }  // namespace multirung

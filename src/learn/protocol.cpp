@@ -109,7 +109,8 @@ class IterateMultigrid {
 Instance::Instance(PaperProblem made, const Equation& equation)
     : made_(std::move(made)),
       solver_(shifted_solver(made_.example().problem, equation.shift(made_.extents[0]), 1)),
-      answer_(exact_answer(solver_, made_.example().sources)),
+      answer_(exact_answer(shifted_solver(made_.example().problem, equation.shift(made_.extents[0]), 1),
+                           made_.example().sources)),
       first_error_(made_.extents) {
   for (Index i = 0; i < answer_.values.size(); ++i) first_error_.values[i] = made_.start - answer_.values[i];
 }

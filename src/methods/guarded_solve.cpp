@@ -27,13 +27,15 @@ class GuardedSolve {
     auto [ending, report] = is_default ? run_cycle(start) : run_method(start);
     if (ending == Ending::done) return report;
 
-    const TrueNorms from = ending == Ending::diverged ? job_.restart() : job_.system.recompute_residual(0);
+    const bool is_lost =
+        ending == Ending::diverged || (ending == Ending::stalled && report.history.back() > report.history.front());
+    const TrueNorms from = is_lost ? job_.restart() : job_.system.recompute_residual(0);
     Report rest = run_classical(from, limit_ - report.iterations);
-    if (ending == Ending::diverged || rest.iterations > 0) {
+    if (is_lost || rest.iterations > 0) {
       rest.fallback = scheme_.subject() + (ending == Ending::diverged ? " diverged" : " stalled") + " at iteration " +
                       std::to_string(report.iterations) + ", and the classical cycle went on";
     }
-    if (ending != Ending::diverged) report.history.back() = rest.history.front();
+    if (!is_lost) report.history.back() = rest.history.front();
     report.history.insert(report.history.end(), rest.history.begin() + 1, rest.history.end());
     rest.history = std::move(report.history);
     rest.iterations += report.iterations;

@@ -23,9 +23,9 @@ Method::Method(const Scheme& scheme, const Job& job, const Monitor& monitor) : s
       break;
     case Scheme::Method::unfixed_bias:
       correction_ = std::make_unique<UnfixedBias>(scheme, *grid_, job);
-      patience_ = scheme.theta == 0                                  ? unaccelerated
-                  : scheme.model.weights().architecture.is_network() ? 100 + 4 * n
-                                                                     : of_a_cycle / scheme.theta;
+      patience_ = scheme.theta == 0 ? unaccelerated : 100 + 4 * n;
+      if (scheme.theta > 0 && !scheme.model.weights().architecture.is_network())
+        patience_ = std::min(patience_, of_a_cycle / scheme.theta);
       break;
     case Scheme::Method::cg:
       correction_ = std::make_unique<Jacobi>(*grid_, job);
@@ -52,16 +52,18 @@ Method::Method(const Scheme& scheme, const Job& job, const Monitor& monitor) : s
   }
 }
 
-/// Of A over its diagonal, by conjugate gradients for as long as single precision lasts.
+/// Of A over its diagonal, by conjugate gradients. They go as far as a solve would, and so meet each mode that it does.
 double Method::least_eigenvalue(const Job& job, const Monitor& monitor) {
   Jacobi jacobi(*grid_, job);
   Conjugate lanczos;
-  const double start = job.restart().residual;
-  double residual = start;
-  for (int step = 0; residual > 1e-5 * start && step < patience_; ++step) {
+  TrueNorms latest = job.restart();
+  const double goal = 1e-9 * latest.residual;
+  double residual = latest.residual;
+  for (int step = 0; residual > std::max(goal, 100 * latest.rounding) && step < patience_; ++step) {
     if (monitor) monitor({});
     jacobi.apply();
     residual = lanczos.step(system_).residual;
+    if (residual <= 1e-3 * latest.residual) latest = system_.recompute_residual(residual);
   }
   job.restart();
   return std::clamp(lanczos.least_eigenvalue(), 1e-12, 1.0);

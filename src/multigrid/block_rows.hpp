@@ -17,8 +17,8 @@ struct BlockRow {
       for (Index fine_j = blocks.first(1, j); fine_j < blocks.last(1, j); ++fine_j) {
         const Span own = fine.span(fine_k, fine_j);
         if (own.empty()) continue;
-        span =
-            count == 0 ? own : Span{{smaller(span.begin, own.begin), larger(span.end, own.end)}, span.open & own.open};
+        const Range both{smaller(span.begin, own.begin), larger(span.end, own.end)};
+        span = count == 0 ? own : Span{{both, span.occupied | own.occupied}, span.open & own.open};
         places[count] = {fine_k, fine_j, 0};
         starts[count++] = fine.layout().row(fine_k, fine_j);
       }

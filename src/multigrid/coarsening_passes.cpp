@@ -131,14 +131,14 @@ template <class Stencil>
       }
     };
     coarse.begin(rows.k, rows.j);
-    for (Index i = rows.span.begin; i < rows.span.end; i += float_lanes) {
-      if (coarse.is_open(i)) continue;
+    for_each_place(rows.span, [&](Index i) {
+      if (coarse.is_open(i)) return;
       BlockSums sums;
       add_parity(i, 0, sums);
       if (!blocks.coarsens(2)) coarse.put(i, 0, std::exchange(sums, {}));
       add_parity(i, 1, sums);
       coarse.put(i, 1, sums);
-    }
+    });
   });
   return coarse.splits();
 }

@@ -101,8 +101,8 @@ template <bool is_split, class Stencil>
   for_each_block_row(fine, transfer.blocks, tile, [&](const BlockRow& rows) {
     float* to = transfer.residual + transfer.row(rows.k, rows.j);
     const int layers = is_split ? transfer.layers(rows.k, rows.j) : 1;
-    for_each_part(stencil, rows.span, [&](const auto& A, Range part) {
-      for (Index i = part.begin; i < part.end; i += float_lanes) {
+    for_each_part(stencil, rows.span, [&](const auto& A, const auto& part) {
+      for_each_place(part, [&](Index i) {
         PieceSums sums;
         for (int piece = 0; piece < layers; ++piece) sums[piece] = {};
         for (int row = 0; row < rows.count; ++row) {
@@ -113,7 +113,7 @@ template <bool is_split, class Stencil>
           store_blocks(coarse, pairs, to + piece * coarse.pitch, i, sums[piece][0], sums[piece][1]);
         }
         prefetch<float_lanes>(to + i + coarse.plane);
-      }
+      });
     });
   });
 }
@@ -127,8 +127,8 @@ template <bool is_split, class Stencil>
     const Triple block = transfer.blocks.block_of({tile.k, j, 0});
     const float* from = transfer.correction + transfer.row(block[0], block[1]);
     const int layers = is_split ? transfer.layers(block[0], block[1]) : 1;
-    for_each_part(stencil, span, [&](const auto& A, Range part) {
-      for (Index i = part.begin; i < part.end; i += float_lanes) {
+    for_each_part(stencil, span, [&](const auto& A, const auto& part) {
+      for_each_place(part, [&](Index i) {
         const auto of_piece = [&](int piece, int parity) {
           const float* layer = from + piece * coarse.pitch;
           return pairs ? load_in_order(coarse, layer, i) : load<Floats>(layer + coarse.site(0, parity, i).at);
@@ -144,7 +144,7 @@ template <bool is_split, class Stencil>
           store(u + at, where(A.template active<Floats>(at), load<Floats>(u + at) + weight * correction));
         }
         prefetch<float_lanes>(from + i + coarse.plane);
-      }
+      });
     });
   });
 }

@@ -55,6 +55,24 @@ def test_the_methods_rank_as_theory_says(shape):
     assert count["multigrid"] <= 10 < count["cg"] < count["chebyshev"]
 
 
+@pytest.mark.parametrize("sides", [mr.Dirichlet(0), mr.Periodic()])
+def test_sor_and_chebyshev_find_their_best_parameters(sides):
+    n = 120
+    least = 1 - np.cos(np.pi / n) if isinstance(sides, mr.Dirichlet) else (1 - np.cos(2 * np.pi / n)) / 2
+    step = np.sqrt(2 * least)
+    for method, gap in [("sor", 2 * step), ("chebyshev", step)]:
+        radius = mr.certify(method=method, shape=(n, n), sides=sides, steps=3000).spectral_radius
+        assert 1 - radius == pytest.approx(gap, rel=0.2)
+
+
+@pytest.mark.parametrize("theta", [1e-300, 1e-6, 1e-2])
+def test_a_tiny_theta_does_not_run_for_ever(theta):
+    assert (
+        check({"shape": (33, 33), "cells": box(33, 33), "f": 1.0}, method="unfixed-bias", theta=theta).iterations
+        < 10000
+    )
+
+
 def test_sor_with_omega_1_is_gauss_seidel():
     problem = scattered((20, 30))
     assert np.array_equal(iterate(5, **problem, method="sor", omega=1), iterate(5, **problem, method="gauss-seidel"))

@@ -4,6 +4,7 @@ import signal
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 
 import multirung as mr
 from iterator_reference import box
@@ -32,10 +33,29 @@ def test_a_cycle_learns_a_geometry_and_not_just_a_right_side():
 
 def test_a_network_learns_a_geometry_on_which_it_diverged():
     problem = {"cells": np.where(np.random.default_rng(0).random((49, 49)) < 0.05, mr.FIXED, box(49, 49)), "f": 1.0}
-    assert not mr.certify("conv2", **problem).converges
+    assert not mr.certify("conv2", **problem)
     model = mr.train(problem, kind="conv2")
     assert mr.certify(model, **problem).converges
     assert mr.solve(**problem, model=model, method="unfixed-bias").fallback is None
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_network_is_judged_by_whole_solves(seed):
+    noise = gaussian_filter(np.random.default_rng(seed).standard_normal((64, 64)), 2)
+    problem = {"cells": box(64, 64), "f": 1.0, "k": np.exp(noise / noise.std()), "method": "unfixed-bias"}
+    model = mr.train(problem, kind="unet3", steps=500)
+    assert model.rate < 1
+    result = mr.solve(**problem, model=model)
+    assert result.fallback is None
+    assert result.iterations == pytest.approx(np.log(1e-8) / np.log(model.rate), rel=0.5)
+
+
+def test_a_held_theta_is_that_of_the_start_too():
+    problem = {"cells": box(33, 33)}
+    model = mr.train(problem, kind="conv2", theta=0.2, steps=0)
+    assert model.theta == 0.2
+    assert model.start_rate == mr.train(problem, start=model, steps=0).start_rate
+    assert model.start_rate <= mr.certify(model, problem).spectral_radius
 
 
 def test_the_papers_recipe_holds_theta_and_the_rate_recipe_learns_it():
@@ -79,7 +99,7 @@ def test_an_interrupted_training_returns_its_best():
     signal.signal(signal.SIGVTALRM, signal.default_int_handler)
     signal.setitimer(signal.ITIMER_VIRTUAL, 0.5)
     try:
-        model = mr.train(geometry(), kind="conv1", steps=10**9)
+        model = mr.train(kind="conv1", recipe="paper", steps=10**9)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
@@ -96,6 +116,8 @@ def test_an_interrupted_training_returns_its_best():
         ({"families": "maze"}, "use one of box-2d"),
         ({"kind": "conv1", "size": 5}, "at least 17"),
         ({"size": 10**5, "families": "box-3d"}, "memory"),
+        ({"problems": "case.npz"}, "as the keywords of solve"),
+        ({"shape": (9, 9), "model": "classical"}, "give start"),
         ({"shape": (9, 9), "size": 30}, "built-in problems"),
     ],
 )

@@ -1,0 +1,28 @@
+// The vectors of a row that a kernel visits.
+#pragma once
+
+#include <bit>
+
+#include "backend/lanes.hpp"
+#include "backend/traversal.hpp"
+
+namespace multirung {
+inline namespace MULTIRUNG_ISA {
+
+/// How many places from i on are known to be empty. It takes no branch, which a rock's pores would make unpredictable.
+MULTIRUNG_KERNEL Index gap_at(const Stretch& stretch, Index i) {
+  const auto grains = static_cast<int>(static_cast<std::uint64_t>(i) / Stretch::grain % 64);
+  return Stretch::grain * std::countr_zero(std::rotr(stretch.occupied, grains));
+}
+
+MULTIRUNG_KERNEL Index gap_at(const Range&, Index) { return 0; }
+
+/// Calls `visit(i)` for the first place of each vector that may have unknowns.
+template <class Part, class Visit>
+MULTIRUNG_KERNEL void for_each_place(const Part& part, const Visit& visit) {
+  const auto from = [&](Index i) { return i + (gap_at(part, i) & -float_lanes); };
+  for (Index i = from(part.begin); i < part.end; i = from(i + float_lanes)) visit(i);
+}
+
+}  // namespace MULTIRUNG_ISA
+}  // namespace multirung
