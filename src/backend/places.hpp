@@ -24,5 +24,21 @@ MULTIRUNG_KERNEL void for_each_place(const Part& part, const Visit& visit) {
   for (Index i = from(part.begin); i < part.end; i = from(i + float_lanes)) visit(i);
 }
 
+/// Likewise, and calls `fetch(i)` to ask for what a later plane needs. That has its gaps elsewhere, so none is left
+/// out.
+template <class Part, class Visit, class Fetch>
+MULTIRUNG_KERNEL void for_each_place(const Part& part, const Visit& visit, const Fetch& fetch) {
+  if constexpr (std::is_base_of_v<Stretch, Part>) {
+    if (part.occupied != Stretch::no_gaps) {
+      for (Index i = part.begin; i < part.end; i += float_lanes) fetch(i);
+      return for_each_place(part, visit);
+    }
+  }
+  for (Index i = part.begin; i < part.end; i += float_lanes) {
+    visit(i);
+    fetch(i);
+  }
+}
+
 }  // namespace MULTIRUNG_ISA
 }  // namespace multirung

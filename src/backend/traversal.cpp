@@ -129,11 +129,15 @@ Index Traversal::narrow(const T* marks) {
         span.begin += vector_width;
       while (span.begin < span.end && empty(span.end - vector_width) && empty(span.end - Stretch::grain))
         span.end -= vector_width;
-      span.occupied = 0;
+      std::uint64_t occupied = 0;
+      Index gaps = 0;
       for (Index i = span.begin; i < span.end; i += Stretch::grain) {
         const bool is_occupied = (i >= span.open.begin && i < span.open.end) || !empty(i);
-        span.occupied |= std::uint64_t{is_occupied} << (i / Stretch::grain % 64);
+        occupied |= static_cast<std::uint64_t>(is_occupied) << (i / Stretch::grain % 64);
+        gaps += is_occupied ? 0 : Stretch::grain;
       }
+      // Skipping has a cost of its own.
+      span.occupied = 4 * gaps > span.end - span.begin ? occupied : Stretch::no_gaps;
       const Range open = span.open.empty() ? Range{span.end, span.end} : span.open;
       for (const T* half : {odd, odd + layout_.half}) {
         count += count_marks(half + span.begin, open.begin - span.begin) + (open.end - open.begin) +

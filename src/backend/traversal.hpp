@@ -39,9 +39,11 @@ struct Range {
 /// A range that may have gaps with no unknowns.
 struct Stretch : Range {
   static constexpr Index grain = 8;
+  static constexpr std::uint64_t no_gaps = ~std::uint64_t{0};
 
-  /// Bit (i / grain) % 64 is set if place i has an unknown. In a long row, places share bits.
-  std::uint64_t occupied = ~std::uint64_t{0};
+  /// Bit (i / grain) % 64 is set if place i has an unknown. In a long row places share bits, and where gaps
+  /// are few all bits are set.
+  std::uint64_t occupied = no_gaps;
 };
 
 /// The part of a row that holds unknowns. Kernels skip the rest.

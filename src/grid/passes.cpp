@@ -146,19 +146,22 @@ MULTIRUNG_KERNEL void add_steps(double* values, Index length, Index i, double un
                                 const Tile& tile) {
   for_each_row(layout, tile, [&](Index row, Index j, Span span) {
     double* values = u != nullptr ? u->row(tile.k, j) : nullptr;
-    for_each_place(span, [&](Index i) {
-      std::array<Floats, 2> earlier{};
-      std::array<Floats, 2> p{};
-      for (const int parity : {0, 1}) {
-        const Index at = layout.site(row, parity, i).at;
-        if (b != 0 || values != nullptr) earlier[parity] = load<Floats>(v.p + at);
-        store(v.p + at, p[parity] = a * load<Floats>(v.z + at) + b * earlier[parity]);
-      }
-      prefetch<2 * float_lanes>(v.r + row + 2 * i - layout.plane);
-      if (values == nullptr) return;
-      add_steps(values, layout.n[2], i, unit, p, earlier);
-      prefetch<2 * float_lanes>(values + u->plane + 2 * i);
-    });
+    for_each_place(
+        span,
+        [&](Index i) {
+          std::array<Floats, 2> earlier{};
+          std::array<Floats, 2> p{};
+          for (const int parity : {0, 1}) {
+            const Index at = layout.site(row, parity, i).at;
+            if (b != 0 || values != nullptr) earlier[parity] = load<Floats>(v.p + at);
+            store(v.p + at, p[parity] = a * load<Floats>(v.z + at) + b * earlier[parity]);
+          }
+          if (values != nullptr) add_steps(values, layout.n[2], i, unit, p, earlier);
+        },
+        [&](Index i) {
+          prefetch<2 * float_lanes>(v.r + row + 2 * i - layout.plane);
+          if (values != nullptr) prefetch<2 * float_lanes>(values + u->plane + 2 * i);
+        });
   });
 }
 
@@ -178,23 +181,27 @@ template <class Stencil>
   Floats pAp{};
   Floats pp{};
   Floats rr{};
-  for_each_pair(stencil, tile, [&](const auto& A, Index row, Index, Index i) {
-    for (const int parity : {1, 0}) {
-      const Site cell = A.layout.site(row, parity, i);
-      const auto active = A.template active<Floats>(cell.at);
-      const Floats p = where(active, load<Floats>(v.p + cell.at));
-      const Floats Ap = where(active, A.template apply<Floats>(v.p, cell));
-      const Floats r = load<Floats>(v.r + cell.at) - Ap;
-      store(v.r + cell.at, r);
-      pAp += p * Ap;
-      pp += p * p;
-      rr += r * r;
-    }
-    const Index ahead = row + 2 * i + 2 * A.layout.plane;
-    prefetch<2 * float_lanes>(v.z + ahead);
-    prefetch<2 * float_lanes>(v.p + ahead);
-    for (const int part : {0, 1, 2, 3}) prefetch_part(A, part, ahead);
-  });
+  for_each_pair(
+      stencil, tile,
+      [&](const auto& A, Index row, Index, Index i) {
+        for (const int parity : {1, 0}) {
+          const Site cell = A.layout.site(row, parity, i);
+          const auto active = A.template active<Floats>(cell.at);
+          const Floats p = where(active, load<Floats>(v.p + cell.at));
+          const Floats Ap = where(active, A.template apply<Floats>(v.p, cell));
+          const Floats r = load<Floats>(v.r + cell.at) - Ap;
+          store(v.r + cell.at, r);
+          pAp += p * Ap;
+          pp += p * p;
+          rr += r * r;
+        }
+      },
+      [&](const auto& A, Index row, Index i) {
+        const Index ahead = row + 2 * i + 2 * A.layout.plane;
+        prefetch<2 * float_lanes>(v.z + ahead);
+        prefetch<2 * float_lanes>(v.p + ahead);
+        for (const int part : {0, 1, 2, 3}) prefetch_part(A, part, ahead);
+      });
   return {total(pAp), total(pp), total(rr)};
 }
 

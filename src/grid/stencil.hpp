@@ -257,14 +257,20 @@ MULTIRUNG_KERNEL void for_each_part(const Stencil& A, Span span, const Visit& vi
 }
 
 /// Calls `visit(stencil, row_start, parity, i)` for each place i in the spans of a tile, where `parity` is that of the
-/// row's red cells.
-template <class Stencil, class Visit>
-MULTIRUNG_KERNEL void for_each_pair(const Stencil& A, const Tile& tile, const Visit& visit) {
+/// row's red cells, and `fetch(stencil, row_start, i)` to prefetch.
+template <class Stencil, class Visit, class Fetch>
+MULTIRUNG_KERNEL void for_each_pair(const Stencil& A, const Tile& tile, const Visit& visit, const Fetch& fetch) {
   for_each_row(A.layout, tile, [&, k = tile.k](Index row, Index j, Span span) {
     for_each_part(A, span, [&](const auto& local, const auto& part) {
-      for_each_place(part, [&](Index i) { visit(local, row, (k + j) & 1, i); });
+      for_each_place(
+          part, [&](Index i) { visit(local, row, (k + j) & 1, i); }, [&](Index i) { fetch(local, row, i); });
     });
   });
+}
+
+template <class Stencil, class Visit>
+MULTIRUNG_KERNEL void for_each_pair(const Stencil& A, const Tile& tile, const Visit& visit) {
+  for_each_pair(A, tile, visit, [](const auto&, Index, Index) {});
 }
 
 /// A vector of consecutive cells of a row, from the even cell x on.

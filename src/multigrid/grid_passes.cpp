@@ -40,26 +40,33 @@ template <class Stencil>
 template <class Stencil>
 [[gnu::flatten]] void relax_tile(const Stencil stencil, LevelVectors v, float omega, Index colour, Lookahead ahead,
                                  const Tile& tile) {
-  for_each_pair(stencil, tile, [&](const auto& A, Index row, Index red, Index i) {
-    const Site cell = A.layout.site(row, (red + colour) & 1, i);
-    const Floats change = A.template residual<Floats>(v.f, v.u, cell) * (omega / A.template diagonal<Floats>(cell));
-    store(v.u + cell.at, where(A.template active<Floats>(cell.at), load<Floats>(v.u + cell.at) + change));
-    ahead.fetch(A, row, i);
-  });
+  for_each_pair(
+      stencil, tile,
+      [&](const auto& A, Index row, Index red, Index i) {
+        const Site cell = A.layout.site(row, (red + colour) & 1, i);
+        const Floats change = A.template residual<Floats>(v.f, v.u, cell) * (omega / A.template diagonal<Floats>(cell));
+        store(v.u + cell.at, where(A.template active<Floats>(cell.at), load<Floats>(v.u + cell.at) + change));
+      },
+      [&](const auto& A, Index row, Index i) { ahead.fetch(A, row, i); });
 }
 
 template <class Stencil>
 [[gnu::flatten]] Sums measure_tile(const Stencil stencil, LevelVectors v, const float* p, const Tile& tile) {
   ProductSums sums;
-  for_each_pair(stencil, tile, [&](const auto& A, Index row, Index, Index i) {
-    for (const int parity : {1, 0}) {
-      const Site cell = A.layout.site(row, parity, i);
-      const auto active = A.template active<Floats>(cell.at);
-      sums.add(load<Floats>(v.f + cell.at), where(active, load<Floats>(v.u + cell.at)),
-               where(active, A.template apply<Floats>(v.u, cell)), p != nullptr ? load<Floats>(p + cell.at) : Floats{});
-    }
-    if (p != nullptr) prefetch<2 * float_lanes>(p + row + 2 * i + A.layout.plane);
-  });
+  for_each_pair(
+      stencil, tile,
+      [&](const auto& A, Index row, Index, Index i) {
+        for (const int parity : {1, 0}) {
+          const Site cell = A.layout.site(row, parity, i);
+          const auto active = A.template active<Floats>(cell.at);
+          sums.add(load<Floats>(v.f + cell.at), where(active, load<Floats>(v.u + cell.at)),
+                   where(active, A.template apply<Floats>(v.u, cell)),
+                   p != nullptr ? load<Floats>(p + cell.at) : Floats{});
+        }
+      },
+      [&](const auto& A, Index row, Index i) {
+        if (p != nullptr) prefetch<2 * float_lanes>(p + row + 2 * i + A.layout.plane);
+      });
   return sums.totals();
 }
 
@@ -102,18 +109,22 @@ template <bool is_split, class Stencil>
     float* to = transfer.residual + transfer.row(rows.k, rows.j);
     const int layers = is_split ? transfer.layers(rows.k, rows.j) : 1;
     for_each_part(stencil, rows.span, [&](const auto& A, const auto& part) {
-      for_each_place(part, [&](Index i) {
-        PieceSums sums;
-        for (int piece = 0; piece < layers; ++piece) sums[piece] = {};
-        for (int row = 0; row < rows.count; ++row) {
-          add_residuals(A, v, rows, row, i, transfer.pieces, layers, sums);
-          ahead.fetch(A, rows.starts[row], i);
-        }
-        for (int piece = 0; piece < layers; ++piece) {
-          store_blocks(coarse, pairs, to + piece * coarse.pitch, i, sums[piece][0], sums[piece][1]);
-        }
-        prefetch<float_lanes>(to + i + coarse.plane);
-      });
+      for_each_place(
+          part,
+          [&](Index i) {
+            PieceSums sums;
+            for (int piece = 0; piece < layers; ++piece) sums[piece] = {};
+            for (int row = 0; row < rows.count; ++row) {
+              add_residuals(A, v, rows, row, i, transfer.pieces, layers, sums);
+            }
+            for (int piece = 0; piece < layers; ++piece) {
+              store_blocks(coarse, pairs, to + piece * coarse.pitch, i, sums[piece][0], sums[piece][1]);
+            }
+          },
+          [&](Index i) {
+            for (int row = 0; row < rows.count; ++row) ahead.fetch(A, rows.starts[row], i);
+            prefetch<float_lanes>(to + i + coarse.plane);
+          });
     });
   });
 }
@@ -128,23 +139,25 @@ template <bool is_split, class Stencil>
     const float* from = transfer.correction + transfer.row(block[0], block[1]);
     const int layers = is_split ? transfer.layers(block[0], block[1]) : 1;
     for_each_part(stencil, span, [&](const auto& A, const auto& part) {
-      for_each_place(part, [&](Index i) {
-        const auto of_piece = [&](int piece, int parity) {
-          const float* layer = from + piece * coarse.pitch;
-          return pairs ? load_in_order(coarse, layer, i) : load<Floats>(layer + coarse.site(0, parity, i).at);
-        };
-        const std::array first{of_piece(0, 0), of_piece(0, 1)};
-        for (const int parity : {0, 1}) {
-          const Index at = A.layout.site(row, parity, i).at;
-          Floats correction = first[parity];
-          for (int piece = 1; piece < layers; ++piece) {
-            correction =
-                piece_of(*transfer.pieces, {tile.k, j, 0}, parity, i) == piece ? of_piece(piece, parity) : correction;
-          }
-          store(u + at, where(A.template active<Floats>(at), load<Floats>(u + at) + weight * correction));
-        }
-        prefetch<float_lanes>(from + i + coarse.plane);
-      });
+      for_each_place(
+          part,
+          [&](Index i) {
+            const auto of_piece = [&](int piece, int parity) {
+              const float* layer = from + piece * coarse.pitch;
+              return pairs ? load_in_order(coarse, layer, i) : load<Floats>(layer + coarse.site(0, parity, i).at);
+            };
+            const std::array first{of_piece(0, 0), of_piece(0, 1)};
+            for (const int parity : {0, 1}) {
+              const Index at = A.layout.site(row, parity, i).at;
+              Floats correction = first[parity];
+              for (int piece = 1; piece < layers; ++piece) {
+                correction = piece_of(*transfer.pieces, {tile.k, j, 0}, parity, i) == piece ? of_piece(piece, parity)
+                                                                                            : correction;
+              }
+              store(u + at, where(A.template active<Floats>(at), load<Floats>(u + at) + weight * correction));
+            }
+          },
+          [&](Index i) { prefetch<float_lanes>(from + i + coarse.plane); });
     });
   });
 }
