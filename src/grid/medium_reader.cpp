@@ -331,10 +331,11 @@ void MediumReader::find_scale() {
   const double least = std::min(std::max(least_face, least_c), most);
   medium_.scale = most;
   medium_.contrast = most / least;
-  constexpr double largest_contrast = 1e21;
+  // Beyond this a weak face is lost in the rounding of a strong one, and no residual can show a wrong answer.
+  constexpr double largest_contrast = 1e15;
   if (medium_.contrast <= largest_contrast) return;
   throw std::invalid_argument("the coefficients k / spacing^2 and c range from " + format_number(least) + " to " +
-                              format_number(most) + ", and the limit is a ratio of 1e21; use void cells (k = 0) for " +
+                              format_number(most) + ", and the limit is a ratio of 1e15; use void cells (k = 0) for " +
                               "insulators, and fixed cells to hold a value");
 }
 

@@ -111,7 +111,7 @@ TEST(RandomProblems, BeyondItAnAnswerIsRightOrWithheld) {
     SCOPED_TRACE(seed);
     Generator random(-1 - seed);
     const Shape shape = random.shape(random.between(1, 400));
-    const Case given = random.make(shape, std::pow(10, 10 + seed % 9), seed % 2 * 0.2);
+    const Case given = random.make(shape, std::pow(10, 9 + seed % 5), seed % 2 * 0.2);
     try {
       const Result result = solve(given.problem(), given.sources());
       EXPECT_LE(error_in_free_cells(given, result.u, Circuit(given).solve()), allowed_error);
@@ -121,6 +121,11 @@ TEST(RandomProblems, BeyondItAnAnswerIsRightOrWithheld) {
     }
   }
   EXPECT_GE(solved, problems * 3 / 4);
+}
+
+TEST(RandomProblems, AContrastThatDoublesCannotResolveIsRefused) {
+  const std::array k{1.0, 1.0, 1e-16, 1.0};
+  EXPECT_THROW(Solver({.k = {Field(k.data(), {4})}}), std::invalid_argument);
 }
 
 TEST(RandomProblems, LargeOnesHaveTheirResidualAndTheSameBitsOnAnyThreads) {
