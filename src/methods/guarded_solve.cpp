@@ -1,6 +1,7 @@
 #include "methods/guarded_solve.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "iterate/conjugate_gradient.hpp"
@@ -10,6 +11,16 @@ namespace multirung {
 namespace {
 
 constexpr int usual_limit = 1000;
+
+/// Whether every level smooths, and passes on nearly all of the correction from below.
+bool are_moderate(const CycleWeights& weights) {
+  const auto smooths = [](const std::vector<float>& sweeps) {
+    return std::all_of(sweeps.begin(), sweeps.end(), [](float omega) { return omega >= 0.5F && omega <= 2.2F; });
+  };
+  return std::all_of(weights.begin(), weights.end(), [&](const LevelWeights& level) {
+    return std::abs(level.correction - 1) <= 0.2F && smooths(level.before) && smooths(level.after);
+  });
+}
 
 class GuardedSolve {
  public:
@@ -48,8 +59,9 @@ class GuardedSolve {
                               options_.max_iterations ? limit : std::min(limit, usual_limit), options_.monitor);
   }
 
-  /// The error's estimate comes from the cycle itself. A foreign one may leave some modes untouched, so the classical
-  /// cycle has the last word on its answer.
+  /// The error's estimate comes from the cycle itself, and a foreign one may leave some modes untouched. So the
+  /// classical cycle has the last word, unless moderate weights have brought the residual down as fast as a good cycle
+  /// does.
   Attempt run_cycle(const TrueNorms& start) {
     constexpr int longest_trial = 150;
     const CycleWeights& weights = scheme_.model.weights().cycle;
@@ -57,7 +69,10 @@ class GuardedSolve {
     Report report =
         conjugate_gradient(job_.system, cycle, start, goal_, std::min(limit_, longest_trial), options_.monitor);
     if (!(report.residual < std::numeric_limits<double>::infinity())) return {Ending::diverged, std::move(report)};
-    const bool is_over = report.succeeded() ? weights == Model().weights().cycle : report.iterations == limit_;
+    constexpr int quick = 20;
+    const bool is_trusted = weights == Model().weights().cycle ||
+                            (are_moderate(weights) && std::isfinite(goal_.residual) && report.iterations <= quick);
+    const bool is_over = report.succeeded() ? is_trusted : report.iterations == limit_;
     return {is_over ? Ending::done : Ending::stalled, std::move(report)};
   }
 

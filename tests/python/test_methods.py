@@ -117,14 +117,15 @@ def test_any_weights_give_the_right_answer(weights, rank):
             check(problem, method="unfixed-bias", model=network(kind, rng.random(), kernels))
 
 
-def test_a_cycle_with_no_coarse_correction_cannot_hide_a_smooth_error():
+@pytest.mark.parametrize("scale", [0, 0.5, 0.81, 1.19])
+def test_a_cycle_with_a_poor_coarse_correction_cannot_hide_a_smooth_error(scale):
     y, x = np.indices((101, 101))
     problem = {
         "shape": x.shape,
         "cells": box(101, 101),
         "f": (-1.0) ** (x + y) * np.sin(np.pi * x / 100) * np.sin(np.pi * y / 100) + 1e-5,
     }
-    blind = mr.Model.parse(str(mr.Model("classical")).replace("correction 1", "correction 0"))
+    blind = mr.Model.parse(str(mr.Model("classical")).replace("correction 1", f"correction {scale}"))
     assert relative_error(mr.solve(**problem, model=blind, tol=1e-4).u, System(**problem).solve()) < 1e-2
 
 
