@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <span>
 
 namespace multirung {
 
@@ -107,37 +108,47 @@ void Traversal::count_work() {
   }
 }
 
+namespace {
+
+template <class T>
+int count_marks(const T* from, Index length) {
+  int count = 0;
+  for (Index i = 0; i < length; ++i) count += from[i] != 0;
+  return count;
+}
+
+/// Shrinks the span of the row that has these halves, and notes its gaps.
+template <class T>
+void fit(Span& span, const T* odd, const T* even) {
+  const auto empty = [&](Index i, Index length) {
+    constexpr std::array<std::byte, vector_width * sizeof(T)> none{};
+    return std::memcmp(std::as_bytes(std::span(odd + i, length)).data(), none.data(), length * sizeof(T)) == 0 &&
+           std::memcmp(std::as_bytes(std::span(even + i, length)).data(), none.data(), length * sizeof(T)) == 0;
+  };
+  while (span.begin < span.end && empty(span.begin, vector_width)) span.begin += vector_width;
+  while (span.begin < span.end && empty(span.end - vector_width, vector_width)) span.end -= vector_width;
+  std::uint64_t occupied = 0;
+  Index gaps = 0;
+  for (Index i = span.begin; i < span.end; i += Stretch::grain) {
+    const bool is_occupied = (i >= span.open.begin && i < span.open.end) || !empty(i, Stretch::grain);
+    occupied |= static_cast<std::uint64_t>(is_occupied) << (i / Stretch::grain % 64);
+    gaps += is_occupied ? 0 : Stretch::grain;
+  }
+  // Skipping has a cost of its own.
+  span.occupied = 4 * gaps > span.end - span.begin ? occupied : Stretch::no_gaps;
+}
+
+}  // namespace
+
 template <class T>
 Index Traversal::narrow(const T* marks) {
-  const auto count_marks = [](const T* from, Index length) {
-    int count = 0;
-    for (Index i = 0; i < length; ++i) count += from[i] != 0;
-    return count;
-  };
   std::atomic<Index> marked = 0;
   team_.share(layout_.n[0] * layout_.n[1], layout_.n[2], [&](Index begin, Index end) {
     Index count = 0;
     for (Index row = begin; row < end; ++row) {
       const T* odd = marks + layout_.row(row / layout_.n[1], row % layout_.n[1]);
-      const auto empty = [&](Index i) {
-        constexpr std::array<T, Stretch::grain> none{};
-        return std::memcmp(odd + i, &none, sizeof none) == 0 &&
-               std::memcmp(odd + layout_.half + i, &none, sizeof none) == 0;
-      };
       Span& span = spans_[row];
-      while (span.begin < span.end && empty(span.begin) && empty(span.begin + Stretch::grain))
-        span.begin += vector_width;
-      while (span.begin < span.end && empty(span.end - vector_width) && empty(span.end - Stretch::grain))
-        span.end -= vector_width;
-      std::uint64_t occupied = 0;
-      Index gaps = 0;
-      for (Index i = span.begin; i < span.end; i += Stretch::grain) {
-        const bool is_occupied = (i >= span.open.begin && i < span.open.end) || !empty(i);
-        occupied |= static_cast<std::uint64_t>(is_occupied) << (i / Stretch::grain % 64);
-        gaps += is_occupied ? 0 : Stretch::grain;
-      }
-      // Skipping has a cost of its own.
-      span.occupied = 4 * gaps > span.end - span.begin ? occupied : Stretch::no_gaps;
+      fit(span, odd, odd + layout_.half);
       const Range open = span.open.empty() ? Range{span.end, span.end} : span.open;
       for (const T* half : {odd, odd + layout_.half}) {
         count += count_marks(half + span.begin, open.begin - span.begin) + (open.end - open.begin) +

@@ -160,7 +160,7 @@ MULTIRUNG_KERNEL void add_steps(double* values, Index length, Index i, double un
         },
         [&](Index i) {
           prefetch<2 * float_lanes>(v.r + row + 2 * i - layout.plane);
-          if (values != nullptr) prefetch<2 * float_lanes>(values + u->plane + 2 * i);
+          if (u != nullptr) prefetch<2 * float_lanes>(values + u->plane + 2 * i);
         });
   });
 }

@@ -15,7 +15,10 @@ Certificate estimate_radius(const GridSolver& solver, const Scheme& scheme, int 
   ErrorRun run(solver, scheme, start);
   std::vector<double> logs{0};
   // The mean rate over the second half of the steps, since the first belongs to the faster modes.
-  const auto rate_at = [&](int steps) { return std::exp((logs[steps] - logs[steps / 2]) / (steps - steps / 2)); };
+  const auto rate_at = [&](int steps) {
+    const int half = steps / 2;
+    return std::exp((logs[steps] - logs[half]) / (steps - half));
+  };
 
   Certificate result;
   while (result.steps < most_steps && std::abs(logs.back()) < range) {

@@ -76,7 +76,7 @@ void tank(MadeProblem& made, Random& random) {
   const auto n = static_cast<double>(made.extents[0]);
   const double level = random.between(0.6, 0.85);
   for_each_cell(made.extents, [&](const Triple& cell) {
-    const double wave = 0.1 * std::sin(6 * static_cast<double>(cell[2] + cell[1] / 2) / n);
+    const double wave = 0.1 * std::sin(6 * static_cast<double>(cell[2] + (cell[1] >> 1)) / n);
     if (static_cast<double>(cell[0]) > n * (level + wave)) made.fix(cell, 0);
   });
   add_balls(made, 10, random, [&](const Triple& cell, double) { made.cells[made.at(cell)] = void_cell; });
