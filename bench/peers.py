@@ -68,14 +68,19 @@ class Bench:
         return Run(name, report["seconds"], report["iterations"], residual, report["peak_bytes"] / self.cell_count)
 
     def run_best(self, family: str, cores: int = 1) -> Run:
-        """The first contender that converges: `const=1` with no CG diverges at some sizes, such as 100 and 1000."""
-        failures = []
+        """The first contender that converges well: `const=1` with no CG crawls or diverges at some sizes, such as 1500."""
+        runs, failures = [], []
         for name in hypre.CONTENDERS[family]:
             try:
-                return self.run(name, cores)
-            except PeerError as error:  # noqa: PERF203
+                runs.append(self.run(name, cores))
+            except PeerError as error:
                 failures.append(str(error))
-        raise PeerError("; ".join(failures))
+                continue
+            if runs[-1].iterations <= 35:
+                break
+        if not runs:
+            raise PeerError("; ".join(failures))
+        return min(runs, key=lambda run: run.seconds)
 
 
 def report_of(name: str, command: list[str], folder: Path, ranks: int = 1, cap: float = CAP_SECONDS) -> Any:

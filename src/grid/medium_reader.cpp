@@ -20,6 +20,26 @@ void drop_if_zero(std::vector<double>& values) {
   if (std::all_of(values.begin(), values.end(), [](double value) { return value == 0; })) values = {};
 }
 
+/// Whether the open faces of each cell are within a factor of a million of each other.
+bool is_smooth(const Medium& medium, const Team& team) {
+  const auto count_jumps = [&](Index begin, Index end) {
+    Sums jumps{};
+    for_each_cell(with(medium.n, 0, end - begin), [&](const Triple& cell) {
+      const Index at = medium.box.at(with(cell, 0, begin + cell[0]));
+      double least = std::numeric_limits<double>::infinity();
+      double most = 0;
+      for (int face = 0; face < 6; ++face) {
+        const double g = medium.conductance(face / 2, at + face % 2 * medium.box.stride[face / 2]);
+        least = g > 0 ? std::min(least, g) : least;
+        most = std::max(most, g);
+      }
+      jumps[0] += most > 1e6 * least ? 1 : 0;
+    });
+    return jumps;
+  };
+  return team.sum(medium.n[0], medium.n[1] * medium.n[2], count_jumps)[0] == 0;
+}
+
 }  // namespace
 
 void MediumReader::read() {
@@ -331,12 +351,13 @@ void MediumReader::find_scale() {
   const double least = std::min(std::max(least_face, least_c), most);
   medium_.scale = most;
   medium_.contrast = most / least;
-  // Beyond this a weak face is lost in the rounding of a strong one, and no residual can show a wrong answer.
-  constexpr double largest_contrast = 1e15;
-  if (medium_.contrast <= largest_contrast) return;
+  // Past 1e15 a weak face is lost in the rounding of a strong one. No residual then shows the error of a strong island
+  // in weak surroundings. The far tails of a smooth field make no such island.
+  if (medium_.contrast <= 1e15 || (medium_.contrast <= 1e21 && is_smooth(medium_, team_))) return;
   throw std::invalid_argument("the coefficients k / spacing^2 and c range from " + format_number(least) + " to " +
-                              format_number(most) + ", and the limit is a ratio of 1e15; use void cells (k = 0) for " +
-                              "insulators, and fixed cells to hold a value");
+                              format_number(most) +
+                              ", and the limit is a ratio of 1e15, or 1e21 if k varies smoothly; " +
+                              "use void cells (k = 0) for insulators, and fixed cells to hold a value");
 }
 
 }  // namespace multirung

@@ -128,6 +128,14 @@ TEST(RandomProblems, AContrastThatDoublesCannotResolveIsRefused) {
   EXPECT_THROW(Solver({.k = {Field(k.data(), {4})}}), std::invalid_argument);
 }
 
+TEST(RandomProblems, TheSameContrastIsSolvedIfItIsSmooth) {
+  std::vector<double> k(17);
+  for (std::size_t i = 0; i < k.size(); ++i) k[i] = std::pow(10, i);
+  const Result result = solve({.k = {Field(k.data(), {17})}, .sides = {{Dirichlet{1}, Dirichlet{0}}}});
+  // Half a cell of the first k, over the sum of all resistances.
+  EXPECT_NEAR(1 - result.u[0], 0.5 * 0.9, 1e-6);
+}
+
 TEST(RandomProblems, LargeOnesHaveTheirResidualAndTheSameBitsOnAnyThreads) {
   for (int seed = 0; seed < 15; ++seed) {
     SCOPED_TRACE(seed);
