@@ -68,7 +68,7 @@ class Bench:
         return Run(name, report["seconds"], report["iterations"], residual, report["peak_bytes"] / self.cell_count)
 
     def run_best(self, family: str, cores: int = 1) -> Run:
-        """The first contender that converges well: `const=1` with no CG crawls or diverges at some sizes, such as 1500."""
+        """The first contender that converges well: `const=1` with no CG crawls or diverges at some sizes."""
         runs, failures = [], []
         for name in hypre.CONTENDERS[family]:
             try:

@@ -80,6 +80,18 @@ MULTIRUNG_KERNEL V smaller(V a, V b) {
   return a < b ? a : b;
 }
 
+/// a x + y, for where all cells must round alike. Left to itself, a compiler may fuse a different product of a sum in
+/// each copy of an unrolled loop.
+MULTIRUNG_KERNEL Floats multiply_add(float a, Floats x, Floats y) {
+#if MULTIRUNG_LANES == 16
+  return _mm512_fmadd_ps(broadcast<Floats>(a), x, y);
+#elif MULTIRUNG_LANES == 8
+  return _mm256_fmadd_ps(broadcast<Floats>(a), x, y);
+#else
+  return a * x + y;
+#endif
+}
+
 /// One byte for each lane of V, widened to an integer of the lane's size.
 template <class V>
 MULTIRUNG_KERNEL auto load_bytes(const std::uint8_t* from) {

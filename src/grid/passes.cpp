@@ -154,7 +154,8 @@ MULTIRUNG_KERNEL void add_steps(double* values, Index length, Index i, double un
           for (const int parity : {0, 1}) {
             const Index at = layout.site(row, parity, i).at;
             if (b != 0 || values != nullptr) earlier[parity] = load<Floats>(v.p + at);
-            store(v.p + at, p[parity] = a * load<Floats>(v.z + at) + b * earlier[parity]);
+            // Equal values must stay equal: across a strong face, one last bit can outweigh the weak ones.
+            store(v.p + at, p[parity] = multiply_add(a, load<Floats>(v.z + at), b * earlier[parity]));
           }
           if (values != nullptr) add_steps(values, layout.n[2], i, unit, p, earlier);
         },
