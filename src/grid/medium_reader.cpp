@@ -295,7 +295,7 @@ void MediumReader::read_side(int axis, int end, const Condition& condition) {
   };
   const FieldRows given = neumann != nullptr     ? view(neumann->inflow, "Neumann inflow", true)
                           : dirichlet != nullptr ? view(dirichlet->value, "Dirichlet value", true)
-                                                 : view(robin->ambient, "Robin ambient", true);
+                                                 : view(std::get<Robin>(condition).ambient, "Robin ambient", true);
   const FieldRows transfer = robin != nullptr ? view(robin->h, "Robin h", false) : FieldRows{};
   const Index outer_face = end * medium_.n[axis];
   const bool per_face = medium_.conductivity == Conductivity::per_face;
