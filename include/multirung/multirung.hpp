@@ -2,6 +2,8 @@
 #pragma once
 
 #include <multirung/field.hpp>
+#include <multirung/flux.hpp>
+#include <multirung/heat.hpp>
 #include <multirung/learning.hpp>
 #include <multirung/model.hpp>
 #include <multirung/problem.hpp>
