@@ -72,20 +72,24 @@ Monitor signal_checker() {
   };
 }
 
+std::vector<Sides> sides_of(const nb::list& pairs) {
+  std::vector<Sides> sides;
+  for (const nb::handle pair : pairs) {
+    const auto [low, high] = nb::cast<std::pair<NamedCondition, NamedCondition>>(pair);
+    sides.emplace_back(condition(low), condition(high));
+  }
+  return sides;
+}
+
 /// It views the arrays, which the binding keeps alive.
 void make_problem(Problem* problem, const std::vector<Index>& shape, nb::handle cells, const nb::list& k,
                   const nb::list& faces, nb::handle c, const std::vector<double>& spacing, const nb::list& sides) {
-  Problem made{Shape(shape), view(cells), views(k), views(faces), view(c), spacing};
-  for (const nb::handle pair : sides) {
-    const auto [low, high] = nb::cast<std::pair<NamedCondition, NamedCondition>>(pair);
-    made.sides.emplace_back(condition(low), condition(high));
-  }
-  new (problem) Problem(std::move(made));
+  new (problem) Problem{Shape(shape), view(cells), views(k), views(faces), view(c), spacing, sides_of(sides)};
 }
 
 void make_options(SetupOptions* options, int threads, const std::string& method, const Model& model,
-                  std::optional<double> theta, std::optional<double> omega, const std::string& device) {
-  new (options) SetupOptions{threads, method, model, theta, omega, device, signal_checker()};
+                  std::optional<double> theta, std::optional<double> omega, const std::string& device, bool updatable) {
+  new (options) SetupOptions{threads, method, model, theta, omega, device, signal_checker(), updatable};
 }
 
 std::tuple<double, double, int, bool> certificate(const Problem& problem, const SetupOptions& options,
@@ -120,6 +124,7 @@ nb::dict to_dict(const Report& report) {
   fields["error_estimate"] = report.error_estimate;
   fields["history"] = report.history;
   fields["fallback"] = report.fallback.empty() ? std::nullopt : std::optional(report.fallback);
+  fields["warning"] = report.warning.empty() ? std::nullopt : std::optional(report.warning);
   fields["sealed_regions"] = report.sealed_regions;
   fields["removed_imbalance"] = report.removed_imbalance;
   fields["setup_seconds"] = report.setup_seconds;
@@ -176,15 +181,50 @@ nb::dict to_dict(const Tensor& tensor) {
   return fields;
 }
 
-/// Runs `work` without the GIL.
+nb::dict to_dict(const std::vector<Report>& reports) {
+  nb::list each;
+  for (const Report& report : reports) each.append(to_dict(report));
+  nb::dict fields;
+  fields["reports"] = each;
+  return fields;
+}
+
+nb::dict to_dict(Gradient gradient) {
+  nb::dict fields;
+  for (auto [name, values] : {std::pair("f", &gradient.f), {"value", &gradient.value}, {"c", &gradient.c}}) {
+    fields[name] = values->empty() ? nb::none() : adopt<double>(std::move(*values), gradient.shape);
+  }
+  nb::list k;
+  nb::list faces;
+  for (std::vector<double>& values : gradient.k) k.append(adopt<double>(std::move(values), gradient.shape));
+  for (std::vector<double>& values : gradient.faces)
+    faces.append(adopt<double>(std::move(values), gradient.face_shapes[faces.size()]));
+  fields["k"] = k;
+  fields["faces"] = faces;
+  fields["report"] = to_dict(gradient.report);
+  return fields;
+}
+
+nb::dict to_dict(const HeatStep& step) {
+  nb::dict fields;
+  fields["time"] = step.time;
+  fields["solves"] = step.solves;
+  fields["iterations"] = step.iterations;
+  fields["damped"] = step.damped;
+  return fields;
+}
+
+/// A solver's lock must never be awaited with the GIL, which the thread that holds the lock may need.
+template <class Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release release;
+  return work();
+}
+
 template <class Work>
 Outcome outcome_of(const Work& work) {
-  const auto unlocked = [&] {
-    const nb::gil_scoped_release release;
-    return work();
-  };
   try {
-    return {to_dict(unlocked()), std::nullopt};
+    return {to_dict(without_gil(work)), std::nullopt};
   } catch (const ConvergenceError& error) {
     nb::dict report = to_dict(error.result());
     if (!error.result().u.empty()) report["u"] = adopt<double>(error.result().u, error.result().shape);
@@ -192,13 +232,85 @@ Outcome outcome_of(const Work& work) {
   }
 }
 
-Outcome solve_into(const Solver& solver, const Answer& u, nb::handle f, nb::handle value,
-                   const std::optional<nb::object>& guess, double tol, std::optional<int> max_iterations,
-                   std::string_view imbalance) {
-  Sources sources{view(f), view(value)};
-  if (guess) sources.guess = view(*guess);
-  const SolveOptions options{tol, max_iterations, parse_imbalance(imbalance), signal_checker()};
+std::optional<Field> view_if_given(nb::handle array) {
+  return array.is_none() ? std::nullopt : std::optional(view(array));
+}
+
+/// From (f, value, guess).
+Sources sources_of(nb::handle arrays) { return {view(arrays[0]), view(arrays[1]), view_if_given(arrays[2])}; }
+
+void make_stopping(SolveOptions* options, double tol, std::optional<int> max_iterations, std::string_view imbalance) {
+  new (options) SolveOptions{tol, max_iterations, parse_imbalance(imbalance), signal_checker()};
+}
+
+Outcome solve_into(const Solver& solver, const Answer& u, const nb::tuple& arrays, const SolveOptions& options) {
+  const Sources sources = sources_of(arrays);
   return outcome_of([&] { return solver.solve_into({u.data(), u.size()}, sources, options); });
+}
+
+Outcome solve_many(const Solver& solver, const Answer& u, const nb::list& arrays, const SolveOptions& options) {
+  std::vector<Sources> batch;
+  for (const nb::handle item : arrays) batch.push_back(sources_of(item));
+  return outcome_of([&] { return solver.solve_many({u.data(), u.size()}, batch, options); });
+}
+
+void update(Solver& solver, const std::optional<nb::object>& cells, const nb::list& k, const nb::list& faces,
+            const std::optional<nb::object>& c, const std::vector<double>& spacing, const nb::list& sides) {
+  const Changes changes{view_if_given(cells.value_or(nb::none())), views(k), views(faces),
+                        view_if_given(c.value_or(nb::none())),     spacing,  sides_of(sides)};
+  const nb::gil_scoped_release unlocked;
+  solver.update(changes, signal_checker());
+}
+
+Flux flux(const Solver& solver, nb::handle u) {
+  const Field field = view(u);
+  const nb::gil_scoped_release unlocked;
+  return solver.flux(field);
+}
+
+/// Views, which keep the flux alive.
+nb::list flux_faces(const nb::handle_t<Flux>& owner) {
+  Flux& flux = nb::cast<Flux&>(owner);
+  nb::list arrays;
+  for (std::vector<double>& values : flux.faces) {
+    std::vector<std::size_t> extents(flux.shape.begin(), flux.shape.end());
+    ++extents[arrays.size()];
+    arrays.append(nb::ndarray<nb::numpy, double>(values.data(), extents.size(), extents.data(), owner).cast());
+  }
+  return arrays;
+}
+
+nb::list flux_regions(const Flux& flux) {
+  nb::list rows;
+  for (const FixedRegion& region : flux.regions)
+    rows.append(nb::make_tuple(to_tuple(region.first_cell), region.cells, region.outflow));
+  return rows;
+}
+
+Outcome gradient(const Solver& solver, nb::handle u, nb::handle by_u, std::array<bool, 4> wanted,
+                 const SolveOptions& options) {
+  const std::array fields{view(u), view(by_u)};
+  return outcome_of([&] {
+    return solver.gradient(fields[0], fields[1], {wanted[0], wanted[1], wanted[2], wanted[3]}, options);
+  });
+}
+
+void make_heat(Heat* heat, const Problem& problem, double dt, nb::handle rho, nb::handle initial, double time,
+               const std::string& scheme, const SetupOptions& setup, const SolveOptions& stopping) {
+  const HeatOptions options{dt, view(rho), view(initial), time, scheme, setup, stopping};
+  const nb::gil_scoped_release unlocked;
+  new (heat) Heat(problem, options);
+}
+
+/// `forcing(time)` gives (f, value, sides).
+Outcome heat_step(Heat& heat, const nb::callable& forcing, double until) {
+  nb::object viewed;
+  const ForcingAt at = [&](double time) {
+    const nb::gil_scoped_acquire gil;
+    viewed = forcing(time);
+    return Forcing{view(viewed[0]), view(viewed[1]), sides_of(nb::cast<nb::list>(viewed[2]))};
+  };
+  return outcome_of([&] { return heat.step(at, until); });
 }
 
 /// `arrays` holds the image if there are phases, and k if not. Without an axis the result is the tensor.
@@ -228,7 +340,7 @@ Outcome transport(const nb::list& arrays, const std::optional<std::vector<PhaseR
 
 nb::list levels(const Solver& solver) {
   nb::list rows;
-  for (const LevelInfo& level : solver.levels()) {
+  for (const LevelInfo& level : without_gil([&] { return solver.levels(); })) {
     rows.append(nb::make_tuple(level.kind, to_tuple(level.shape), level.unknowns, level.visits, level.bytes));
   }
   return rows;
@@ -275,10 +387,30 @@ NB_MODULE(_core, module) {
   nb::class_<mr::SetupOptions>(module, "SetupOptions").def("__init__", mr::make_options);
   nb::class_<mr::Solver>(module, "Solver")
       .def(nb::init<const mr::Problem&, const mr::SetupOptions&>(), unlocked)
-      .def("__str__", mr::describe)
+      .def("__str__", mr::describe, unlocked)
       .def("shape", [](const mr::Solver& solver) { return mr::to_tuple(solver.shape()); })
       .def("levels", mr::levels)
-      .def("solve_into", mr::solve_into);
+      .def("solve_into", mr::solve_into)
+      .def("solve_many", mr::solve_many)
+      .def("update", mr::update)
+      .def("flux", mr::flux)
+      .def("gradient", mr::gradient);
+  nb::class_<mr::SolveOptions>(module, "SolveOptions").def("__init__", mr::make_stopping);
+  nb::class_<mr::Flux>(module, "Flux")
+      .def("faces", mr::flux_faces)
+      .def("sides", [](const mr::Flux& flux) { return flux.sides; })
+      .def("regions", mr::flux_regions)
+      .def("out_of", [](const mr::Flux& flux, nb::handle mask) { return flux.out_of(mr::view(mask)); });
+  nb::class_<mr::Heat>(module, "Heat")
+      .def("__init__", mr::make_heat)
+      .def("step", mr::heat_step)
+      .def("set_dt", &mr::Heat::set_dt)
+      .def("time", &mr::Heat::time)
+      .def("shape", [](const mr::Heat& heat) { return mr::to_tuple(heat.shape()); })
+      .def("copy_u",
+           [](const mr::Heat& heat, const mr::Answer& to) { std::copy_n(heat.u().data(), to.size(), to.data()); })
+      .def("content", &mr::Heat::content, unlocked)
+      .def("flux", &mr::Heat::flux, unlocked);
   module.def("train", mr::train_on);
   module.def("certify", mr::certificate, unlocked);
   module.def("transport", mr::transport);

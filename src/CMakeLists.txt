@@ -1,18 +1,19 @@
 add_library(multirung
   backend/isa.cpp backend/memory.cpp backend/threads.cpp backend/traversal.cpp
-  iterate/conjugate_gradient.cpp iterate/profile.cpp iterate/recurrence.cpp iterate/report.cpp
+  iterate/conjugate_gradient.cpp iterate/minimal_residual.cpp iterate/profile.cpp iterate/recurrence.cpp iterate/report.cpp
   iterate/stopping.cpp iterate/watched_run.cpp
   grid/clusters.cpp grid/coefficients.cpp grid/frame.cpp grid/grid_system.cpp grid/medium.cpp grid/medium_reader.cpp
-  grid/packing.cpp grid/regions.cpp grid/right_side.cpp
-  sparse/aggregation.cpp sparse/graph.cpp
+  grid/packing.cpp grid/regions.cpp grid/right_side.cpp grid/side_reader.cpp grid/waves.cpp
+  sparse/aggregation.cpp sparse/dissection.cpp sparse/factorisation.cpp sparse/graph.cpp
   multigrid/graph_level.cpp multigrid/grid_aggregation.cpp multigrid/grid_level.cpp multigrid/hierarchy.cpp
-  multigrid/weights.cpp
+  multigrid/wave_floor.cpp multigrid/weights.cpp
   methods/guarded_solve.cpp methods/masked_grid.cpp methods/method.cpp methods/model.cpp methods/model_text.cpp
-  methods/network.cpp methods/scheme.cpp
+  methods/network.cpp methods/resonance.cpp methods/scheme.cpp
   learn/certify.cpp learn/cycle_lesson.cpp learn/cycle_training.cpp learn/error_run.cpp learn/families.cpp learn/network_training.cpp
   learn/paper_problems.cpp learn/protocol.cpp learn/reproduce.cpp learn/train.cpp learn/unrolled.cpp
-  physics/homogenisation.cpp physics/phases.cpp physics/specimen.cpp physics/through_flow.cpp
-  field.cpp grid_solver.cpp problem.cpp solver.cpp)
+  physics/heat.cpp physics/homogenisation.cpp physics/phases.cpp physics/ringing.cpp physics/specimen.cpp physics/through_flow.cpp
+  derived/flux.cpp derived/gradient.cpp derived/padded_values.cpp
+  batch.cpp field.cpp grid_solver.cpp kept_problem.cpp living_solver.cpp problem.cpp solver.cpp)
 add_library(multirung::multirung ALIAS multirung)
 target_compile_features(multirung PUBLIC cxx_std_20)
 target_include_directories(multirung

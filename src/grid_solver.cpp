@@ -5,11 +5,16 @@
 #include <limits>
 
 #include "methods/guarded_solve.hpp"
+#include "methods/resonance.hpp"
 
 namespace multirung {
 
-Profile::Scope Setup::time(int level, std::string_view operation) {
+void Setup::pause() const {
   if (monitor) monitor({});
+}
+
+Profile::Scope Setup::time(int level, std::string_view operation) {
+  pause();
   return profile.time(level, operation);
 }
 
@@ -37,6 +42,27 @@ SealedRegions find_sealed(const Medium& medium, Setup& setup) {
   return {medium, setup.team};
 }
 
+bool overlaps(const Field& field, std::span<const double> array) {
+  if (field.is_constant()) return false;
+  auto first = reinterpret_cast<std::intptr_t>(field.data());
+  auto last = first + size_of(field.type());
+  for (int axis = 0; axis < field.shape().rank(); ++axis) {
+    const Index reach = (field.shape()[axis] - 1) * field.byte_strides()[axis];
+    (reach < 0 ? first : last) += reach;
+  }
+  const auto start = reinterpret_cast<std::intptr_t>(array.data());
+  return first < start + static_cast<Index>(array.size_bytes()) && start < last;
+}
+
+/// A fresh report, in the memory of an old one.
+Report blank(Report old) {
+  old.history.clear();
+  old.history.reserve(usual_iteration_limit + 1);
+  old.profile.reserve(Profile::usual_rows);
+  old.warning.clear();
+  return {.history = std::move(old.history), .profile = std::move(old.profile), .warning = std::move(old.warning)};
+}
+
 }  // namespace
 
 GridSolver::GridSolver(Medium medium, Scheme chosen, Setup& setup, std::optional<SealedRegions> sealed)
@@ -44,43 +70,73 @@ GridSolver::GridSolver(Medium medium, Scheme chosen, Setup& setup, std::optional
       team_(setup.team),
       medium_(std::move(medium)),
       sealed_(sealed ? std::move(*sealed) : find_sealed(medium_, setup)),
-      hierarchy_(Hierarchy::build(medium_, scheme.needs_grid(), team_,
-                                  [&](int level) { return setup.time(level, "set-up"); })),
-      setup_profile_(setup.profile),
-      setup_seconds_(setup.stopwatch.seconds()) {}
+      hierarchy_(Hierarchy::build(medium_, scheme.needs_grid(), team_, setup.profile, [&] { setup.pause(); })) {
+  if (medium_.waves) prepare_for_waves(*medium_.waves, setup);
+  setup_profile_ = setup.profile;
+  setup_seconds_ = setup.stopwatch.seconds();
+}
 
-Report GridSolver::solve(Iterate u, const Sources& sources, const SolveOptions& options, const Energy* energy) {
+void GridSolver::prepare_for_waves(const Waves& waves, Setup& setup) {
+  Indefinite& room = indefinite_.emplace(Indefinite{{hierarchy_.finest->length(), team_}});
+  if (!hierarchy_.is_definite) {
+    const auto timer = setup.time(0, "probe resonance");
+    warning_ = probe_resonance(medium_, sealed_, hierarchy_, room, [&](const Progress&) { setup.pause(); });
+  }
+  const std::string coarse = resolution_warning(waves);
+  if (!coarse.empty()) warning_ = coarse;
+}
+
+Report GridSolver::solve(Iterate u, const Sources& sources, const SolveOptions& options, const Terms& terms,
+                         Report recycled) {
   const Stopwatch stopwatch;
-  Profile profile = setup_profile_;
-  const RightSide b(medium_, sealed_, sources, options.imbalance);
-  GridSystem system(*hierarchy_.finest, sealed_, b, u, energy, profile);
+  profile_ = setup_profile_;
+  const RightSide b(medium_, sealed_, sources, options.imbalance, terms.is_driven);
+  GridSystem system(*hierarchy_.finest, sealed_, b, u, terms.energy, profile_);
 
   // The residual from zero is the right side. An energy has no use for its norm, and saves that pass.
-  const bool from_guess = b.guess() && energy != nullptr;
+  const bool from_guess = b.guess() && terms.energy != nullptr;
   const TrueNorms first = system.begin(from_guess ? *b.guess() : FieldRows{});
-  Report report{.history = {0}, .profile = {}};
+  Report report = blank(std::move(recycled));
   if (first.residual > 0) {
     const auto restart = [&] {
       const TrueNorms norms = system.begin(b.guess().value_or(FieldRows{}));
       return b.guess() && !sealed_.regions().empty() ? system.recompute_residual(norms.residual) : norms;
     };
     const bool is_started = !b.guess() || (from_guess && sealed_.regions().empty());
+    const TrueNorms start = is_started ? first : restart();
     // At high contrast, rounding in the strong parts of the residual can hide what is wrong in the weak ones.
     Goal goal{first.residual, options.tol, 100 * options.tol, medium_.contrast > 1e6};
-    if (energy != nullptr) {
+    if (terms.least_fall > 0)
+      goal.residual = std::min(goal.residual, terms.least_fall * start.residual / first.residual);
+    if (terms.energy != nullptr) {
       goal.residual = std::numeric_limits<double>::infinity();
       goal.error = std::sqrt(options.tol);
     }
-    report = guarded_solve(scheme, {medium_, hierarchy_, system, restart, profile}, is_started ? first : restart(),
-                           goal, options);
-  } else if (b.guess()) {
-    b.refuse_non_finite();
+    const Job job{medium_, hierarchy_, system, restart, profile_, indefinite_ ? &*indefinite_ : nullptr};
+    report = guarded_solve(scheme, job, start, goal, options, std::move(report));
+  } else {
+    if (b.guess()) b.refuse_non_finite();
+    report.history.push_back(0);
   }
+  report.warning = warning_;
   report.sealed_regions = std::ssize(sealed_.regions());
   report.removed_imbalance = b.removed_imbalance();
   report.setup_seconds = setup_seconds_;
   report.solve_seconds = stopwatch.seconds();
-  report.profile = profile.timings();
+  report.profile = profile_.timings();
+  return report;
+}
+
+Report GridSolver::solve_into(std::span<double> u, const Sources& sources, const SolveOptions& options,
+                              Report recycled) {
+  check(options);
+  const Triple strides = medium_.frame.c_order_strides();
+  const bool in_place = strides[2] == 1 && !overlaps(sources.f, u) && !overlaps(sources.value, u) &&
+                        !overlaps(sources.guess.value_or(Field{}), u);
+  if (in_place) return solve({u.data(), strides[0], strides[1]}, sources, options, {}, std::move(recycled));
+  const CellValues own(medium_.n, team_);
+  Report report = solve(own.iterate, sources, options, {}, std::move(recycled));
+  copy_out(own.iterate, u);
   return report;
 }
 

@@ -8,6 +8,8 @@
 #include "grid/grid_system.hpp"
 #include "grid/medium.hpp"
 #include "grid/regions.hpp"
+#include "grid/side_reader.hpp"
+#include "iterate/minimal_residual.hpp"
 #include "methods/scheme.hpp"
 #include "multigrid/hierarchy.hpp"
 
@@ -15,9 +17,12 @@ namespace multirung {
 
 /// The clock, threads and caller's monitor of one set-up.
 struct Setup {
-  Setup(int threads, const Monitor& on_progress) : team(threads), monitor(on_progress) {}
+  Setup(int threads, const Monitor& on_progress, Spares* spares = nullptr)
+      : team(threads, spares), monitor(on_progress) {}
 
-  /// Gives the caller a chance to cancel, and times the rest of the scope.
+  /// Gives the caller a chance to cancel.
+  void pause() const;
+  /// Pauses, and times the rest of the scope.
   [[nodiscard]] Profile::Scope time(int level, std::string_view operation);
 
   /// Refuses a grid that is too large before any of its arrays is read.
@@ -32,17 +37,35 @@ struct Setup {
 /// Throws TooLargeError unless a solve, with `extra_bytes` more for each cell, can fit in memory.
 void require_room(const Shape& shape, double extra_bytes);
 
+/// What the library's own callers may ask of a solve.
+struct Terms {
+  /// With an energy, the tolerance bounds the relative error of that instead.
+  const Energy* energy = nullptr;
+  /// Unless it is driven, the sides' values count as 0.
+  bool is_driven = true;
+  /// If not 0, the residual must also fall to this share of the guess's, however good that is.
+  double least_fall = 0;
+};
+
 class GridSolver {
  public:
   /// Looks for sealed regions unless they are given.
   GridSolver(Medium medium, Scheme chosen, Setup& setup, std::optional<SealedRegions> sealed = {});
 
-  /// With `energy`, `options.tol` bounds the relative error of that energy instead. A failure is only reported.
-  Report solve(Iterate u, const Sources& sources, const SolveOptions& options, const Energy* energy = nullptr);
+  /// A failure is only reported. `recycled` lends its memory to the result.
+  Report solve(Iterate u, const Sources& sources, const SolveOptions& options, const Terms& terms = {},
+               Report recycled = {});
+
+  /// The same, after checking the options, into a C-order array that the sources may view.
+  Report solve_into(std::span<double> u, const Sources& sources, const SolveOptions& options, Report recycled = {});
+
+  /// Takes the problem's side values, unless its sides would change A. Returns whether it did.
+  bool replace_side_values(const Problem& problem) { return multirung::replace_side_values(medium_, problem); }
 
   /// Copies an iterate to a C-order array.
   void copy_out(Iterate u, std::span<double> to) const;
 
+  [[nodiscard]] const Team& team() const { return team_; }
   [[nodiscard]] const Medium& medium() const { return medium_; }
   [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
   [[nodiscard]] const SealedRegions& sealed() const { return sealed_; }
@@ -51,12 +74,17 @@ class GridSolver {
   Scheme scheme;
 
  private:
+  void prepare_for_waves(const Waves& waves, Setup& setup);
+
   Team team_;
   Medium medium_;
   SealedRegions sealed_;
   Hierarchy hierarchy_;
+  std::optional<Indefinite> indefinite_;
+  std::string warning_;
   Profile setup_profile_;
-  double setup_seconds_;
+  double setup_seconds_ = 0;
+  Profile profile_;  ///< Of the latest solve.
 };
 
 /// Throws std::invalid_argument for a tolerance or a count out of range.

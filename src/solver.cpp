@@ -5,82 +5,91 @@
 #include <sstream>
 
 #include "backend/isa.hpp"
-#include "grid_solver.hpp"
+#include "batch.hpp"
+#include "derived/flux.hpp"
+#include "derived/gradient.hpp"
+#include "living_solver.hpp"
 
 namespace multirung {
 namespace {
 
-GridSolver set_up(const Problem& problem, const SetupOptions& options) {
-  const Scheme scheme(options, grid_shape(problem).rank());
-  Setup setup(options.threads, options.monitor);
-  return {setup.read(problem, scheme.bytes_per_cell()), scheme, setup};
-}
-
-bool overlaps(const Field& field, std::span<const double> array) {
-  if (field.is_constant()) return false;
-  auto first = reinterpret_cast<std::intptr_t>(field.data());
-  auto last = first + size_of(field.type());
-  for (int axis = 0; axis < field.shape().rank(); ++axis) {
-    const Index reach = (field.shape()[axis] - 1) * field.byte_strides()[axis];
-    (reach < 0 ? first : last) += reach;
-  }
-  const auto start = reinterpret_cast<std::intptr_t>(array.data());
-  return first < start + static_cast<Index>(array.size_bytes()) && start < last;
+void require_size(std::span<double> u, const Shape& shape, Index answers) {
+  if (std::ssize(u) == answers * shape.count()) return;
+  throw std::invalid_argument("u has room for " + std::to_string(u.size()) + " values; a grid of shape " +
+                              to_string(shape) + " needs " + std::to_string(shape.count()) +
+                              (answers == 1 ? "" : " for each right side"));
 }
 
 }  // namespace
 
 struct Solver::State {
-  Report solve(std::span<double> u, const Sources& sources, const SolveOptions& options) {
-    check(options);
-    const std::scoped_lock lock(turn);
-    const Triple strides = engine.medium().frame.c_order_strides();
-    const bool in_place = strides[2] == 1 && !overlaps(sources.f, u) && !overlaps(sources.value, u) &&
-                          !overlaps(sources.guess.value_or(Field{}), u);
-    if (in_place) return engine.solve({u.data(), strides[0], strides[1]}, sources, options);
-    const CellValues own(engine.medium().n);
-    Report report = engine.solve(own.iterate, sources, options);
-    engine.copy_out(own.iterate, u);
-    return report;
-  }
-
-  GridSolver engine;
+  LivingSolver living;
   std::mutex turn{};
 };
 
-Solver::Solver(const Problem& problem, const SetupOptions& options) : state_(new State{set_up(problem, options)}) {}
+Solver::Solver(const Problem& problem, const SetupOptions& options) : state_(new State{{problem, options}}) {}
 
 Solver::Solver(Solver&& other) noexcept = default;
 Solver& Solver::operator=(Solver&& other) noexcept = default;
 Solver::~Solver() = default;
 
 Result Solver::solve(const Sources& sources, const SolveOptions& options) const {
-  Result result{{}, shape(), std::vector<double>(shape().count())};
-  static_cast<Report&>(result) = state_->solve(result.u, sources, options);
+  Result result{{}, shape(), zeros(shape().count())};
+  const std::scoped_lock lock(state_->turn);
+  static_cast<Report&>(result) = state_->living.ready(options.monitor).solve_into(result.u, sources, options);
   if (!result.succeeded()) throw ConvergenceError(std::move(result));
   return result;
 }
 
 Report Solver::solve_into(std::span<double> u, const Sources& sources, const SolveOptions& options) const {
-  if (std::ssize(u) != shape().count()) {
-    throw std::invalid_argument("u has room for " + std::to_string(u.size()) + " values; a grid of shape " +
-                                to_string(shape()) + " needs " + std::to_string(shape().count()));
-  }
-  Report report = state_->solve(u, sources, options);
-  if (!report.succeeded()) throw ConvergenceError({std::move(report), shape(), {}});
+  Report report;
+  solve_into(u, sources, options, report);
   return report;
 }
 
-const Shape& Solver::shape() const { return state_->engine.medium().frame.shape(); }
+void Solver::solve_into(std::span<double> u, const Sources& sources, const SolveOptions& options,
+                        Report& report) const {
+  require_size(u, shape(), 1);
+  const std::scoped_lock lock(state_->turn);
+  report = state_->living.ready(options.monitor).solve_into(u, sources, options, std::move(report));
+  if (!report.succeeded()) throw ConvergenceError({report, shape(), {}});
+}
+
+std::vector<Report> Solver::solve_many(std::span<double> u, std::span<const Sources> batch,
+                                       const SolveOptions& options) const {
+  require_size(u, shape(), std::ssize(batch));
+  const std::scoped_lock lock(state_->turn);
+  return solve_batch(state_->living, u, batch, options);
+}
+
+void Solver::update(const Changes& changes, const Monitor& monitor) {
+  const std::scoped_lock lock(state_->turn);
+  state_->living.update(changes, monitor);
+}
+
+Flux Solver::flux(const Field& u) const {
+  const std::scoped_lock lock(state_->turn);
+  const GridSolver& solver = state_->living.ready();
+  return flux_of(solver.medium(), u, solver.team());
+}
+
+Gradient Solver::gradient(const Field& u, const Field& by_u, const Wanted& wanted, const SolveOptions& options) const {
+  const std::scoped_lock lock(state_->turn);
+  return gradient_of(state_->living.ready(options.monitor), u, by_u, wanted, options);
+}
+
+const Shape& Solver::shape() const { return state_->living.shape(); }
 
 std::vector<LevelInfo> Solver::levels() const {
+  const std::scoped_lock lock(state_->turn);
+  const GridSolver& solver = state_->living.ready();
   std::vector<LevelInfo> levels;
   Index visits = 1;
-  for (const auto& level : state_->engine.hierarchy().levels) {
+  for (const auto& level : solver.hierarchy().levels) {
     LevelInfo& info = levels.emplace_back(level->info());
     info.visits = visits *= level->repeats();
     if (info.shape.rank() > 0)
-      info.shape = state_->engine.medium().frame.to_array_order({info.shape[0], info.shape[1], info.shape[2]});
+      info.shape = solver.medium().frame.to_array_order({info.shape[0], info.shape[1], info.shape[2]});
   }
   return levels;
 }
@@ -101,7 +110,9 @@ std::ostream& operator<<(std::ostream& out, const Solver& solver) {
 
 Result solve(Problem problem, const Sources& sources, const SolveOptions& options, const SetupOptions& setup) {
   problem.shape = grid_shape(problem, sources);
-  return Solver(problem, setup).solve(sources, options);
+  SetupOptions once = setup;
+  once.updatable = false;
+  return Solver(problem, once).solve(sources, options);
 }
 
 Imbalance parse_imbalance(std::string_view name) {

@@ -17,7 +17,8 @@ struct Forcing {
   Field f{};
   /// u in the fixed cells.
   Field value{};
-  /// If not empty, in place of the problem's. New values cost little; a new kind or a new Robin h costs a set-up.
+  /// If not empty, they replace the problem's from then on. New values cost little; a new kind or a new Robin h costs a
+  /// set-up.
   std::vector<Sides> sides{};
 };
 

@@ -3,6 +3,7 @@
 
 #include <multirung/field.hpp>
 #include <multirung/flux.hpp>
+#include <multirung/gradient.hpp>
 #include <multirung/heat.hpp>
 #include <multirung/learning.hpp>
 #include <multirung/model.hpp>

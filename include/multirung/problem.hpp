@@ -62,11 +62,22 @@ struct Problem {
   /// Conductivity on the faces, in place of `k`. The array of an axis is one longer than the grid along that axis. It
   /// may be one shorter, and so hold only the inner faces, if both sides of the axis are `Neumann`.
   std::vector<Field> faces{};
-  /// At least 0.
+  /// Where it is negative, the equation is Helmholtz's.
   Field c{};
   /// The size of a cell (default 1).
   std::vector<double> spacing{};
   /// Insulating by default.
+  std::vector<Sides> sides{};
+};
+
+/// The parts of a problem that an update replaces. What is left out, or empty, stays. `k` and `faces` replace each
+/// other.
+struct Changes {
+  std::optional<Field> cells{};
+  std::vector<Field> k{};
+  std::vector<Field> faces{};
+  std::optional<Field> c{};
+  std::vector<double> spacing{};
   std::vector<Sides> sides{};
 };
 

@@ -51,6 +51,9 @@ struct Report {
   double setup_seconds = 0;
   double solve_seconds = 0;
   std::vector<Timing> profile;
+  /// Empty, unless c makes the problem nearly resonant or under-resolved. The answer is then right for this grid, but
+  /// may be far from that on a finer one.
+  std::string warning{};
 };
 
 /// A few lines for people to read.
@@ -68,7 +71,8 @@ struct Result : Report {
 /// The solve did not reach its tolerance.
 class ConvergenceError : public std::runtime_error {
  public:
-  explicit ConvergenceError(Result result);
+  /// `context` goes before the message.
+  explicit ConvergenceError(Result result, const std::string& context = "");
 
   /// The report and the last iterate. If the solve wrote to the caller's array, the iterate is there and `u` is empty.
   [[nodiscard]] const Result& result() const { return *result_; }

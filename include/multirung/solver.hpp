@@ -4,6 +4,8 @@
 #include <functional>
 #include <iosfwd>
 #include <memory>
+#include <multirung/flux.hpp>
+#include <multirung/gradient.hpp>
 #include <multirung/model.hpp>
 #include <multirung/problem.hpp>
 #include <multirung/report.hpp>
@@ -48,6 +50,8 @@ struct SetupOptions {
   /// "cpu".
   std::string device = "cpu";
   Monitor monitor{};
+  /// Whether the solver keeps a copy of the problem's arrays, which `update` needs.
+  bool updatable = true;
 };
 
 struct SolveOptions {
@@ -61,7 +65,7 @@ struct SolveOptions {
 
 /// One level of the multigrid hierarchy.
 struct LevelInfo {
-  /// "uniform grid", "variable grid" or "graph".
+  /// "uniform grid", "variable grid", "graph" or "direct".
   std::string_view kind;
   /// The extents of a grid level, in array order; empty for a graph.
   Shape shape;
@@ -84,6 +88,25 @@ class Solver {
 
   /// Writes the answer to `u`, in C order. The sources may view `u`, at the cost of a copy.
   Report solve_into(std::span<double> u, const Sources& sources = {}, const SolveOptions& options = {}) const;
+
+  /// The same, and reuses the memory of `report`. From its second call on, the default method allocates nothing.
+  void solve_into(std::span<double> u, const Sources& sources, const SolveOptions& options, Report& report) const;
+
+  /// Writes one answer after another to `u`. Small grids are solved side by side, one on each thread. An exception
+  /// names the right side that caused it.
+  std::vector<Report> solve_many(std::span<double> u, std::span<const Sources> batch,
+                                 const SolveOptions& options = {}) const;
+
+  /// Changes parts of the problem, in the same memory. Answers then have the same bits as a new solver's. If it
+  /// throws, the problem is as it was.
+  void update(const Changes& changes, const Monitor& monitor = {});
+
+  /// Of an answer `u`.
+  [[nodiscard]] Flux flux(const Field& u) const;
+
+  /// The derivatives of a quantity J(u), from an answer `u` and dJ/du. It takes one more solve, the adjoint one.
+  [[nodiscard]] Gradient gradient(const Field& u, const Field& by_u, const Wanted& wanted = {},
+                                  const SolveOptions& options = {}) const;
 
   [[nodiscard]] const Shape& shape() const;
   [[nodiscard]] std::vector<LevelInfo> levels() const;

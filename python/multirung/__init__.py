@@ -9,9 +9,11 @@
 from . import _core
 from ._conditions import Condition, Dirichlet, Neumann, Periodic, Robin
 from ._core import TooLargeError
+from ._derived import FixedRegion, Flux, Gradient
+from ._heat import Heat, HeatStep
 from ._learning import Certificate, TrainedModel, certify, train
 from ._model import Model
-from ._result import ConvergenceError, Profile, Result, Timing
+from ._result import Batch, ConvergenceError, Profile, Result, Timing, WaveWarning
 from ._solver import FIXED, FREE, VOID, Level, Solver, instruction_set, solve
 from ._transport import Sample, Tensor, Transport, conductivity_tensor, effective_conductivity, tortuosity
 
@@ -21,10 +23,16 @@ __all__ = [
     "FIXED",
     "FREE",
     "VOID",
+    "Batch",
     "Certificate",
     "Condition",
     "ConvergenceError",
     "Dirichlet",
+    "FixedRegion",
+    "Flux",
+    "Gradient",
+    "Heat",
+    "HeatStep",
     "Level",
     "Model",
     "Neumann",
@@ -39,6 +47,7 @@ __all__ = [
     "TooLargeError",
     "TrainedModel",
     "Transport",
+    "WaveWarning",
     "certify",
     "conductivity_tensor",
     "effective_conductivity",

@@ -12,6 +12,7 @@ from ._conditions import Condition, Sides
 
 Array: TypeAlias = NDArray[Any]
 NamedCondition: TypeAlias = tuple[str, list[Array]]
+SourceArrays: TypeAlias = tuple[Array, Array, Array | None]
 Levels: TypeAlias = float | tuple[float, float]
 Phase: TypeAlias = Levels | Iterable[Levels] | Mapping[Any, float]
 PhaseRow: TypeAlias = tuple[float, float, float, bool]
@@ -83,6 +84,31 @@ def core_problem(
     return _core.Problem(
         extents, cells, in_cells, on_faces, c, lengths, [] if sides is None else side_pairs(sides, rank)
     )
+
+
+def core_stopping(tol: float, max_iterations: int | None, imbalance: str = "refuse") -> _core.SolveOptions:
+    return _core.SolveOptions(float(tol), iteration_limit(max_iterations), imbalance)
+
+
+def source_arrays(f: ArrayLike | None, value: ArrayLike | None, guess: ArrayLike | None) -> SourceArrays:
+    return as_array("f", f, 0.0), as_array("value", value, 0.0), None if guess is None else as_array("guess", guess)
+
+
+def batch_of_sources(
+    rank: int, f: ArrayLike | None, value: ArrayLike | None, guess: ArrayLike | None
+) -> list[SourceArrays]:
+    """The sources of each right side. A list, or an array with one more axis than the grid, holds one entry for each."""
+    given: dict[str, Any] = {"f": f, "value": value, "guess": guess}
+    stacked = {name: data for name, data in given.items() if isinstance(data, list | tuple) or np.ndim(data) > rank}
+    counts = {name: len(data) for name, data in stacked.items()}
+    if not counts:
+        raise ValueError(
+            "give f or value as a list, or as an array with one more axis than the grid, which comes first"
+        )
+    if len(set(counts.values())) > 1:
+        raise ValueError(f"the numbers of right sides differ: {counts}")
+    entries = zip(*stacked.values(), strict=True)
+    return [source_arrays(**given | dict(zip(stacked, entry, strict=True))) for entry in entries]
 
 
 def shape_of_sources(

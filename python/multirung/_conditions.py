@@ -1,34 +1,37 @@
 """Conditions on the grid's outer faces, half a cell from the centres.
 
-Each value is a scalar, or an array of the grid's shape with the side's axis left out or of length 1.
+Each value is a scalar, or an array of the grid's shape with the side's axis left out or of length 1. For `Heat` it may
+also be a function of the time that returns one.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
+
+Varying = ArrayLike | Callable[[float], ArrayLike]
 
 
 @dataclass(frozen=True)
 class Dirichlet:
     """u = value."""
 
-    value: ArrayLike = 0.0
+    value: Varying = 0.0
 
 
 @dataclass(frozen=True)
 class Neumann:
     """k du/dn = inflow, with n the outward normal. The default insulates."""
 
-    inflow: ArrayLike = 0.0
+    inflow: Varying = 0.0
 
 
 @dataclass(frozen=True)
 class Robin:
     """k du/dn = h (ambient - u), with h >= 0."""
 
-    h: ArrayLike
-    ambient: ArrayLike = 0.0
+    h: Varying
+    ambient: Varying = 0.0
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,13 @@
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import Array, NamedCondition, PhaseRow
+from ._arguments import Array, NamedCondition, PhaseRow, SourceArrays
+
+Outcome: TypeAlias = tuple[dict[str, Any], str | None]
+SidePairs: TypeAlias = list[tuple[NamedCondition, NamedCondition]]
 
 class TooLargeError(ValueError, MemoryError): ...
 
@@ -27,30 +30,71 @@ class Problem:
         faces: list[Array],
         c: Array,
         spacing: list[float],
-        sides: list[tuple[NamedCondition, NamedCondition]],
+        sides: SidePairs,
         /,
     ) -> None: ...
 
 class SetupOptions:
     def __init__(
-        self, threads: int, method: str, model: Model, theta: float | None, omega: float | None, device: str, /
+        self,
+        threads: int,
+        method: str,
+        model: Model,
+        theta: float | None,
+        omega: float | None,
+        device: str,
+        updatable: bool,
+        /,
     ) -> None: ...
+
+class SolveOptions:
+    def __init__(self, tol: float, max_iterations: int | None, imbalance: str, /) -> None: ...
+
+class Flux:
+    def faces(self) -> list[NDArray[np.float64]]: ...
+    def sides(self) -> list[list[float]]: ...
+    def regions(self) -> list[tuple[tuple[int, ...], int, float]]: ...
+    def out_of(self, mask: Array, /) -> float: ...
 
 class Solver:
     def __init__(self, problem: Problem, options: SetupOptions, /) -> None: ...
     def shape(self) -> tuple[int, ...]: ...
     def levels(self) -> list[tuple[str, tuple[int, ...], int, int, int]]: ...
-    def solve_into(
+    def solve_into(self, u: NDArray[np.float64], sources: SourceArrays, options: SolveOptions, /) -> Outcome: ...
+    def solve_many(self, u: NDArray[np.float64], batch: list[SourceArrays], options: SolveOptions, /) -> Outcome: ...
+    def update(
         self,
-        u: NDArray[np.float64],
-        f: Array,
-        value: Array,
-        guess: Array | None,
-        tol: float,
-        max_iterations: int | None,
-        imbalance: str,
+        cells: Array | None,
+        k: list[Array],
+        faces: list[Array],
+        c: Array | None,
+        spacing: list[float],
+        sides: SidePairs,
         /,
-    ) -> tuple[dict[str, Any], str | None]: ...
+    ) -> None: ...
+    def flux(self, u: Array, /) -> Flux: ...
+    def gradient(self, u: Array, by_u: Array, wanted: list[bool], options: SolveOptions, /) -> Outcome: ...
+
+class Heat:
+    def __init__(
+        self,
+        problem: Problem,
+        dt: float,
+        rho: Array,
+        initial: Array,
+        time: float,
+        scheme: str,
+        setup: SetupOptions,
+        stopping: SolveOptions,
+        /,
+    ) -> None: ...
+    def step(self, forcing: Callable[[float], tuple[Array, Array, SidePairs]], until: float, /) -> Outcome: ...
+    def set_dt(self, dt: float, /) -> None: ...
+    def time(self) -> float: ...
+    def shape(self) -> tuple[int, ...]: ...
+    def copy_u(self, to: NDArray[np.float64], /) -> None: ...
+    def content(self) -> float: ...
+    def flux(self) -> Flux: ...
 
 def train(
     problems: list[tuple[Problem, Array, Array]],
@@ -80,7 +124,7 @@ def transport(
     threads: int,
     model: Model,
     /,
-) -> tuple[dict[str, Any], str | None]: ...
+) -> Outcome: ...
 def profile_table(rows: Iterable[tuple[int, str, int, float]], /) -> str: ...
 def version() -> str: ...
 def instruction_set() -> str: ...

@@ -51,6 +51,8 @@ class Result:
     setup_seconds: float
     solve_seconds: float
     profile: Profile
+    warning: str | None = None
+    """None, unless c makes the problem nearly resonant or under-resolved. It is also issued as a `WaveWarning`."""
 
     def __repr__(self) -> str:
         sealed = f", sealed_regions={self.sealed_regions}, removed_imbalance={self.removed_imbalance:.1e}"
@@ -61,10 +63,29 @@ class Result:
         )
 
 
+class Batch(tuple[Result, ...]):
+    """A result for each right side."""
+
+    u: NDArray[np.float64]
+    """All the answers, along a first axis. Each result's `u` is a view of it."""
+
+
+class WaveWarning(RuntimeWarning):
+    """The answer is right for this grid, but c may put it far from that on a finer one."""
+
+
 def result_from(report: dict[str, Any]) -> Result:
     """From the fields that the core returns."""
     profile = Profile(map(Timing._make, report.pop("profile")))
     return Result(**report, profile=profile)
+
+
+def checked(outcome: tuple[dict[str, Any], str | None], u: NDArray[np.float64]) -> dict[str, Any]:
+    """The fields that the core returned, unless it failed to converge. `u` is then the last iterate."""
+    fields, failure = outcome
+    if failure is not None:
+        raise ConvergenceError(failure, result_from({"u": u} | fields))
+    return fields
 
 
 class ConvergenceError(RuntimeError):

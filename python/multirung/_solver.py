@@ -1,6 +1,7 @@
 """Set-up and solve."""
 
 import operator
+import warnings
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -8,10 +9,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arguments import as_array, core_problem, iteration_limit, shape_of_sources
+from ._arguments import (
+    as_array,
+    as_arrays,
+    batch_of_sources,
+    conductivities,
+    core_problem,
+    core_stopping,
+    shape_of_sources,
+    side_pairs,
+    source_arrays,
+)
 from ._conditions import Sides
+from ._derived import INPUTS, Flux, Gradient
 from ._model import Model, ModelSource
-from ._result import ConvergenceError, Result, result_from
+from ._result import Batch, Result, WaveWarning, checked, result_from
 
 VOID, FREE, FIXED = 0, 1, 2
 
@@ -22,7 +34,7 @@ class Level(NamedTuple):
     """One level of the multigrid hierarchy."""
 
     kind: str
-    """One of "uniform grid", "variable grid" and "graph"."""
+    """One of "uniform grid", "variable grid", "graph" and "direct"."""
     shape: tuple[int, ...]
     """Empty unless the level is a grid."""
     unknowns: int
@@ -32,10 +44,23 @@ class Level(NamedTuple):
 
 
 def core_options(
-    threads: int | None, method: str, model: ModelSource | None, theta: float | None, omega: float | None, device: str
+    threads: int | None,
+    method: str,
+    model: ModelSource | None,
+    theta: float | None,
+    omega: float | None,
+    device: str,
+    updatable: bool = False,
 ) -> _core.SetupOptions:
     theta, omega = (None if weight is None else float(weight) for weight in (theta, omega))
-    return _core.SetupOptions(operator.index(threads or 0), str(method), Model(model)._core, theta, omega, str(device))
+    return _core.SetupOptions(
+        operator.index(threads or 0), str(method), Model(model)._core, theta, omega, str(device), bool(updatable)
+    )
+
+
+def _warn(result: Result) -> None:
+    if result.warning is not None:
+        warnings.warn(result.warning, WaveWarning, stacklevel=3)
 
 
 class Solver:
@@ -52,7 +77,7 @@ class Solver:
             each axis. A face takes the harmonic mean. A cell with k = 0 is void.
         faces: Conductivity on the faces, in place of `k`: for each axis a scalar, or an array one longer than the grid
             along that axis. Between two Neumann sides it may be one shorter, and so hold only the inner faces.
-        c: A scalar or an array, at least 0.
+        c: A scalar or an array. Where it is negative, the equation is Helmholtz's.
         spacing: The size of a cell: a scalar, or one for each axis.
         sides: One condition for every side, or for each axis a condition or a (low, high) pair. By default insulating.
         threads: By default OpenMP's count. The answer has the same bits at every count.
@@ -62,6 +87,7 @@ class Solver:
         theta: For "unfixed-bias", from 0 to 1, in place of the model's.
         omega: For "sor", between 0 and 2, in place of the best for the problem.
         device: "cpu".
+        updatable: Whether to keep the copy of the arrays that `update` needs.
 
     Raises:
         ValueError: Naming the argument, the first bad cell and the remedy.
@@ -84,8 +110,9 @@ class Solver:
         theta: float | None = None,
         omega: float | None = None,
         device: str = "cpu",
+        updatable: bool = True,
     ) -> None:
-        options = core_options(threads, method, model, theta, omega, device)
+        options = core_options(threads, method, model, theta, omega, device, updatable)
         self._core = _core.Solver(core_problem(shape, cells, k, faces, c, spacing, sides), options)
 
     def solve(
@@ -115,15 +142,96 @@ class Solver:
             ValueError: Naming the argument, the first bad cell and the remedy.
             ConvergenceError: If the tolerance was not reached. It carries the last iterate.
         """
-        f, value = as_array("f", f, 0.0), as_array("value", value, 0.0)
-        guess = None if guess is None else as_array("guess", guess)
-        limit = iteration_limit(max_iterations)
         u = np.empty(self.shape)
-        report, failure = self._core.solve_into(u, f, value, guess, float(tol), limit, imbalance)
-        result = result_from(report | {"u": u})
-        if failure is not None:
-            raise ConvergenceError(failure, result)
+        stopping = core_stopping(tol, max_iterations, imbalance)
+        result = result_from(checked(self._core.solve_into(u, source_arrays(f, value, guess), stopping), u) | {"u": u})
+        _warn(result)
         return result
+
+    def solve_many(
+        self,
+        f: ArrayLike | None = 0.0,
+        *,
+        value: ArrayLike | None = 0.0,
+        guess: ArrayLike | None = None,
+        tol: float = 1e-8,
+        max_iterations: int | None = None,
+        imbalance: Imbalance = "refuse",
+    ) -> Batch:
+        """Solves for several right sides, with the same bits as `solve`. Small grids go side by side on the threads.
+
+        Each of `f`, `value` and `guess` serves all right sides, unless it is a list or has one more axis than the grid.
+        An exception names the right side that caused it.
+        """
+        sources = batch_of_sources(len(self.shape), f, value, guess)
+        u = np.zeros((len(sources), *self.shape))
+        reports = checked(self._core.solve_many(u, sources, core_stopping(tol, max_iterations, imbalance)), u)[
+            "reports"
+        ]
+        batch = Batch(result_from(report | {"u": answer}) for report, answer in zip(reports, u, strict=True))
+        batch.u = u
+        if batch:
+            _warn(batch[0])
+        return batch
+
+    def update(
+        self,
+        *,
+        cells: ArrayLike | None = None,
+        k: ArrayLike | Sequence[ArrayLike] | None = None,
+        faces: Sequence[ArrayLike] | None = None,
+        c: ArrayLike | None = None,
+        spacing: ArrayLike | None = None,
+        sides: Sides | None = None,
+    ) -> None:
+        """Replaces the parts of the problem that are given, in the same memory. `k` and `faces` replace each other.
+
+        Answers then have the same bits as a new solver's. New side values alone need no set-up. If it raises, the
+        problem is as it was.
+        """
+        rank = len(self.shape)
+        self._core.update(
+            None if cells is None else as_array("cells", cells),
+            [] if k is None else conductivities(k, rank),
+            [] if faces is None else as_arrays("faces", faces),
+            None if c is None else as_array("c", c),
+            [] if spacing is None else as_array("spacing", spacing).ravel().tolist(),
+            [] if sides is None else side_pairs(sides, rank),
+        )
+
+    def flux(self, u: ArrayLike) -> Flux:
+        """What flows through the faces, the sides and the fixed regions, for an answer `u`."""
+        return Flux(self._core.flux(as_array("u", u)))
+
+    def gradient(
+        self,
+        u: ArrayLike,
+        by_u: ArrayLike,
+        *,
+        wrt: str | Sequence[str] = INPUTS,
+        tol: float = 1e-8,
+        max_iterations: int | None = None,
+    ) -> Gradient:
+        """The derivatives of a quantity J(u) by the inputs of the solve, at the cost of one more solve.
+
+        Args:
+            u: The answer, for the problem as it now stands.
+            by_u: dJ/du in each cell.
+            wrt: Which of "f", "value", "k" (or "faces") and "c" to work out.
+            tol: Of the adjoint solve.
+            max_iterations: Likewise.
+        """
+        names = {"k" if name == "faces" else name for name in ([wrt] if isinstance(wrt, str) else wrt)}
+        if not names <= set(INPUTS):
+            raise ValueError(f"wrt holds {min(names - set(INPUTS))!r}: choose among f, value, k, faces and c")
+        wanted = [name in names for name in INPUTS]
+        outcome = self._core.gradient(
+            as_array("u", u), as_array("by_u", by_u), wanted, core_stopping(tol, max_iterations)
+        )
+        fields = checked(outcome, np.empty(0))
+        k = fields["k"][0] if len(fields["k"]) == 1 else tuple(fields["k"]) or None
+        adjoint = result_from(fields["report"] | {"u": np.empty(0) if fields["f"] is None else fields["f"]})
+        return Gradient(fields["f"], fields["value"], k, tuple(fields["faces"]) or None, fields["c"], adjoint)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -162,8 +270,7 @@ def solve(
     device: str = "cpu",
 ) -> Result:
     """Solves -div(k grad u) + c u = f: sets up a `Solver` and calls its `solve`, which describe the arguments."""
-    f, value = as_array("f", f, 0.0), as_array("value", value, 0.0)
-    guess = None if guess is None else as_array("guess", guess)
+    f, value, guess = source_arrays(f, value, guess)
     solver = Solver(
         shape=shape_of_sources(shape, cells, f, value, guess),
         cells=cells,
@@ -178,6 +285,7 @@ def solve(
         theta=theta,
         omega=omega,
         device=device,
+        updatable=False,
     )
     return solver.solve(f, value=value, guess=guess, tol=tol, max_iterations=max_iterations, imbalance=imbalance)
 

@@ -14,6 +14,10 @@ inline Triple with(Triple cell, int axis, Index place) {
   return cell;
 }
 
+inline Index offset(const Triple& cell, const Triple& strides) {
+  return cell[0] * strides[0] + cell[1] * strides[1] + cell[2] * strides[2];
+}
+
 /// One step before (-1) or after (+1) a cell, round the ends of the grid if need be.
 inline Triple neighbour_of(Triple cell, int axis, Index direction, const Triple& extents) {
   cell[axis] += direction;

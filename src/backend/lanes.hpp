@@ -80,6 +80,11 @@ MULTIRUNG_KERNEL V smaller(V a, V b) {
   return a < b ? a : b;
 }
 
+template <class V>
+MULTIRUNG_KERNEL V magnitude(V a) {
+  return larger(a, -a);
+}
+
 /// a x + y, for where all cells must round alike. Left to itself, a compiler may fuse a different product of a sum in
 /// each copy of an unrolled loop.
 MULTIRUNG_KERNEL Floats multiply_add(float a, Floats x, Floats y) {

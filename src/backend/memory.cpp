@@ -11,6 +11,7 @@
 #include <multirung/report.hpp>
 #include <new>
 #include <sstream>
+#include <utility>
 
 namespace multirung {
 namespace {
@@ -24,14 +25,15 @@ constexpr std::size_t smallest_mapping = SIZE_MAX;  // The sanitizer guards only
 constexpr std::size_t smallest_mapping = huge_page / 2;
 #endif
 
-/// The least of the machine's memory, the container's limit and the process's.
-double memory_limit() {
-  double limit = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (double container = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> container) limit = std::min(limit, container);
-  if (rlimit process{}; getrlimit(RLIMIT_AS, &process) == 0) {
-    limit = std::min(limit, static_cast<double>(process.rlim_cur));
-  }
-  return limit;
+constexpr bool is_mapped(std::size_t size) { return size >= smallest_mapping; }
+constexpr std::size_t alignment_of(std::size_t size) { return is_mapped(size) ? huge_page : cache_line; }
+constexpr std::size_t space_for(std::size_t size) { return size + 2 * alignment_of(size); }
+
+/// First touch is over ten times faster in huge pages.
+void ask_for_huge_pages([[maybe_unused]] void* first, [[maybe_unused]] std::size_t size) {
+#ifdef MADV_HUGEPAGE
+  madvise(first, size / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
 }
 
 std::string in_units(double bytes) {
@@ -41,6 +43,15 @@ std::string in_units(double bytes) {
 }
 
 }  // namespace
+
+double memory_limit() {
+  double limit = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (double container = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> container) limit = std::min(limit, container);
+  if (rlimit process{}; getrlimit(RLIMIT_AS, &process) == 0) {
+    limit = std::min(limit, static_cast<double>(process.rlim_cur));
+  }
+  return limit;
+}
 
 void require_memory(double bytes, const Shape& grid) {
   constexpr double always_available = 1e7;
@@ -53,26 +64,51 @@ void require_memory(double bytes, const Shape& grid) {
   throw TooLargeError(message.str());
 }
 
-ZeroedBytes::ZeroedBytes(std::size_t size) {
-  const bool mapped = size >= smallest_mapping;
-  const std::size_t alignment = mapped ? huge_page : cache_line;
-  std::size_t space = size + 2 * alignment;
-  void* block = mapped ? mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                       : std::calloc(space, 1);  // NOLINT(cppcoreguidelines-no-malloc)
+std::vector<double> zeros(Index size) {
+  std::vector<double> values;
+  values.reserve(size);
+  void* first = values.data();
+  std::size_t space = size * sizeof(double);
+  if (std::align(huge_page, huge_page, first, space) != nullptr) ask_for_huge_pages(first, space);
+  values.resize(size);
+  return values;
+}
+
+ZeroedBytes::ZeroedBytes(std::size_t size, Spares* spares) {
+  void* block = nullptr;
+  for (std::size_t i = 0; spares != nullptr && block == nullptr && i < spares->spares_.size(); ++i) {
+    if (Block& spare = spares->spares_[i].block; spare.get_deleter().size == size) block = spare.release();
+  }
+  const bool is_fresh = block == nullptr;
+  std::size_t space = space_for(size);
+  if (is_fresh) {
+    block = is_mapped(size) ? mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                            : std::calloc(space, 1);  // NOLINT(cppcoreguidelines-no-malloc)
+  }
   if (block == nullptr || block == MAP_FAILED) throw std::bad_alloc();
-  block_ = {block, Release{mapped ? space : 0}};
-  aligned_ = std::align(alignment, size, block, space);
-#ifdef MADV_HUGEPAGE
-  // First touch is over ten times faster in huge pages. A tail of under half a one is not worth its waste.
-  if (mapped) madvise(aligned_, (size + huge_page / 2) / huge_page * huge_page, MADV_HUGEPAGE);
-#endif
+  block_ = {block, Release{size, spares}};
+  aligned_ = std::align(alignment_of(size), size, block, space);
+  if (!is_fresh) std::fill_n(static_cast<char*>(aligned_), size, 0);
+  // A tail of under half a huge page is not worth its waste.
+  if (is_fresh && is_mapped(size)) ask_for_huge_pages(aligned_, size + huge_page / 2);
 }
 
 void ZeroedBytes::Release::operator()(void* block) const {
-  if (mapped > 0) {
-    munmap(block, mapped);
+  for (std::size_t i = 0; spares != nullptr && spares->is_open_ && i < spares->spares_.size(); ++i) {
+    if (spares->spares_[i].block) continue;
+    spares->spares_[i] = {{block, Release{size, nullptr}}};
+    return;
+  }
+  if (is_mapped(size)) {
+    munmap(block, space_for(size));
   } else {
     std::free(block);  // NOLINT(cppcoreguidelines-no-malloc)
+  }
+}
+
+void Spares::drop_idle() {
+  for (Spare& spare : spares_) {
+    if (std::exchange(spare.is_idle, true)) spare.block.reset();
   }
 }
 

@@ -1,28 +1,65 @@
 // Large arrays: zeroed, aligned to cache lines, and in huge pages where the system has them.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <multirung/field.hpp>
 #include <type_traits>
+#include <vector>
 
 namespace multirung {
 
 /// Throws TooLargeError, stating the need, if this process can never have `bytes` of memory.
 void require_memory(double bytes, const Shape& grid);
 
+/// The least of the machine's memory, the container's limit and the process's.
+double memory_limit();
+
+/// Zeros, for a result that goes to the caller.
+std::vector<double> zeros(Index size);
+
+class Spares;
+
 class ZeroedBytes {
  public:
   ZeroedBytes() = default;
-  explicit ZeroedBytes(std::size_t size);
+  /// With `spares`, the block comes from there if it can, and goes back there.
+  explicit ZeroedBytes(std::size_t size, Spares* spares = nullptr);
   [[nodiscard]] void* data() const { return aligned_; }
 
  private:
+  friend class Spares;
+
   struct Release {
-    std::size_t mapped;  ///< 0 if the block came from the heap.
+    std::size_t size;
+    Spares* spares;
     void operator()(void* block) const;
   };
-  std::unique_ptr<void, Release> block_{nullptr, Release{0}};
+  using Block = std::unique_ptr<void, Release>;
+
+  Block block_{nullptr, Release{0, nullptr}};
   void* aligned_ = nullptr;
+};
+
+/// The blocks that one solver has finished with. Its next solve or set-up asks for the same sizes again.
+class Spares {
+ public:
+  /// Until then it keeps nothing, so that a solver that is used once holds no more than it needs.
+  void open() { is_open_ = true; }
+
+  /// Frees the blocks that have lain unused since the last call.
+  void drop_idle();
+
+ private:
+  friend class ZeroedBytes;
+
+  struct Spare {
+    ZeroedBytes::Block block{nullptr, ZeroedBytes::Release{0, nullptr}};
+    bool is_idle = false;
+  };
+
+  std::array<Spare, 128> spares_;
+  bool is_open_ = false;
 };
 
 /// Pages cost nothing until they are first touched, so a buffer may be allocated long before it is used.
@@ -32,7 +69,7 @@ class Buffer {
 
  public:
   Buffer() = default;
-  explicit Buffer(Index size) : bytes_(size * sizeof(T)), size_(size) {}
+  explicit Buffer(Index size, Spares* spares = nullptr) : bytes_(size * sizeof(T), spares), size_(size) {}
 
   [[nodiscard]] T* data() const { return static_cast<T*>(bytes_.data()); }
   [[nodiscard]] Index size() const { return size_; }

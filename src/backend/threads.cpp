@@ -35,7 +35,7 @@ class FlushSubnormals {
 
 }  // namespace
 
-Team::Team(int threads) {
+Team::Team(int threads, Spares* spares) : spares_(spares) {
   constexpr int most_threads = 1024;
   if (threads < 0 || threads > most_threads) {
     throw std::invalid_argument("threads is " + std::to_string(threads) + "; use 1 to 1024, or leave it out");

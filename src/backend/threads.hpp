@@ -5,6 +5,8 @@
 #include <array>
 #include <multirung/field.hpp>
 
+#include "backend/memory.hpp"
+
 namespace multirung {
 
 /// A reference to something callable, which must outlive it.
@@ -34,11 +36,17 @@ struct Sums : std::array<double, 5> {
   }
 };
 
-/// A team of threads. Results must never depend on its size.
+/// A team of threads, and the memory that they work in. Results must never depend on its size.
 class Team {
  public:
   /// 0 asks for OpenMP's default.
-  explicit Team(int threads);
+  explicit Team(int threads, Spares* spares = nullptr);
+
+  /// For an array whose size is likely to be asked for again. Call it from outside any job.
+  template <class T>
+  [[nodiscard]] Buffer<T> allocate(Index size) const {
+    return Buffer<T>(size, spares_);
+  }
 
   [[nodiscard]] int size() const { return size_; }
 
@@ -67,6 +75,7 @@ class Team {
 
  private:
   int size_ = 1;
+  Spares* spares_;
 };
 
 }  // namespace multirung

@@ -47,6 +47,7 @@ void Console::report(const Report& report, bool with_profile) {
                  {"error_estimate", report.error_estimate},
                  {"history", report.history},
                  {"fallback", report.fallback.empty() ? Json() : Json(report.fallback)},
+                 {"warning", report.warning.empty() ? Json() : Json(report.warning)},
                  {"sealed_regions", report.sealed_regions},
                  {"removed_imbalance", report.removed_imbalance},
                  {"setup_seconds", report.setup_seconds},

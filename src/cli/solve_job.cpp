@@ -77,6 +77,7 @@ void SolveJob::run(const std::filesystem::path& problem, Context& context) const
   for (const std::filesystem::path& output : loaded.outputs) io::check_output(output, loaded.inputs);
   report_problem(loaded, console);
 
+  loaded.setup.updatable = false;
   const Solver solver(loaded.problem, loaded.setup);
   if (profile_) console.say((std::ostringstream() << solver).str());
   const io::Buffer<double> u(solver.shape().count());

@@ -1,4 +1,4 @@
-// The connected sets of cells that are not void, found a run at a time.
+// Connected sets of cells, found a run at a time.
 #pragma once
 
 #include <cstdint>
@@ -29,10 +29,12 @@ struct Runs {
   Index clusters = 0;
 };
 
-/// The runs of joined cells that are not void.
-Runs find_runs(const Medium& medium, const Team& team);
+/// Cells that are not void are joined by open faces, and fixed cells by any.
+enum class Members { not_void, fixed };
+
+Runs find_runs(const Medium& medium, const Team& team, Members members = Members::not_void);
 
 /// The same, with their clusters.
-Runs find_clusters(const Medium& medium, const Team& team);
+Runs find_clusters(const Medium& medium, const Team& team, Members members = Members::not_void);
 
 }  // namespace multirung

@@ -1,6 +1,7 @@
 #include "grid/coefficients.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <vector>
 
@@ -11,10 +12,11 @@ namespace multirung {
 namespace {
 
 bool fits_in_a_byte(const Medium& medium) {
-  for (int axis = 0; axis < 3; ++axis) {
-    if (medium.n[axis] == 1 && (medium.dirichlet[axis][0] || medium.dirichlet[axis][1])) return false;
-  }
-  return medium.conductivity == Medium::Conductivity::constant && !medium.has_robin;
+  const auto needs_more = [&](const Side& side) {
+    return side.is_robin || (side.is_dirichlet && medium.n[side.axis] == 1);
+  };
+  return medium.conductivity == Medium::Conductivity::constant &&
+         std::none_of(medium.sides.begin(), medium.sides.end(), needs_more);
 }
 
 /// Copies a row from natural order into a layout's. The source may be read one cell past its end.
@@ -41,9 +43,9 @@ void encode_axis(const Medium& medium, Index k, Index j, std::uint8_t* __restric
     code[x] += (before[x] != void_cell ? one_face : 0) + (after[x] != void_cell ? one_face : 0);
     joined[x] += (before[x] == free_cell ? 1 << axis : 0) + (after[x] == free_cell ? 8 << axis : 0);
   }
-  for (const int end : {0, 1}) {
-    const Index layer = end * (medium.n[axis] - 1);
-    if (!medium.dirichlet[axis][end] || (axis != 2 && place[axis] != layer)) continue;
+  for (const Side& side : medium.sides) {
+    const Index layer = side.layer;
+    if (side.axis != axis || !side.is_dirichlet || (axis != 2 && place[axis] != layer)) continue;
     for (Index x = axis == 2 ? layer : 0, last = axis == 2 ? layer + 1 : length; x < last; ++x) code[x] += 2 * one_face;
   }
 }
@@ -127,8 +129,8 @@ template <class Stored>
 VariableCoefficients<Stored> GridOperator::allocate(Buffer<Stored>& buffer) {
   const Index size = layout().size;
   const Index fields = layout().flat() ? 3 : 4;
-  buffer = Buffer<Stored>(fields * size);
-  setup_numbers_ = Buffer<float>(fields * size);
+  buffer = traversal_.team().allocate<Stored>(fields * size);
+  setup_numbers_ = traversal_.team().allocate<float>(fields * size);
   const auto per_axis = [&](auto* first) {
     return std::array{first + size, layout().flat() ? nullptr : first + 3 * size, first + 2 * size};
   };
@@ -148,15 +150,15 @@ void GridOperator::finish() {
 
 void GridOperator::encode(const Medium& medium) {
   const Layout& grid = layout();
-  code_ = Buffer<std::uint8_t>(grid.size);
-  setup_bytes_ = Buffer<std::uint8_t>(grid.size);
-  numbers_ = Buffer<float>(medium.c_varies ? grid.size : vector_width);
+  code_ = traversal_.team().allocate<std::uint8_t>(grid.size);
+  setup_bytes_ = traversal_.team().allocate<std::uint8_t>(grid.size);
+  numbers_ = traversal_.team().allocate<float>(medium.c_varies ? grid.size : vector_width);
   uniform_ = {code_.data(), setup_bytes_.data(), numbers_.data(), medium.c_varies ? ~Index{0} : 0, {}};
   for (int axis = 0; axis < 3; ++axis) {
     uniform_.g[axis] = static_cast<float>(medium.constant_k[axis] * medium.per_area[axis] / medium.scale);
   }
   const auto to_mass = [scale = medium.scale](double c) { return static_cast<float>(c / scale); };
-  const auto counts = [](float mass) { return mass >= std::numeric_limits<float>::min(); };
+  const auto counts = [](float mass) { return std::abs(mass) >= std::numeric_limits<float>::min(); };
   if (!medium.c_varies) std::fill_n(numbers_.data(), vector_width, to_mass(medium.c[0]));
   const std::uint8_t all_joined = grid.flat() ? 0b101101 : 0b111111;
   open_space_ = {uniform_.g, numbers_[0]};

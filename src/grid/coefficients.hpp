@@ -34,7 +34,7 @@ template <class Stored>
 struct VariableCoefficients {
   /// The conductance to the cell before, if both are active.
   std::array<Stored*, 3> faces;
-  /// The sum of the walls and the mass. It is positive, if only just, in exactly the active cells.
+  /// The sum of the walls and the mass. It is other than 0, if only just, in exactly the active cells.
   Stored* ground;
   /// For coarsening: the conductance to fixed cells and sides along each axis, and c.
   std::array<float*, 3> walls;

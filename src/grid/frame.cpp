@@ -45,9 +45,7 @@ constexpr auto to_byte = [](auto value) -> std::uint8_t {
 
 }  // namespace
 
-const std::byte* FieldRows::address(const Triple& cell) const {
-  return field_.data() + cell[0] * strides_[0] + cell[1] * strides_[1] + cell[2] * strides_[2];
-}
+const std::byte* FieldRows::address(const Triple& cell) const { return field_.data() + offset(cell, strides_); }
 
 const double* FieldRows::row(Index k, Index j, Index count, double* room) const {
   if (field_.is_constant()) return std::fill_n(room, count, field_.constant()) - count;
@@ -115,12 +113,21 @@ Shape Frame::to_array_order(const Triple& entries) const {
   return result;
 }
 
-Triple Frame::c_order_strides() const {
-  Shape strides = shape_;
-  for (Index axis = shape_.rank() - 1, stride = 1; axis >= 0; --axis) {
-    strides[static_cast<int>(axis)] = std::exchange(stride, stride * shape_[static_cast<int>(axis)]);
-  }
+Triple Frame::c_order_strides(const Triple& box) const {
+  Shape strides = to_array_order(box);
+  Index stride = 1;
+  for (int axis = strides.rank() - 1; axis >= 0; --axis) stride *= std::exchange(strides[axis], stride);
   return from_array_order(strides, 0);
+}
+
+std::string Frame::entry_name(const std::string& list, std::size_t entries, int axis) const {
+  return entries == 1 ? list : list + "[" + std::to_string(array_axis_[axis]) + "]";
+}
+
+void Frame::require_one_or_each(const std::string& list, std::size_t entries) const {
+  if (entries <= 1 || entries == static_cast<std::size_t>(shape_.rank())) return;
+  throw std::invalid_argument(list + " has " + std::to_string(entries) + " entries; give one, or one for each of the " +
+                              std::to_string(shape_.rank()) + " axes");
 }
 
 FieldRows Frame::view(const Field& field, std::string_view name, const Shape& shape) const {
@@ -163,8 +170,9 @@ void Frame::refuse_first(const Triple& box, FunctionRef<bool(const Triple&)> is_
   }
 }
 
-std::string format_number(double value) {
+std::string format_number(double value, int digits) {
   std::ostringstream text;
+  text.precision(digits);
   text << (std::isnan(value) ? std::abs(value) : value);  // NaN has no sign worth showing.
   return text.str();
 }

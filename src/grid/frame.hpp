@@ -4,6 +4,7 @@
 #include <multirung/field.hpp>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "backend/layout.hpp"
 #include "backend/threads.hpp"
@@ -51,8 +52,18 @@ class Frame {
   /// `absent` axes get `otherwise`.
   [[nodiscard]] Triple from_array_order(const Shape& entries, Index otherwise) const;
   [[nodiscard]] Shape to_array_order(const Triple& entries) const;
-  /// The strides, in elements, of a C-order array of the grid's shape.
-  [[nodiscard]] Triple c_order_strides() const;
+  /// The strides, in elements, of a C-order array with these extents.
+  [[nodiscard]] Triple c_order_strides(const Triple& box) const;
+  [[nodiscard]] Triple c_order_strides() const { return c_order_strides(extents_); }
+
+  /// The entry for one of the library's axes, of a list that holds one for all axes or one for each.
+  template <class T>
+  [[nodiscard]] const T& entry(const std::vector<T>& list, int axis) const {
+    return list[list.size() == 1 ? 0 : array_axis_[axis]];
+  }
+  /// "k" or "k[2]"
+  [[nodiscard]] std::string entry_name(const std::string& list, std::size_t entries, int axis) const;
+  void require_one_or_each(const std::string& list, std::size_t entries) const;
 
   /// A constant or an array of the given shape. Anything else is refused under `name`.
   [[nodiscard]] FieldRows view(const Field& field, std::string_view name, const Shape& shape) const;
@@ -72,6 +83,6 @@ class Frame {
 };
 
 /// A number as messages show it.
-std::string format_number(double value);
+std::string format_number(double value, int digits = 6);
 
 }  // namespace multirung

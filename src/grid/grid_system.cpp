@@ -72,4 +72,14 @@ Step GridSystem::advance(double a, double b) {
   return {step.pAp, energy_ != nullptr ? energy_norm(step.pAp) : unit_ * step.norm, unit_ * step.residual};
 }
 
+void GridSystem::negated_product() {
+  const auto timer = profile_.time(0, "product");
+  level_.negated_product();
+}
+
+void GridSystem::add(double weight, const float* direction) {
+  const auto timer = profile_.time(0, "step");
+  level_.add(weight * unit_, direction, u_);
+}
+
 }  // namespace multirung

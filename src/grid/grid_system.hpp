@@ -26,6 +26,9 @@ class GridSystem final : public System {
   TrueNorms recompute_residual(double expected) override;
   Products measure(bool with_step) override;
   Step advance(double a, double b) override;
+  [[nodiscard]] OpenVectors vectors() const override { return level_.open_vectors(); }
+  void negated_product() override;
+  void add(double weight, const float* direction) override;
   [[nodiscard]] double unit() const override { return unit_; }
 
  private:

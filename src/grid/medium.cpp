@@ -19,7 +19,8 @@ PaddedBox::PaddedBox(const Triple& extents) : stride{0, 0, 1}, size(extents[2] +
 }
 
 void Extremes::include(double value) {
-  has_invalid |= !(value >= 0 && value <= std::numeric_limits<double>::max());
+  has_invalid |= !std::isfinite(value);
+  lowest = std::min(lowest, value);
   has_zero |= value == 0;
   ++count;
   if (!(value > 0)) return;
@@ -31,6 +32,7 @@ void Extremes::include(double value) {
 void Extremes::include(const Extremes& other) {
   least = std::min(least, other.least);
   most = std::max(most, other.most);
+  lowest = std::min(lowest, other.lowest);
   sum += other.sum;
   count += other.count;
   has_zero |= other.has_zero;

@@ -2,16 +2,19 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <limits>
 #include <multirung/problem.hpp>
+#include <optional>
 #include <vector>
 
 #include "backend/layout.hpp"
 #include "backend/memory.hpp"
 #include "backend/threads.hpp"
 #include "grid/frame.hpp"
+#include "grid/waves.hpp"
 
 namespace multirung {
 
@@ -30,25 +33,39 @@ struct PaddedBox {
 /// What a side of the grid does to the layer of cells beside it: it adds drive - conductance u to each one's balance.
 struct Side {
   /// The place of a cell in the arrays below, which are empty where they would be all zero.
-  [[nodiscard]] Index at(const Triple& cell) const {
-    return cell[0] * stride[0] + cell[1] * stride[1] + cell[2] * stride[2];
-  }
+  [[nodiscard]] Index at(const Triple& cell) const { return offset(cell, stride); }
 
   int axis = 0;
+  int end = 0;  ///< 0 is low, and 1 high.
   Index layer = 0;
   Triple stride{};
-  std::vector<double> conductance;
-  std::vector<double> drive;
+  bool is_dirichlet = false;
+  bool is_robin = false;
+  std::vector<double> conductance{};
+  std::vector<double> drive{};
+  /// Their derivatives by the k of the outer face.
+  std::vector<double> conductance_slope{};
+  std::vector<double> drive_slope{};
 };
+
+/// Which finite values a coefficient may have.
+enum class Sign { any, not_negative };
+
+inline bool is_allowed(double value, Sign sign) { return std::isfinite(value) && (value >= 0 || sign == Sign::any); }
+
+constexpr std::string_view remedy_for(Sign sign) {
+  return sign == Sign::any ? "it must be finite" : "it must be finite and at least 0";
+}
 
 /// The values of a coefficient. `least` and `most` are among the positive ones.
 struct Extremes {
   double least = std::numeric_limits<double>::infinity();
   double most = 0;
+  double lowest = 0;  ///< The most negative, if any is.
   double sum = 0;
   Index count = 0;
   bool has_zero = false;
-  bool has_invalid = false;
+  bool has_invalid = false;  ///< Whether one is not finite.
 
   void include(double value);
   void include(const Extremes& other);
@@ -76,6 +93,21 @@ struct Medium {
 
   /// Takes cells from `first` on out of a row. They must be joined to no cell that stays.
   void make_void(const Triple& first, Index count);
+
+  /// Fills in the ghosts of an array in `box` along the periodic axes.
+  template <class T>
+  void wrap(T* array) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!periodic[axis]) continue;
+      const Index step = box.stride[axis];
+      const Index period = n[axis] * step;
+      for_each_cell(with(n, axis, 1), [&](const Triple& cell) {
+        T* first = array + box.at(cell);
+        first[-step] = first[period - step];
+        first[period] = first[0];
+      });
+    }
+  }
 
   /// The mean conductance along each axis.
   [[nodiscard]] std::array<double, 3> strength() const {
@@ -127,15 +159,17 @@ struct Medium {
   std::array<double, 3> constant_k{};
   /// For each axis, k in each cell (0 in void ones) or on the face before it. Axes may share an array.
   std::array<const double*, 3> k_of{};
+  /// How the caller gave them: one k for all axes or one for each, and with the outer faces or without.
+  bool k_is_shared = false;
+  AxisFlags inner_faces_only{};
   /// Whether some face between two cells that are not void lets nothing through.
   bool has_closed_faces = false;
 
   bool c_varies = false;
   Buffer<double> c;  ///< One row, unless it varies.
   std::vector<Side> sides;
-  /// Whether the low and the high side of each axis hold a value.
-  std::array<std::array<bool, 2>, 3> dirichlet{};
-  bool has_robin = false;
+  /// Set if c is negative anywhere.
+  std::optional<Waves> waves;
 
   /// The largest coefficient of A, by which the single-precision operator is divided.
   double scale = 1;

@@ -61,8 +61,8 @@ template <class Stencil>
       for_each_axis<Stencil::flat>([&](int axis) { sum += A.template wall<Floats>(cell, axis); });
       store(stencil.ground + cell.at, sum);
       constexpr float least = std::numeric_limits<float>::min();
-      store(stencil.ground + cell.at,
-            where(A.template diagonal<Floats>(cell) >= least, larger(sum, broadcast<Floats>(least))));
+      const Floats marked = magnitude(sum) >= least ? sum : broadcast<Floats>(least);
+      store(stencil.ground + cell.at, where(magnitude(A.template diagonal<Floats>(cell)) >= least, marked));
     }
   });
   // Beyond the end of a row, a periodic ghost has a face and the last place may see one of the next row's.

@@ -12,6 +12,8 @@ namespace multirung {
 
 class Packing {
  public:
+  Packing(const Medium& medium, const Team& team);
+
   /// Set if the medium is so empty that a graph of its cells costs less than the grid.
   static std::optional<Packing> if_it_pays(const Medium& medium, const Team& team);
 
@@ -32,8 +34,6 @@ class Packing {
 
  private:
   class Neighbourhood;
-
-  Packing(const Medium& medium, const Team& team);
 
   Runs runs_;
   std::vector<Index> first_node_;  ///< For each row, and one past the last.

@@ -21,7 +21,7 @@ class RowGrounds {
 
   [[nodiscard]] bool holds(Index begin, Index end) const {
     return std::memchr(kinds_ + begin, fixed_cell, end - begin) != nullptr ||
-           (has_ground_ && std::any_of(ground_ + begin, ground_ + end, [&](double g) { return g > least_; }));
+           (has_ground_ && std::any_of(ground_ + begin, ground_ + end, [&](double g) { return std::abs(g) > least_; }));
   }
 
  private:
@@ -36,7 +36,7 @@ class RowGrounds {
 SealedRegions::SealedRegions(const Medium& medium, const Team& team) : n_(medium.n), team_(team) {
   std::vector<double> room(n_[2]);
   // No search is needed if c grounds every cell, or if all cells are joined and the first row is grounded.
-  if (!medium.c_varies && medium.c[0] > negligible * medium.scale) return;
+  if (!medium.c_varies && std::abs(medium.c[0]) > negligible * medium.scale) return;
   if (!medium.has_void && !medium.has_closed_faces && RowGrounds(medium, 0, 0, room.data()).holds(0, n_[2])) return;
 
   const Runs runs = find_clusters(medium, team);
@@ -71,13 +71,15 @@ SealedRegions::SealedRegions(const Medium& medium, const Team& team) : n_(medium
   }
 }
 
-std::vector<SealedRegions::Total> SealedRegions::totals(FunctionRef<const double*(Index, Index, double*)> row) const {
-  std::vector<Total> of_run(runs_.all.size());
-  team_.share(n_[0] * n_[1], n_[2], [&](Index begin, Index end) {
-    std::vector<double> room(n_[2]);
-    for (Index index = begin; index < end; ++index) {
+Buffer<SealedRegions::Total> SealedRegions::totals(FunctionRef<const double*(Index, Index, double*)> row) const {
+  const Index rows = n_[0] * n_[1];
+  const int parts = team_.parts_for(rows * n_[2]);
+  const auto of_run = team_.allocate<std::array<double, 2>>(std::ssize(runs_.all));
+  const auto rooms = team_.allocate<double>(parts * n_[2]);
+  Team::run(parts, [&](int part) {
+    for (Index index = rows * part / parts; index < rows * (part + 1) / parts; ++index) {
       if (runs_.first[index] == runs_.first[index + 1]) continue;
-      const double* values = row(index / n_[1], index % n_[1], room.data());
+      const double* values = row(index / n_[1], index % n_[1], &rooms[part * n_[2]]);
       for (Index run = runs_.first[index]; run < runs_.first[index + 1]; ++run) {
         double sum = 0;
         double magnitude = 0;
@@ -95,29 +97,29 @@ std::vector<SealedRegions::Total> SealedRegions::totals(FunctionRef<const double
       }
     }
   });
-  std::vector<Total> of_region(regions_.size());
-  for (std::size_t run = 0; run < runs_.all.size(); ++run) {
-    of_region[runs_.all[run].cluster].sum += of_run[run].sum;
-    of_region[runs_.all[run].cluster].magnitude += of_run[run].magnitude;
+  auto of_region = team_.allocate<Total>(std::ssize(regions_));
+  for (Index run = 0; run < of_run.size(); ++run) {
+    of_region[runs_.all[run].cluster].sum += of_run[run][0];
+    of_region[runs_.all[run].cluster].magnitude += of_run[run][1];
+  }
+  for (Index region = 0; region < of_region.size(); ++region) {
+    of_region[region].mean = of_region[region].sum / static_cast<double>(regions_[region].cells);
   }
   return of_region;
 }
 
 void SealedRegions::remove_means(FunctionRef<double*(Index, Index)> row) const {
-  std::vector<double> means;
-  for (const Total& total : totals([&](Index k, Index j, double*) -> const double* { return row(k, j); })) {
-    means.push_back(total.sum / static_cast<double>(regions_[means.size()].cells));
-  }
+  const Buffer<Total> found = totals([&](Index k, Index j, double*) -> const double* { return row(k, j); });
   team_.share(n_[0] * n_[1], n_[2], [&](Index begin, Index end) {
     for (Index index = begin; index < end; ++index)
-      subtract(means, index / n_[1], index % n_[1], row(index / n_[1], index % n_[1]));
+      subtract_means(found, index / n_[1], index % n_[1], row(index / n_[1], index % n_[1]));
   });
 }
 
-void SealedRegions::subtract(std::span<const double> amount, Index k, Index j, double* row) const {
+void SealedRegions::subtract_means(const Buffer<Total>& totals, Index k, Index j, double* row) const {
   for (const Run& run : runs(k, j)) {
-    const double each = amount[run.cluster];
-    for (Index x = run.begin; x < run.end; ++x) row[x] -= each;
+    const double mean = totals[run.cluster].mean;
+    for (Index x = run.begin; x < run.end; ++x) row[x] -= mean;
   }
 }
 

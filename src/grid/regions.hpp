@@ -31,14 +31,15 @@ class SealedRegions {
 
   struct Total {
     double sum = 0;
+    double mean = 0;
     double magnitude = 0;  ///< The sum of the absolute values.
   };
 
   /// A field's total over each region. `row(k, j, room)` gives a row of it, and may use `room`, a row's length.
-  [[nodiscard]] std::vector<Total> totals(FunctionRef<const double*(Index, Index, double*)> row) const;
+  [[nodiscard]] Buffer<Total> totals(FunctionRef<const double*(Index, Index, double*)> row) const;
 
-  /// Takes each region's `amount` from its cells in a row.
-  void subtract(std::span<const double> amount, Index k, Index j, double* row) const;
+  /// Takes each region's mean from its cells in a row.
+  void subtract_means(const Buffer<Total>& totals, Index k, Index j, double* row) const;
 
   /// Gives each region a mean of 0. `row(k, j)` is a row of the field.
   void remove_means(FunctionRef<double*(Index, Index)> row) const;

@@ -6,24 +6,26 @@
 
 namespace multirung {
 
-RightSide::RightSide(const Medium& medium, const SealedRegions& sealed, const Sources& sources, Imbalance imbalance)
+RightSide::RightSide(const Medium& medium, const SealedRegions& sealed, const Sources& sources, Imbalance imbalance,
+                     bool is_driven)
     : medium_(medium),
       sealed_(sealed),
+      is_driven_(is_driven && !medium.sides.empty()),
       f_(medium.frame.view(sources.f, "f")),
       value_(medium.frame.view(sources.value, "value")) {
   if (sources.guess) guess_ = medium.frame.view(*sources.guess, "guess");
   if (sealed.regions().empty()) return;
   balance(imbalance);
-  if (removed_imbalance_ > 0.25 || (removed_imbalance_ > 0 && !medium.sides.empty())) balance(Imbalance::remove);
+  if (removed_imbalance_ > 0.25 || (removed_imbalance_ > 0 && is_driven_)) balance(Imbalance::remove);
 }
 
 void RightSide::balance(Imbalance imbalance) {
   // About sixteen roundings of single precision, all in one direction.
   constexpr double rounding = 1e-6;
-  const auto totals = sealed_.totals([&](Index k, Index j, double* room) { return source_row(k, j, room); });
+  auto totals = sealed_.totals([&](Index k, Index j, double* room) { return source_row(k, j, room); });
   // An inflow that f cancels within a cell leaves its rounding error behind.
-  std::vector<SealedRegions::Total> inflows;
-  if (!medium_.sides.empty()) {
+  Buffer<SealedRegions::Total> inflows;
+  if (is_driven_) {
     inflows = sealed_.totals([&](Index k, Index j, double* room) -> const double* {
       std::fill_n(room, medium_.n[2], 0);
       medium_.add_sides(
@@ -31,10 +33,10 @@ void RightSide::balance(Imbalance imbalance) {
       return room;
     });
   }
-  std::vector<double> means;
-  for (const auto& region : sealed_.regions()) {
-    const double sum = totals[means.size()].sum;
-    const double magnitude = totals[means.size()].magnitude + (inflows.empty() ? 0 : inflows[means.size()].magnitude);
+  for (Index index = 0; index < totals.size(); ++index) {
+    const auto& region = sealed_.regions()[index];
+    const double sum = totals[index].sum;
+    const double magnitude = totals[index].magnitude + (is_driven_ ? inflows[index].magnitude : 0);
     if (!std::isfinite(magnitude)) refuse_non_finite();
     if (std::abs(sum) > rounding * magnitude && imbalance == Imbalance::refuse) {
       throw std::invalid_argument(
@@ -44,17 +46,17 @@ void RightSide::balance(Imbalance imbalance) {
           " of their magnitude; fix a cell in it, balance f, or pass imbalance=\"remove\" " +
           "(--imbalance remove) to subtract the mean");
     }
-    if (sum != 0 && means_.empty()) removed_imbalance_ = std::max(removed_imbalance_, std::abs(sum) / magnitude);
-    means.push_back(sum / static_cast<double>(region.cells));
+    if (sum != 0 && rounds_ == 0) removed_imbalance_ = std::max(removed_imbalance_, std::abs(sum) / magnitude);
   }
-  if (removed_imbalance_ > 0) means_.push_back(std::move(means));
+  if (removed_imbalance_ > 0) means_[rounds_++] = std::move(totals);
 }
 
 const double* RightSide::source_row(Index k, Index j, double* room) const {
-  const double* row = medium_.with_sides(&Side::drive, k, j, f_.row(k, j, medium_.n[2], room), room);
-  if (means_.empty() || sealed_.runs(k, j).empty()) return row;
+  const double* row = f_.row(k, j, medium_.n[2], room);
+  if (is_driven_) row = medium_.with_sides(&Side::drive, k, j, row, room);
+  if (rounds_ == 0 || sealed_.runs(k, j).empty()) return row;
   if (row != room) std::copy_n(row, medium_.n[2], room);
-  for (const auto& means : means_) sealed_.subtract(means, k, j, room);
+  for (int round = 0; round < rounds_; ++round) sealed_.subtract_means(means_[round], k, j, room);
   return room;
 }
 

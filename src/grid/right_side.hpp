@@ -1,9 +1,9 @@
 // The right side of one solve, read from the caller's arrays a row at a time.
 #pragma once
 
+#include <array>
 #include <multirung/solver.hpp>
 #include <optional>
-#include <vector>
 
 #include "grid/medium.hpp"
 #include "grid/regions.hpp"
@@ -12,8 +12,9 @@ namespace multirung {
 
 class RightSide {
  public:
-  /// Balances the sources of each sealed region, or refuses them.
-  RightSide(const Medium& medium, const SealedRegions& sealed, const Sources& sources, Imbalance imbalance);
+  /// Balances the sources of each sealed region, or refuses them. Unless it `is_driven`, the sides' values count as 0.
+  RightSide(const Medium& medium, const SealedRegions& sealed, const Sources& sources, Imbalance imbalance,
+            bool is_driven = true);
 
   /// f and what the sides drive in, less each sealed region's mean. `room` has the length of a row.
   const double* source_row(Index k, Index j, double* room) const;
@@ -32,11 +33,13 @@ class RightSide {
 
   const Medium& medium_;
   const SealedRegions& sealed_;
+  bool is_driven_;
   FieldRows f_;
   FieldRows value_;
   std::optional<FieldRows> guess_;
   /// Means to subtract in turn. A second holds what rounding left of a first that was large.
-  std::vector<std::vector<double>> means_;
+  std::array<Buffer<SealedRegions::Total>, 2> means_;
+  int rounds_ = 0;
   double removed_imbalance_ = 0;
 };
 

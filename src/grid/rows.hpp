@@ -12,7 +12,8 @@ class Rooms {
   Rooms(const Traversal& traversal, Index rows)
       : rows_(rows),
         length_(2 * (traversal.layout().half + vector_width)),
-        buffer_(length_ * rows * traversal.team().parts_for(traversal.layout().size)) {}
+        buffer_(
+            traversal.team().allocate<double>(length_ * rows * traversal.team().parts_for(traversal.layout().size))) {}
 
   [[nodiscard]] double* get(const Tile& tile, Index row) const {
     return buffer_.data() + vector_width + length_ * (tile.thread * rows_ + row);

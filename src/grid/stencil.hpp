@@ -150,7 +150,7 @@ struct VariableStencil : VariableCoefficients<Stored> {
 
   template <class V>
   MULTIRUNG_KERNEL auto active(Index at) const {
-    return load_coefficient<V>(this->ground + at) > 0;
+    return load_coefficient<V>(this->ground + at) != 0;
   }
 
   template <class V>

@@ -8,10 +8,10 @@
 namespace multirung {
 
 Report conjugate_gradient(System& system, Correction& correction, const TrueNorms& start, const Goal& goal,
-                          int max_iterations, const Monitor& monitor) {
+                          int max_iterations, const Monitor& monitor, Report report) {
   StoppingRule rule(goal, start);
   const auto verify = [&] { rule.record_true_norms(system.recompute_residual(rule.residual())); };
-  Report report{.reason = Reason::stalled, .history = {rule.relative_residual()}, .profile = {}};
+  report.reason = Reason::stalled;
   Step step;
   while (!rule.success() && !rule.has_stalled()) {
     if (monitor) monitor({report.iterations, rule.relative_residual()});
@@ -19,7 +19,7 @@ Report conjugate_gradient(System& system, Correction& correction, const TrueNorm
     const Products products = system.measure(step.pAp > 0);
     rule.record_correction(products.correction_norm);
     if (rule.success()) break;
-    if (report.iterations == max_iterations) {
+    if (report.iterations >= max_iterations) {
       report.reason = Reason::max_iterations;
       break;
     }

@@ -9,8 +9,9 @@
 namespace multirung {
 
 /// Iterates from the system's u, whose residual is in r and has the norms `start`, until the stopping rule is met or
-/// cannot be. Fills in the report's reason, counts and norms; the final residual is always a true one.
+/// cannot be. It carries on the report's count, up to `max_iterations`, and its history, whose last entry is the
+/// start's. The final residual is always a true one.
 Report conjugate_gradient(System& system, Correction& correction, const TrueNorms& start, const Goal& goal,
-                          int max_iterations, const Monitor& monitor);
+                          int max_iterations, const Monitor& monitor, Report report);
 
 }  // namespace multirung

@@ -19,6 +19,10 @@ class Stopwatch {
 
 class Profile {
  public:
+  /// Room for so many is made at once, so that a solve which does something new need not allocate.
+  static constexpr std::size_t usual_rows = 128;
+  Profile() { timings_.reserve(usual_rows); }
+
   /// Charges the time from now to the end of its scope to an operation, whose name must be static.
   class Scope {
    public:

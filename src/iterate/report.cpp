@@ -17,6 +17,7 @@ std::string explain_failure(const Report& report) {
        << (report.reason == Reason::max_iterations
                ? "; raise max_iterations or tol"
                : "; rounding prevents progress, so raise tol or narrow the range of k, c and spacing");
+  if (!report.warning.empty()) text << "; " << report.warning;
   return text.str();
 }
 
@@ -37,6 +38,7 @@ std::ostream& operator<<(std::ostream& out, const Report& report) {
   text << std::setprecision(2) << to_string(report.reason) << " after " << iterations_of(report)
        << "\n  residual        " << report.residual << "\n  error estimate  " << report.error_estimate;
   if (!report.fallback.empty()) text << "\n  fallback        " << report.fallback;
+  if (!report.warning.empty()) text << "\n  warning         " << report.warning;
   if (report.sealed_regions > 0) {
     text << "\n  sealed regions  " << report.sealed_regions << ", largest imbalance removed "
          << report.removed_imbalance;
@@ -60,7 +62,7 @@ std::string to_string(std::span<const Timing> profile) {
   return text.str();
 }
 
-ConvergenceError::ConvergenceError(Result result)
-    : std::runtime_error(explain_failure(result)), result_(std::make_shared<Result>(std::move(result))) {}
+ConvergenceError::ConvergenceError(Result result, const std::string& context)
+    : std::runtime_error(context + explain_failure(result)), result_(std::make_shared<Result>(std::move(result))) {}
 
 }  // namespace multirung

@@ -35,7 +35,13 @@ struct Step {
   double residual = 0;
 };
 
-/// A symmetric positive semi-definite system, with its iterate u and the work vectors r, z and p. The work vectors may
+/// A system's r and z. Entries of r that stand for no unknown are 0.
+struct OpenVectors {
+  float* r;
+  const float* z;
+};
+
+/// A symmetric system, with its iterate u and the work vectors r, z and p. The work vectors may
 /// have a lower precision than u.
 class System {
  public:
@@ -49,6 +55,13 @@ class System {
 
   /// p = a z + b p;  u += p;  r -= A p.
   virtual Step advance(double a, double b) = 0;
+
+  // An iteration that keeps earlier corrections does its own algebra on copies of r and z.
+  [[nodiscard]] virtual OpenVectors vectors() const = 0;
+  /// r = -A z
+  virtual void negated_product() = 0;
+  /// u += weight times a copy of a z, in the present unit.
+  virtual void add(double weight, const float* direction) = 0;
 
   /// What the work vectors count in. `recompute_residual` may change it, and leaves p as it is.
   [[nodiscard]] virtual double unit() const = 0;

@@ -1,6 +1,7 @@
 #include "learn/error_run.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace multirung {
 
@@ -15,12 +16,6 @@ Problem without_drive(Problem problem) {
   return problem;
 }
 
-Field field_of(const CellValues& values, const Frame& frame) {
-  constexpr Index size = sizeof(double);
-  const Shape strides = frame.to_array_order({values.iterate.plane * size, values.iterate.pitch * size, size});
-  return {values.values.data(), Type::float64, frame.shape(), strides};
-}
-
 CellValues normal_noise(const Triple& extents, Random& random) {
   CellValues noise(extents);
   std::generate_n(noise.values.data(), noise.values.size(), [&] { return random.normal(); });
@@ -33,6 +28,10 @@ ErrorRun::ErrorRun(const GridSolver& solver, const Scheme& scheme, const CellVal
       error_(solver.medium().n),
       system_(*solver.hierarchy().finest, solver.sealed(), zero_, error_.iterate, nullptr, profile_),
       first_(restart()) {
+  if (!solver.hierarchy().is_definite) {
+    throw std::invalid_argument(
+        "c makes the problem indefinite, or nearly so, and no stationary method converges on it");
+  }
   const auto start_again = [this] { return restart(); };
   method_.emplace(scheme, Job{solver.medium(), solver.hierarchy(), system_, start_again, profile_}, Monitor());
 }

@@ -11,7 +11,6 @@ namespace multirung {
 Problem without_drive(Problem problem);
 
 /// A view, in the caller's axes.
-Field field_of(const CellValues& values, const Frame& frame);
 
 CellValues normal_noise(const Triple& extents, Random& random);
 

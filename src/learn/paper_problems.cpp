@@ -72,12 +72,11 @@ PaperProblem::PaperProblem(Setting setting, int axes, Index n, Random& random) :
   }
 }
 
-GridSolver shifted_solver(const Problem& problem, double shift, int threads) {
+GridSolver shifted_solver(Problem problem, double shift, int threads) {
   const Monitor none;
   Setup setup(threads, none);
-  Medium medium = setup.read(problem);
-  std::for_each_n(medium.c.data(), medium.c.size(), [=](double& c) { c += shift; });
-  GridSolver solver(std::move(medium), {{.method = "jacobi"}, 0}, setup);  // So that its finest level is a grid.
+  if (shift != 0) problem.c = shift;
+  GridSolver solver(setup.read(problem), {{.method = "jacobi"}, 0}, setup);  // So that its finest level is a grid.
   solver.scheme = {{.model = "classical"}, 0};
   return solver;
 }

@@ -30,8 +30,8 @@ struct Equation {
   int a = 0;
 };
 
-/// With `shift` added to c. That may make it negative, as long as A stays positive definite.
-GridSolver shifted_solver(const Problem& problem, double shift, int threads);
+/// With `shift` as its c, unless that is 0.
+GridSolver shifted_solver(Problem problem, double shift, int threads);
 
 /// To double precision's limit.
 CellValues exact_answer(GridSolver solver, const Sources& sources);

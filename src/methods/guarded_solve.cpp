@@ -10,8 +10,6 @@
 namespace multirung {
 namespace {
 
-constexpr int usual_limit = 1000;
-
 /// Whether every level smooths, and passes on nearly all of the correction from below.
 bool are_moderate(const CycleWeights& weights) {
   const auto smooths = [](const std::vector<float>& sweeps) {
@@ -32,42 +30,65 @@ class GuardedSolve {
         limit_(options.max_iterations.value_or(std::numeric_limits<int>::max())),
         classical_(job.hierarchy, CycleWeights::classical(), job.profile) {}
 
-  Report run(const TrueNorms& start) {
-    const bool is_default = scheme_.method == Scheme::Method::automatic;
-    if (is_default && scheme_.model.weights().cycle == CycleWeights::classical()) return run_classical(start, limit_);
-    auto [ending, report] = is_default ? run_cycle(start) : run_method(start);
-    if (ending == Ending::done) return report;
+  Report run(const TrueNorms& start, Report report) {
+    report.history.push_back(start.residual / goal_.right_side_norm);
+    if (!job_.hierarchy.is_definite) {
+      if (!is_default())
+        report.fallback = scheme_.subject() + " needs a definite problem, so minimal residuals were used";
+      return run_indefinite(start, std::move(report));
+    }
+    report = run_definite(start, std::move(report));
+    if (job_.indefinite == nullptr || report.succeeded() || report.iterations == limit_) return report;
+    // The last level can miss a small pocket that c makes indefinite.
+    return run_indefinite(job_.restart(), std::move(report));
+  }
+
+ private:
+  [[nodiscard]] bool is_default() const { return scheme_.method == Scheme::Method::automatic; }
+
+  [[nodiscard]] int limit_after(const Report& report, int usual) const {
+    return options_.max_iterations.value_or(report.iterations + usual);
+  }
+
+  Report run_definite(const TrueNorms& start, Report blank) {
+    if (is_default() && scheme_.model.weights().cycle == CycleWeights::classical())
+      return run_classical(start, std::move(blank));
+    auto [ending, report] = is_default() ? run_cycle(start, std::move(blank)) : run_method(start);
+    if (ending == Ending::done) return std::move(report);
 
     const bool is_lost =
         ending == Ending::diverged || (ending == Ending::stalled && report.history.back() > report.history.front());
     const TrueNorms from = is_lost ? job_.restart() : job_.system.recompute_residual(0);
-    Report rest = run_classical(from, limit_ - report.iterations);
-    if (is_lost || rest.iterations > 0) {
+    if (!is_lost) report.history.back() = from.residual / goal_.right_side_norm;
+    const int taken = report.iterations;
+    Report rest = run_classical(from, std::move(report));
+    if (is_lost || rest.iterations > taken) {
       rest.fallback = scheme_.subject() + (ending == Ending::diverged ? " diverged" : " stalled") + " at iteration " +
-                      std::to_string(report.iterations) + ", and the classical cycle went on";
+                      std::to_string(taken) + ", and the classical cycle went on";
     }
-    if (!is_lost) report.history.back() = rest.history.front();
-    report.history.insert(report.history.end(), rest.history.begin() + 1, rest.history.end());
-    rest.history = std::move(report.history);
-    rest.iterations += report.iterations;
     return rest;
   }
 
- private:
-  Report run_classical(const TrueNorms& from, int limit) {
-    return conjugate_gradient(job_.system, classical_, from, goal_,
-                              options_.max_iterations ? limit : std::min(limit, usual_limit), options_.monitor);
+  Report run_classical(const TrueNorms& from, Report report) {
+    const int limit = limit_after(report, usual_iteration_limit);
+    return conjugate_gradient(job_.system, classical_, from, goal_, limit, options_.monitor, std::move(report));
+  }
+
+  Report run_indefinite(const TrueNorms& from, Report report) {
+    const int limit = limit_after(report, usual_iteration_limit);
+    return minimal_residual(job_.system, classical_, *job_.indefinite, from, goal_, limit, options_.monitor,
+                            std::move(report));
   }
 
   /// The error's estimate comes from the cycle itself, and a foreign one may leave some modes untouched. So the
   /// classical cycle has the last word, unless moderate weights have brought the residual down as fast as a good cycle
   /// does.
-  Attempt run_cycle(const TrueNorms& start) {
+  Attempt run_cycle(const TrueNorms& start, Report blank) {
     constexpr int longest_trial = 150;
     const CycleWeights& weights = scheme_.model.weights().cycle;
     Cycle cycle(job_.hierarchy, weights, job_.profile);
-    Report report =
-        conjugate_gradient(job_.system, cycle, start, goal_, std::min(limit_, longest_trial), options_.monitor);
+    Report report = conjugate_gradient(job_.system, cycle, start, goal_, std::min(limit_, longest_trial),
+                                       options_.monitor, std::move(blank));
     if (!(report.residual < std::numeric_limits<double>::infinity())) return {Ending::diverged, std::move(report)};
     constexpr int quick = 20;
     const bool is_trusted = weights == Model().weights().cycle ||
@@ -79,7 +100,7 @@ class GuardedSolve {
   Attempt run_method(const TrueNorms& start) {
     Method method(scheme_, job_, options_.monitor);
     const auto judge = [&](const TrueNorms& norms) {
-      return conjugate_gradient(job_.system, classical_, norms, goal_, 0, {});
+      return conjugate_gradient(job_.system, classical_, norms, goal_, 0, {}, {.history = {0}, .profile = {}});
     };
     return watched_run(job_.system, [&] { return method.step(); }, start,
                        {goal_, limit_, method.patience(), options_.monitor, judge});
@@ -96,8 +117,8 @@ class GuardedSolve {
 }  // namespace
 
 Report guarded_solve(const Scheme& scheme, const Job& job, const TrueNorms& start, const Goal& goal,
-                     const SolveOptions& options) {
-  return GuardedSolve(scheme, job, goal, options).run(start);
+                     const SolveOptions& options, Report report) {
+  return GuardedSolve(scheme, job, goal, options).run(start, std::move(report));
 }
 
 }  // namespace multirung

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "iterate/minimal_residual.hpp"
 #include "iterate/recurrence.hpp"
 #include "methods/masked_grid.hpp"
 #include "methods/scheme.hpp"
@@ -19,6 +20,8 @@ struct Job {
   /// Puts the system back to its start.
   FunctionRef<TrueNorms()> restart;
   Profile& profile;
+  /// Set if c is negative anywhere.
+  Indefinite* indefinite = nullptr;
 };
 
 class Method {

@@ -72,7 +72,7 @@ class CoarseRow {
     row_ = layout_.row(k, j);
     open_ = C_.traversal().span(k, j).open;
     const auto fill = [&](auto* field, float value) {
-      for (Index i = open_.begin; field != nullptr && value > 0 && i < open_.end; i += float_lanes) {
+      for (Index i = open_.begin; field != nullptr && value != 0 && i < open_.end; i += float_lanes) {
         for (const int parity : {0, 1}) store(field + layout_.site(row_, parity, i).at, broadcast<Floats>(value));
       }
     };

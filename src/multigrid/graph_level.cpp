@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <numeric>
 #include <utility>
 
 #include "grid/passes.hpp"
@@ -27,6 +29,14 @@ const Buffer<float>& GraphLevel::connect(Aggregation& below) {
   return exchange_;
 }
 
+double GraphLevel::factorise(const Network& network, FunctionRef<void()> pause) {
+  if (factors_.emplace(network, team_, pause).negative_pivots() > 0) return std::numeric_limits<double>::infinity();
+  const auto [f, u] = vectors();
+  for (Index node = 0; node < network.size(); ++node) f[A_.row_of[node]] = std::max(-network.nodes[node].mass, 0.0F);
+  descend({});
+  return std::accumulate(u, u + A_.size(), 0.0F, [](float most, float gain) { return std::max(most, gain); });
+}
+
 void GraphLevel::for_slices(FunctionRef<void(Index, Index)> job) const {
   team_.share(A_.slices(), cells_per_slice, job);
 }
@@ -50,6 +60,7 @@ Products GraphLevel::products(float* z, const float* p) const {
 }
 
 void GraphLevel::descend(const LevelWeights& weights) {
+  if (factors_) return factors_->solve(A_.row_of.data(), vectors().f, vectors().u);
   for_slices([&](Index begin, Index end) { passes().start(A_, vectors(), weights.before[0], begin, end); });
   for (Index turn = 1; turn < std::ssize(weights.before) * A_.colours(); ++turn) {
     relax(turn % A_.colours(), weights.before[turn / A_.colours()]);
@@ -59,6 +70,7 @@ void GraphLevel::descend(const LevelWeights& weights) {
 }
 
 void GraphLevel::ascend(const LevelWeights& weights) {
+  if (factors_) return;
   if (has_below_) combine(weights.correction, exchange_.data(), 1, vectors().u);
   for (const float omega : weights.after) {
     for (Index colour = 0; colour < A_.colours(); ++colour) relax(colour, omega);
@@ -66,7 +78,8 @@ void GraphLevel::ascend(const LevelWeights& weights) {
 }
 
 LevelInfo GraphLevel::info() const {
-  return {"graph", {}, A_.row_of.size(), 1, A_.bytes() + storage_.bytes() + exchange_.bytes()};
+  const Index bytes = A_.bytes() + storage_.bytes() + exchange_.bytes() + (factors_ ? factors_->bytes() : 0);
+  return {factors_ ? "direct" : "graph", {}, A_.row_of.size(), 1, bytes};
 }
 
 CoarseGraphLevel::CoarseGraphLevel(const Aggregation& aggregation, const Buffer<float>& above, int repeats,
@@ -94,6 +107,7 @@ void CoarseGraphLevel::enter() {
 
 void CoarseGraphLevel::take_step(int repeat) {
   const auto [f, u] = vectors();
+  if (!takes_steps()) return leave(u);
   const bool is_first = repeat == 0;
   const Products measured = products(u, is_first ? nullptr : step());
   auto [a, b] = best_step(measured, is_first ? 0 : first_step_energy_);
@@ -129,15 +143,24 @@ TrueNorms PackedLevel::true_residual(const RightSide& b, const FieldRows* start,
 
 Products PackedLevel::measure(bool with_step) { return products(vectors().u, with_step ? step() : nullptr); }
 
-Step PackedLevel::advance(float a, float b, Iterate u, double unit) {
-  combine(a, vectors().u, b, step());
-  packing_.traversal().run({}, [&, p = step(), row_of = graph().row_of.data()](const Tile& tile) {
+void PackedLevel::add(double weight, const float* direction, Iterate u) {
+  packing_.traversal().run({}, [&, row_of = graph().row_of.data()](const Tile& tile) {
     for (Index j = tile.first; j < tile.last; ++j) {
       double* row = u.row(tile.k, j);
-      packing_.for_each_node(tile.k, j, [=](Index x, Index node) { row[x] += unit * p[row_of[node]]; });
+      packing_.for_each_node(tile.k, j, [=](Index x, Index node) { row[x] += weight * direction[row_of[node]]; });
     }
     return Sums{};
   });
+}
+
+void PackedLevel::negated_product() {
+  products(vectors().u, nullptr);
+  combine(-1, product(), 0, vectors().f);
+}
+
+Step PackedLevel::advance(float a, float b, Iterate u, double unit) {
+  combine(a, vectors().u, b, step());
+  add(unit, step(), u);
   const Products of_step = products(step(), nullptr);
   return {of_step.zAz, of_step.correction_norm, std::sqrt(combine(-1, product(), 1, vectors().f))};
 }

@@ -1,11 +1,14 @@
 // Levels that are graphs.
 #pragma once
 
+#include <optional>
+
 #include "grid/finest.hpp"
 #include "grid/packing.hpp"
 #include "multigrid/level.hpp"
 #include "multigrid/passes.hpp"
 #include "sparse/aggregation.hpp"
+#include "sparse/factorisation.hpp"
 #include "sparse/graph.hpp"
 
 namespace multirung {
@@ -14,6 +17,10 @@ class GraphLevel : public Level {
  public:
   /// Renames the members of the level below, from this level's nodes to its rows, and returns the buffer they lie in.
   const Buffer<float>& connect(Aggregation& below);
+
+  /// Makes this the last level, and solves it directly. Returns the largest entry of A^-1 max(-c, 0), which bounds
+  /// the gain of any mode near resonance, or infinity if A is not positive definite.
+  double factorise(const Network& network, FunctionRef<void()> pause);
 
   void descend(const LevelWeights& weights) override;
   void ascend(const LevelWeights& weights) override;
@@ -29,6 +36,7 @@ class GraphLevel : public Level {
   /// The products of r with z and, if it is given, p. Leaves A z in `product()`.
   Products products(float* z, const float* p) const;
 
+  [[nodiscard]] bool is_direct() const { return factors_.has_value(); }
   [[nodiscard]] const Graph& graph() const { return A_; }
   [[nodiscard]] const Team& team() const { return team_; }
   [[nodiscard]] LevelVectors vectors() const { return {storage_.data(), &storage_[A_.size()]}; }
@@ -43,6 +51,7 @@ class GraphLevel : public Level {
   Buffer<float> storage_;
   Buffer<float> exchange_;
   bool has_below_ = false;
+  std::optional<Factorisation> factors_;
 };
 
 /// A coarse graph runs one or two steps of conjugate gradients round its cycle: Notay's K-cycle. Ragged pieces make
@@ -54,9 +63,10 @@ class CoarseGraphLevel final : public GraphLevel {
 
   void enter() override;
   void take_step(int repeat) override;
-  [[nodiscard]] int repeats() const override { return repeats_; }
+  [[nodiscard]] int repeats() const override { return takes_steps() ? repeats_ : 1; }
 
  private:
+  [[nodiscard]] bool takes_steps() const { return has_energy && !is_direct(); }
   void leave(const float* correction) const;
 
   int repeats_;
@@ -73,6 +83,10 @@ class PackedLevel final : public GraphLevel, public Finest {
   TrueNorms true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) override;
   Products measure(bool with_step) override;
   Step advance(float a, float b, Iterate u, double unit) override;
+  [[nodiscard]] Index length() const override { return graph().size(); }
+  [[nodiscard]] OpenVectors open_vectors() const override { return {vectors().f, vectors().u}; }
+  void negated_product() override;
+  void add(double weight, const float* direction, Iterate u) override;
 
  private:
   Packing packing_;

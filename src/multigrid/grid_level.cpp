@@ -48,7 +48,7 @@ float most_omega_for(const GridOperator& A) {
 GridLevel::GridLevel(GridOperator A, bool is_finest)
     : A_(std::move(A)),
       most_omega_(most_omega_for(A_)),
-      storage_((is_finest ? 3 : 2) * A_.layout().size),
+      storage_(A_.traversal().team().allocate<float>((is_finest ? 3 : 2) * A_.layout().size)),
       is_finest_(is_finest) {}
 
 void GridLevel::connect(const Blocks& blocks, const GridLevel& below) {
@@ -101,7 +101,16 @@ TrueNorms GridLevel::true_residual(const RightSide& b, const FieldRows* start, I
 }
 
 void GridLevel::settle(Iterate u) {
-  if (owed_unit_ != 0) dispatch<GridPasses>().add_step(A_.traversal(), work().p, u, std::exchange(owed_unit_, 0));
+  if (owed_unit_ != 0) add(std::exchange(owed_unit_, 0), work().p, u);
+}
+
+void GridLevel::add(double weight, const float* direction, Iterate u) {
+  dispatch<GridPasses>().add_step(A_.traversal(), direction, u, weight);
+}
+
+void GridLevel::negated_product() {
+  std::fill_n(work().r, length(), 0);
+  dispatch<GridPasses>().advance(A_, work(), 1, 0, nullptr, 0);
 }
 
 Step GridLevel::advance(float a, float b, Iterate u, double unit) {

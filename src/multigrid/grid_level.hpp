@@ -30,6 +30,10 @@ class GridLevel final : public Level, public Finest {
   void settle(Iterate u) override;
   Products measure(bool with_step) override;
   Step advance(float a, float b, Iterate u, double unit) override;
+  [[nodiscard]] Index length() const override { return A_.layout().size; }
+  [[nodiscard]] OpenVectors open_vectors() const override { return {vectors().f, vectors().u}; }
+  void negated_product() override;
+  void add(double weight, const float* direction, Iterate u) override;
 
   [[nodiscard]] GridOperator& grid_operator() { return A_; }
   [[nodiscard]] LevelVectors vectors() const { return {storage_.data(), &storage_[A_.layout().size]}; }

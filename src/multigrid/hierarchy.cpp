@@ -7,6 +7,7 @@
 
 #include "multigrid/graph_level.hpp"
 #include "multigrid/grid_level.hpp"
+#include "multigrid/wave_floor.hpp"
 
 namespace multirung {
 namespace {
@@ -42,18 +43,24 @@ Role role_of_grid(const Blocks& below, std::size_t depth) {
 
 class Builder {
  public:
-  Builder(const Medium& medium, const Team& team, Hierarchy::Timer time) : medium_(medium), team_(team), time_(time) {}
+  Builder(const Medium& medium, const Team& team, Profile& profile, FunctionRef<void()> pause)
+      : medium_(medium), team_(team), profile_(profile), pause_(pause) {
+    if (medium.waves) floor_.emplace(medium, *medium.waves, medium.count_free(team));
+    result_.is_definite = !medium.waves;
+  }
 
   Hierarchy build(bool needs_grid) && {
     if (needs_grid || !add_packed_level()) add_grids();
     while (next_graph_ && next_graph_->network.size() > 0) add_graph();
+    for (const auto& level : result_.levels) level->has_energy = result_.is_definite;
     return std::move(result_);
   }
 
  private:
   bool add_packed_level() {
     const auto timer = time();
-    std::optional<Packing> packing = Packing::if_it_pays(medium_, team_);
+    is_at_floor_ = floor_ && floor_->ends_at(floor_->free_cells(), 1, false);
+    std::optional<Packing> packing = is_at_floor_ ? Packing(medium_, team_) : Packing::if_it_pays(medium_, team_);
     if (!packing) return false;
     const Network network = packing->network(medium_);
     auto& level = add<PackedLevel>(std::move(*packing), network);
@@ -69,14 +76,18 @@ class Builder {
       const auto timer = time();
       GridOperator& fine = grid->grid_operator();
       CoarseGrid coarse(fine, blocks);
-      if (may_ignore_splits(coarse, medium_.contrast) && !(medium_.has_void && is_ragged(fine, blocks, coarse.A))) {
+      if (floor_) coarseness_ = floor_->coarseness(blocks.coarse);
+      is_at_floor_ = floor_ && floor_->ends_at(coarse.A.unknowns(), coarseness_, false);
+      const bool is_whole =
+          may_ignore_splits(coarse, medium_.contrast) && !(medium_.has_void && is_ragged(fine, blocks, coarse.A));
+      if (is_whole && !is_at_floor_) {
         auto& below = add<GridLevel>(std::move(coarse.A), false);
         below.role = role_of_grid(blocks.next(), result_.levels.size() - 1);
         std::exchange(grid, &below)->connect(blocks, below);
       } else {
         next_graph_ = aggregate(fine, coarse);
         exchange_ = &grid->connect(blocks, std::move(coarse.pieces));
-        if (blocks.axes() > 1) grid->role = Role::above_graph;
+        if (blocks.axes() > 1 && !is_whole) grid->role = Role::above_graph;
       }
       fine.end_setup();
     }
@@ -99,6 +110,15 @@ class Builder {
   }
 
   void coarsen(GraphLevel& level, const Network& network) {
+    next_graph_.reset();
+    if (floor_ && (is_at_floor_ || floor_->ends_at(network.size(), coarseness_, true))) {
+      floor_->match_dispersion(network, coarseness_);
+      // Past this gain the coarse level's small errors in the lowest mode matter, and so does a check for resonance.
+      constexpr double most_gain = 15;
+      result_.is_definite = level.factorise(network, pause_) <= most_gain;
+      return;
+    }
+    coarseness_ *= 2;
     next_graph_ = aggregate(network, team_);
     if (next_graph_->network.size() > 0) exchange_ = &level.connect(*next_graph_);
   }
@@ -109,20 +129,28 @@ class Builder {
         *result_.levels.emplace_back(std::make_unique<Kind>(std::forward<Arguments>(arguments)...)));
   }
 
-  [[nodiscard]] Profile::Scope time() const { return time_(static_cast<int>(result_.levels.size())); }
+  [[nodiscard]] Profile::Scope time() const {
+    pause_();
+    return profile_.time(static_cast<int>(result_.levels.size()), "set-up");
+  }
 
   const Medium& medium_;
   const Team& team_;
-  Hierarchy::Timer time_;
+  Profile& profile_;
+  FunctionRef<void()> pause_;
   Hierarchy result_;
+  std::optional<WaveFloor> floor_;
+  double coarseness_ = 1;  ///< Of the latest level.
+  bool is_at_floor_ = false;
   std::optional<Aggregation> next_graph_;
   const Buffer<float>* exchange_ = nullptr;  ///< Of the last level, for the graph below it.
 };
 
 }  // namespace
 
-Hierarchy Hierarchy::build(const Medium& medium, bool needs_grid, const Team& team, Timer time) {
-  return Builder(medium, team, time).build(needs_grid);
+Hierarchy Hierarchy::build(const Medium& medium, bool needs_grid, const Team& team, Profile& profile,
+                           FunctionRef<void()> pause) {
+  return Builder(medium, team, profile, pause).build(needs_grid);
 }
 
 void Cycle::solve_on(int depth) {

@@ -17,15 +17,16 @@ class GridLevel;
 
 /// Levels are grids for as long as whole blocks make good unknowns, and graphs from there on.
 struct Hierarchy {
-  /// Called before each part of the set-up, with its level.
-  using Timer = FunctionRef<Profile::Scope(int)>;
-
-  /// Unless it `needs_grid`, the finest level of a mostly void medium is a graph.
-  static Hierarchy build(const Medium& medium, bool needs_grid, const Team& team, Timer time);
+  /// Unless it `needs_grid`, the finest level of a mostly void medium is a graph. `pause` is called often, and may
+  /// throw.
+  static Hierarchy build(const Medium& medium, bool needs_grid, const Team& team, Profile& profile,
+                         FunctionRef<void()> pause);
 
   std::vector<std::unique_ptr<Level>> levels;
   Finest* finest = nullptr;
   GridLevel* finest_grid = nullptr;
+  /// Whether A is positive semi-definite, with a margin if c is negative anywhere.
+  bool is_definite = true;
 };
 
 class Cycle final : public Correction {

@@ -26,6 +26,8 @@ class Level {
   [[nodiscard]] virtual LevelInfo info() const = 0;
 
   Role role = Role::graph;
+  /// Whether A is definite, so that a step can be chosen by its energy.
+  bool has_energy = true;
 };
 
 }  // namespace multirung

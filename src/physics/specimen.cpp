@@ -55,7 +55,7 @@ Medium Specimen::read(Problem problem, const TransportOptions& options, MakeSide
 }
 
 void Specimen::minimise(GridSolver& solver, Iterate u, const Sources& sources, const Energy& energy) {
-  Report report = solver.solve(u, sources, stopping, &energy);
+  Report report = solver.solve(u, sources, stopping, {&energy});
   // The energy's error is the square of the error in its norm.
   report.error_estimate *= estimate_margin * report.error_estimate;
   if (!report.succeeded()) {

@@ -1,6 +1,7 @@
 #include "sparse/graph.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -84,7 +85,7 @@ Graph::Graph(const Network& network, const Team& team) : row_of(colour_greedily(
         entry += vector_width;
       }
       for (; entry < neighbours.end(row); entry += vector_width) neighbours.indices[entry] = row;
-      inverse_diagonal[row] = diagonal >= std::numeric_limits<float>::min() ? 1 / diagonal : 0;
+      inverse_diagonal[row] = std::abs(diagonal) >= std::numeric_limits<float>::min() ? 1 / diagonal : 0;
     }
   });
 }

@@ -1,0 +1,81 @@
+"""`multirung.solve` as a differentiable PyTorch function. PyTorch is not a dependency: install it to import this."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from numpy.typing import ArrayLike
+
+from ._arguments import as_array, shape_of_sources
+from ._solver import Imbalance, Solver
+
+Input = torch.Tensor | ArrayLike
+
+__all__ = ["solve"]
+
+
+def _plain(data: Any) -> Any:
+    if isinstance(data, list | tuple):
+        return [_plain(entry) for entry in data]
+    return data.numpy(force=True) if isinstance(data, torch.Tensor) else data
+
+
+class _Solve(torch.autograd.Function):
+    """Hangs an answer on the tensors that it came from. Each has a place: the name of an input, and an axis or None."""
+
+    @staticmethod
+    def forward(ctx: Any, solver: Solver, u: Any, stopping: Any, places: Any, *inputs: torch.Tensor) -> torch.Tensor:
+        ctx.solver, ctx.u, ctx.stopping, ctx.places = solver, u, stopping, places
+        ctx.layouts = [(tensor.shape, tensor.dtype, tensor.device) for tensor in inputs]
+        return torch.tensor(u)
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, by_u: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        gradient = ctx.solver.gradient(ctx.u, _plain(by_u), wrt=[name for name, _ in ctx.places], **ctx.stopping)
+        results = []
+        for (name, axis), (shape, dtype, device) in zip(ctx.places, ctx.layouts, strict=True):
+            values = getattr(gradient, name)
+            values = values[axis] if isinstance(values, tuple) else values
+            results.append(torch.from_numpy(values).sum_to_size(shape).to(device, dtype))
+        return None, None, None, None, *results
+
+
+def solve(
+    f: Input = 0.0,
+    *,
+    value: Input = 0.0,
+    k: Input | Sequence[Input] | None = None,
+    faces: Sequence[Input] | None = None,
+    c: Input = 0.0,
+    cells: Input | None = None,
+    guess: Input | None = None,
+    shape: int | Sequence[int] | None = None,
+    tol: float = 1e-8,
+    max_iterations: int | None = None,
+    imbalance: Imbalance = "refuse",
+    **setup: Any,
+) -> torch.Tensor:
+    """Returns u, in float64, through which gradients flow to `f`, `value`, `k`, `faces` and `c`.
+
+    The arguments are those of `multirung.solve`. The work is done on the CPU, and u goes to the inputs' device.
+    """
+    leaves: dict[tuple[str, int | None], torch.Tensor] = {}
+    for name, data in {"f": f, "value": value, "k": k, "faces": faces, "c": c}.items():
+        entries = enumerate(data) if name in ("k", "faces") and isinstance(data, list | tuple) else [(None, data)]
+        leaves |= {(name, axis): entry for axis, entry in entries if isinstance(entry, torch.Tensor)}
+
+    sources = {
+        name: as_array(name, _plain(data), 0.0) for name, data in {"f": f, "value": value, "guess": guess}.items()
+    }
+    shape = shape_of_sources(shape, _plain(cells), *sources.values())
+    solver = Solver(
+        shape=shape, cells=_plain(cells), k=_plain(k), faces=_plain(faces), c=_plain(c), updatable=False, **setup
+    )
+    stopping: dict[str, Any] = {"tol": tol, "max_iterations": max_iterations}
+    start = None if guess is None else sources["guess"]
+    u = solver.solve(sources["f"], value=sources["value"], guess=start, imbalance=imbalance, **stopping).u
+
+    tracked = {place: tensor for place, tensor in leaves.items() if tensor.requires_grad}
+    answer: torch.Tensor = _Solve.apply(solver, u, stopping, list(tracked), *tracked.values())
+    return answer.to(next((tensor.device for tensor in leaves.values()), answer.device))

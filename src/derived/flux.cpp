@@ -1,0 +1,137 @@
+#include "derived/flux.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "derived/padded_values.hpp"
+#include "grid/clusters.hpp"
+
+namespace multirung {
+namespace {
+
+/// The flows through the faces of a `Flux`, by the library's axes.
+class Flows {
+ public:
+  explicit Flows(const Flux& flux) : frame_(flux.shape) {
+    const double volume = std::reduce(flux.spacing.begin(), flux.spacing.end(), 1.0, std::multiplies());
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!frame_.has_axis(axis)) continue;
+      const int own = frame_.array_axis(axis);
+      const Triple& n = frame_.extents();
+      across_[axis] = {flux.faces[own].data(), frame_.c_order_strides(with(n, axis, n[axis] + 1)),
+                       volume / flux.spacing[own]};
+    }
+  }
+
+  /// Along the axis, through the face before a cell.
+  [[nodiscard]] double before(const Triple& cell, int axis) const {
+    const Axis& own = across_[axis];
+    return own.faces != nullptr ? own.area * own.faces[offset(cell, own.strides)] : 0;
+  }
+
+  [[nodiscard]] double out_of(const Triple& cell) const {
+    double sum = 0;
+    for (int axis = 0; axis < 3; ++axis) sum += before(with(cell, axis, cell[axis] + 1), axis) - before(cell, axis);
+    return sum;
+  }
+
+  [[nodiscard]] const Frame& frame() const { return frame_; }
+
+ private:
+  struct Axis {
+    const double* faces = nullptr;
+    Triple strides{};
+    double area = 0;
+  };
+
+  Frame frame_;
+  std::array<Axis, 3> across_;
+};
+
+std::vector<double> face_fluxes(const Medium& medium, int axis, const double* u, const Team& team) {
+  const Triple box = with(medium.n, axis, medium.n[axis] + 1);
+  const double h = medium.spacing[axis];
+  const Index step = medium.box.stride[axis];
+  std::vector<double> fluxes = tabulate(medium.frame, box, team, [&](Index k, Index j, double* row) {
+    for (Index x = 0, at = medium.box.at({k, j, 0}); medium.n[axis] > 1 && x < box[2]; ++x, ++at) {
+      const bool touches_free = ((medium.kinds[at] | medium.kinds[at - step]) & free_cell) != 0;
+      if (touches_free) row[x] = h * medium.conductance(axis, at) * (u[at - step] - u[at]);
+    }
+  });
+  const Triple strides = medium.frame.c_order_strides(box);
+  for (const Side& side : medium.sides) {
+    if (side.axis != axis) continue;
+    for_each_cell_beside(medium, side, [&](const Triple& cell, Index at) {
+      const double inflow = (side.drive.empty() ? 0 : side.drive[at]) -
+                            (side.conductance.empty() ? 0 : side.conductance[at] * u[medium.box.at(cell)]);
+      fluxes[offset(with(cell, axis, side.end * medium.n[axis]), strides)] = (side.end == 0 ? h : -h) * inflow;
+    });
+  }
+  return fluxes;
+}
+
+std::vector<FixedRegion> fixed_regions(const Medium& medium, const Flows& flows, const Team& team) {
+  const auto comes_first = [](const Shape& a, const Shape& b) {
+    return std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end());
+  };
+  const Runs runs = find_clusters(medium, team, Members::fixed);
+  std::vector<FixedRegion> regions(runs.clusters);
+  for (Index row = 0; row < medium.n[0] * medium.n[1]; ++row) {
+    for (const Run& run : runs.of_row(row)) {
+      FixedRegion& region = regions[run.cluster];
+      Triple cell{row / medium.n[1], row % medium.n[1], run.begin};
+      const Shape place = medium.frame.to_array_order(cell);
+      if (region.cells == 0 || comes_first(place, region.first_cell)) region.first_cell = place;
+      region.cells += run.end - run.begin;
+      for (; cell[2] < run.end; ++cell[2]) region.outflow += flows.out_of(cell);
+    }
+  }
+  std::sort(regions.begin(), regions.end(),
+            [&](const auto& a, const auto& b) { return comes_first(a.first_cell, b.first_cell); });
+  return regions;
+}
+
+}  // namespace
+
+Flux flux_of(const Medium& medium, const Field& u, const Team& team) {
+  const PaddedValues padded(medium, team, u, "u");
+  const Frame& frame = medium.frame;
+  const auto rank = static_cast<std::size_t>(frame.shape().rank());
+  Flux flux{frame.shape(),
+            std::vector<double>(rank),
+            std::vector<std::vector<double>>(rank),
+            std::vector<std::array<double, 2>>(rank),
+            {}};
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!frame.has_axis(axis)) continue;
+    flux.spacing[frame.array_axis(axis)] = medium.spacing[axis];
+    flux.faces[frame.array_axis(axis)] = face_fluxes(medium, axis, padded.values.data(), team);
+  }
+  const Flows flows(flux);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!frame.has_axis(axis)) continue;
+    std::array<double, 2>& inflows = flux.sides[frame.array_axis(axis)];
+    for_each_cell(with(medium.n, axis, 1), [&](const Triple& cell) {
+      inflows[0] += flows.before(cell, axis);
+      inflows[1] -= flows.before(with(cell, axis, medium.n[axis]), axis);
+    });
+  }
+  flux.regions = fixed_regions(medium, flows, team);
+  return flux;
+}
+
+double Flux::out_of(const Field& mask) const {
+  const Flows flows(*this);
+  const FieldRows rows = flows.frame().view(mask, "mask");
+  const Triple& n = flows.frame().extents();
+  std::vector<double> room(n[2]);
+  double sum = 0;
+  for_each_cell(with(n, 2, 1), [&](Triple cell) {
+    for (const double* row = rows.row(cell[0], cell[1], n[2], room.data()); cell[2] < n[2]; ++cell[2]) {
+      if (row[cell[2]] != 0) sum += flows.out_of(cell);
+    }
+  });
+  return sum;
+}
+
+}  // namespace multirung

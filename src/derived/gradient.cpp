@@ -1,0 +1,182 @@
+#include "derived/gradient.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "derived/padded_values.hpp"
+
+namespace multirung {
+namespace {
+
+/// v is 0 in all but the free cells.
+class Derivatives {
+ public:
+  Derivatives(const Medium& medium, const Team& team, const double* u, const double* v)
+      : medium_(medium), team_(team), u_(u), v_(v), length_(medium.n[2]) {}
+
+  [[nodiscard]] std::vector<double> by_f() const {
+    return in_cells([&](Index, Index, Index at, double* row) { std::copy_n(v_ + at, length_, row); });
+  }
+
+  [[nodiscard]] std::vector<double> by_c() const {
+    return in_cells([&](Index, Index, Index at, double* row) {
+      std::transform(u_ + at, u_ + at + length_, v_ + at, row, [](double u, double v) { return 0 - u * v; });
+    });
+  }
+
+  /// A fixed value is itself part of u, and drives its free neighbours.
+  [[nodiscard]] std::vector<double> by_value(const FieldRows& by_u) const {
+    return in_cells([&](Index k, Index j, Index start, double* row) {
+      const std::uint8_t* kinds = &medium_.kinds[start];
+      for (Index x = 0; (x = std::find(kinds + x, kinds + length_, fixed_cell) - kinds) < length_; ++x) {
+        row[x] = by_u.at({k, j, x});
+        for (int axis = 0; axis < 3; ++axis) {
+          const Index at = start + x;
+          const Index step = medium_.box.stride[axis];
+          if (v_[at - step] != 0) row[x] += medium_.conductance(axis, at) * v_[at - step];
+          if (v_[at + step] != 0) row[x] += medium_.conductance(axis, at + step) * v_[at + step];
+        }
+      }
+    });
+  }
+
+  /// By the k that serves axes [first, last).
+  [[nodiscard]] std::vector<double> by_k(int first, int last) const {
+    std::vector<double> result = in_cells([&](Index, Index, Index at, double* row) {
+      for (int axis = first; axis < last; ++axis) {
+        if (medium_.n[axis] == 1) continue;
+        for (const Index direction : {-1, 1}) add_faces(axis, at, direction * medium_.box.stride[axis], row);
+      }
+      for (Index x = 0; medium_.has_void && x < length_; ++x) row[x] = medium_.kinds[at + x] != void_cell ? row[x] : 0;
+    });
+    const Triple strides = medium_.frame.c_order_strides();
+    for_each_outer_face(first, last,
+                        [&](const Side&, const Triple& cell, double slope) { result[offset(cell, strides)] += slope; });
+    return result;
+  }
+
+  [[nodiscard]] Triple face_box(int axis) const {
+    return with(medium_.n, axis, medium_.n[axis] + (medium_.inner_faces_only[axis] ? -1 : 1));
+  }
+
+  [[nodiscard]] std::vector<double> by_faces(int axis) const {
+    const Triple box = face_box(axis);
+    const Index step = medium_.box.stride[axis];
+    std::vector<double> result = tabulate(medium_.frame, box, team_, [&](Index k, Index j, double* row) {
+      Index at = medium_.box.at({k, j, 0}) + (medium_.inner_faces_only[axis] ? step : 0);
+      for (Index x = 0; medium_.n[axis] > 1 && x < box[2]; ++x, ++at) {
+        const bool touch = medium_.kinds[at] * medium_.kinds[at - step] != void_cell;
+        row[x] = touch ? medium_.per_area[axis] * by_conductance(at, -step) : 0;
+      }
+    });
+    const Triple strides = medium_.frame.c_order_strides(box);
+    for_each_cell(with(box, axis, medium_.periodic[axis] ? 1 : 0), [&](const Triple& face) {
+      result[offset(with(face, axis, medium_.n[axis]), strides)] = result[offset(face, strides)] /= 2;
+    });
+    for_each_outer_face(axis, axis + 1, [&](const Side& side, const Triple& cell, double slope) {
+      result[offset(with(cell, axis, side.end * medium_.n[axis]), strides)] = slope;
+    });
+    return result;
+  }
+
+ private:
+  template <class Fill>
+  [[nodiscard]] std::vector<double> in_cells(const Fill& fill) const {
+    return tabulate(medium_.frame, medium_.n, team_, [&](Index k, Index j, double* row) {
+      fill(k, j, medium_.box.at({k, j, 0}), row);
+    });
+  }
+
+  /// By the conductance from a cell to the one that is `step` on.
+  [[nodiscard]] double by_conductance(Index at, Index step) const {
+    return (v_[at + step] - v_[at]) * (u_[at] - u_[at + step]);
+  }
+
+  /// The harmonic mean of k and k' has the derivative 2 (k' / (k + k'))^2 by k.
+  void add_faces(int axis, Index start, Index step, double* __restrict row) const {
+    const double weight = 2 * medium_.per_area[axis];
+    const Index length = length_;
+    if (const double* k = medium_.k_of[axis]) {
+      for (Index x = 0, at = start; x < length; ++x, ++at) {
+        const double share = k[at + step] / (k[at] + k[at + step] + std::numeric_limits<double>::min());
+        row[x] += weight * share * share * by_conductance(at, step);
+      }
+      return;
+    }
+    const std::uint8_t* others = &medium_.kinds[start + step];
+    for (Index x = 0; x < length; ++x)
+      row[x] += weight / 4 * std::min<int>(others[x], 1) * by_conductance(start + x, step);
+  }
+
+  /// Calls `visit(side, cell, derivative)` for the outer faces that conduct, across axes [first, last).
+  template <class Visit>
+  void for_each_outer_face(int first, int last, const Visit& visit) const {
+    for (const Side& side : medium_.sides) {
+      if (side.axis < first || side.axis >= last || side.conductance_slope.empty()) continue;
+      for_each_cell_beside(medium_, side, [&](const Triple& cell, Index place) {
+        const Index at = medium_.box.at(cell);
+        visit(side, cell, v_[at] * (side.drive_slope[place] - side.conductance_slope[place] * u_[at]));
+      });
+    }
+  }
+
+  const Medium& medium_;
+  const Team& team_;
+  const double* u_;
+  const double* v_;
+  Index length_;
+};
+
+void add_conductivity(const Medium& medium, const Derivatives& derivatives, Gradient& gradient) {
+  const bool per_face = medium.conductivity == Medium::Conductivity::per_face;
+  if (!per_face && medium.k_is_shared) return gradient.k.push_back(derivatives.by_k(0, 3));
+  const Frame& frame = medium.frame;
+  (per_face ? gradient.faces : gradient.k).resize(frame.shape().rank());
+  gradient.face_shapes.resize(gradient.faces.size());
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!frame.has_axis(axis)) continue;
+    const int own = frame.array_axis(axis);
+    if (per_face) {
+      gradient.faces[own] = derivatives.by_faces(axis);
+      gradient.face_shapes[own] = frame.to_array_order(derivatives.face_box(axis));
+    } else {
+      gradient.k[own] = derivatives.by_k(axis, axis + 1);
+    }
+  }
+}
+
+/// A sealed region's mean is held at 0, so the part of dJ/du along it changes nothing, and is removed.
+Report solve_adjoint(GridSolver& solver, const Field& by_u, Iterate v, SolveOptions options) {
+  check(options);
+  options.imbalance = Imbalance::remove;
+  try {
+    return solver.solve(v, {by_u}, options, {.is_driven = false});
+  } catch (const std::invalid_argument&) {
+    const PaddedValues refused_by_its_own_name(solver.medium(), solver.team(), by_u, "dJ/du");
+    throw;
+  }
+}
+
+}  // namespace
+
+Gradient gradient_of(GridSolver& solver, const Field& u, const Field& by_u, const Wanted& wanted,
+                     const SolveOptions& options) {
+  const Medium& medium = solver.medium();
+  const PaddedValues answer(medium, solver.team(), u, "u");
+  const PaddedValues adjoint(medium, solver.team());
+  Gradient gradient;
+  gradient.shape = medium.frame.shape();
+  gradient.report = solve_adjoint(solver, by_u, adjoint.iterate, options);
+  if (!gradient.report.succeeded())
+    throw ConvergenceError({gradient.report, gradient.shape, {}}, "the adjoint solve: ");
+  medium.wrap(adjoint.values.data());
+
+  const Derivatives derivatives(medium, solver.team(), answer.values.data(), adjoint.values.data());
+  if (wanted.f) gradient.f = derivatives.by_f();
+  if (wanted.value) gradient.value = derivatives.by_value(medium.frame.view(by_u, "dJ/du"));
+  if (wanted.c) gradient.c = derivatives.by_c();
+  if (wanted.k) add_conductivity(medium, derivatives, gradient);
+  return gradient;
+}
+
+}  // namespace multirung

@@ -1,0 +1,59 @@
+#include "derived/padded_values.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+namespace multirung {
+
+PaddedValues::PaddedValues(const Medium& medium, const Team& team)
+    : values(team.allocate<double>(medium.box.size)),
+      iterate{&values[medium.box.origin], medium.box.stride[0], medium.box.stride[1]} {}
+
+PaddedValues::PaddedValues(const Medium& medium, const Team& team, const Field& field, std::string_view name)
+    : PaddedValues(medium, team) {
+  const FieldRows rows = medium.frame.view(field, name);
+  std::atomic<bool> has_invalid = false;
+  for_each_row(medium.n, team, [&](Index k, Index j, double* room) {
+    const Index length = medium.n[2];
+    const double* from = rows.row(k, j, length, room);
+    const std::uint8_t* kinds = &medium.kinds[medium.box.at({k, j, 0})];
+    double* to = iterate.row(k, j);
+    std::copy_n(from, length, to);
+    for (Index x = 0; medium.has_void && x < length; ++x) to[x] = kinds[x] != void_cell ? to[x] : 0;
+    if (!std::all_of(to, to + length, [](double value) { return std::isfinite(value); })) has_invalid = true;
+  });
+  const auto is_bad = [&](const Triple& cell) { return !std::isfinite(values[medium.box.at(cell)]); };
+  if (has_invalid)
+    medium.frame.refuse_first(medium.n, is_bad, name, rows, "it must be finite in cells that are not void");
+  medium.wrap(values.data());
+}
+
+void for_each_row(const Triple& box, const Team& team, FunctionRef<void(Index, Index, double*)> visit) {
+  const Index rows = box[0] * box[1];
+  const int parts = team.parts_for(rows * box[2]);
+  const Index pitch = round_up(box[2], vector_width);
+  const auto rooms = team.allocate<double>(parts * pitch);
+  Team::run(parts, [&](int part) {
+    for (Index row = rows * part / parts; row < rows * (part + 1) / parts; ++row) {
+      visit(row / box[1], row % box[1], &rooms[part * pitch]);
+    }
+  });
+}
+
+std::vector<double> tabulate(const Frame& frame, const Triple& box, const Team& team,
+                             FunctionRef<void(Index, Index, double*)> fill) {
+  std::vector<double> array = zeros(box[0] * box[1] * box[2]);
+  if (array.empty()) return array;
+  const Triple strides = frame.c_order_strides(box);
+  for_each_row(box, team, [&](Index k, Index j, double* room) {
+    double* first = &array[offset({k, j, 0}, strides)];
+    if (strides[2] == 1) return fill(k, j, first);
+    std::fill_n(room, box[2], 0);
+    fill(k, j, room);
+    for (Index x = 0; x < box[2]; ++x) first[x * strides[2]] = room[x];
+  });
+  return array;
+}
+
+}  // namespace multirung

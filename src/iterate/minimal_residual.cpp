@@ -1,0 +1,139 @@
+#include "iterate/minimal_residual.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "backend/lanes.hpp"
+
+namespace multirung {
+namespace {
+
+/// Vectors are a whole number of these long.
+constexpr Index grain = 16;
+
+Index directions_that_fit(Index length) {
+  const double bytes = 2.0 * sizeof(float) * static_cast<double>(length + 1);
+  return static_cast<Index>(std::clamp(memory_limit() / 4 / bytes, 8.0, 400.0));
+}
+
+}  // namespace
+
+Directions::Directions(Index length, const Team& team)
+    : team_(team),
+      length_(length),
+      most_(directions_that_fit(length)),
+      vectors_((2 * most_ + 1) * length),
+      triangle_(most_ * most_),
+      weights_(most_) {}
+
+double Directions::dot(const float* x, const float* y) const {
+  return team_.sum(length_ / grain, grain, [=](Index begin, Index end) {
+    std::array<Floats, grain / float_lanes> sums{};
+    for (Index i = begin * grain; i < end * grain;) {
+      for (Floats& sum : sums) {
+        sum += load<Floats>(x + i) * load<Floats>(y + i);
+        i += float_lanes;
+      }
+    }
+    Sums result{};
+    for (const Floats& sum : sums) result[0] += total(sum);
+    return result;
+  })[0];
+}
+
+void Directions::combine(double a, const float* x, double b, float* y) const {
+  team_.share(length_, 1, [=, p = static_cast<float>(a), q = static_cast<float>(b)](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) y[i] = p * x[i] + (q != 0 ? q * y[i] : 0);
+  });
+}
+
+double Directions::project(Index first, Index last, float* x, double* parts) const {
+  for (Index i = first; i < last; ++i) {
+    const double part = dot(q(i), x);
+    combine(-part, q(i), 1, x);
+    parts[i] += part;
+  }
+  return std::sqrt(dot(x, x));
+}
+
+double Directions::begin(System& system) {
+  combine(1, system.vectors().r, 0, rest());
+  first_norm_ = std::sqrt(dot(rest(), rest()));
+  std::fill(weights_.begin(), weights_.end(), 0);
+  has_stagnated_ = false;
+  return (norm_ = project(0, count_, rest(), weights_.data())) / first_norm_;
+}
+
+double Directions::extend(System& system, Correction& correction) {
+  const auto [r, from] = system.vectors();
+  // A residual that has hardly changed would give the last correction again (Jiranek and Rozloznik).
+  has_stagnated_ ? combine(first_norm_, q(count_ - 1), 0, r) : combine(first_norm_ / norm_, rest(), 0, r);
+  correction.apply();
+  combine(-1, from, 0, z(count_));
+  system.negated_product();
+
+  double* column = &triangle_[count_ * most_];
+  std::fill_n(column, count_, 0);
+  const double whole = std::sqrt(dot(r, r));
+  double left = project(0, count_, r, column);
+  if (left < whole / 30) left = project(0, count_, r, column);
+  if (!(left > 1e-7 * whole)) return std::numeric_limits<double>::quiet_NaN();
+  combine(1 / left, r, 0, q(count_));
+  column[count_++] = left;
+
+  const double earlier = std::exchange(norm_, project(count_ - 1, count_, rest(), weights_.data()));
+  has_stagnated_ = norm_ > 0.9 * earlier;
+  return norm_ / first_norm_;
+}
+
+void Directions::finish(System& system) {
+  for (Index j = count_ - 1; j >= 0; --j) {
+    const double* column = &triangle_[j * most_];
+    const double weight = weights_[j] / column[j];
+    for (Index i = 0; i < j; ++i) weights_[i] -= weight * column[i];
+    system.add(weight, z(j));
+  }
+}
+
+Report minimal_residual(System& system, Correction& correction, Indefinite& room, const TrueNorms& start,
+                        const Goal& goal, int max_iterations, const Monitor& monitor, Report report) {
+  constexpr double drift = 1e-4;  // The single-precision recurrence is good for a fall of this much.
+  constexpr int patience = 3;
+  Directions& directions = room.directions;
+  directions.clear();
+  TrueNorms norms = start;
+  for (int fruitless = 0;;) {
+    // Steps may stagnate and then leap, so their sizes say little of the error. A correction of the true residual does.
+    correction.apply();
+    const double error = 2 * room.shortfall * system.measure(false).correction_norm;
+    report.residual = report.history.back() = norms.residual / goal.right_side_norm;
+    report.error_estimate = error == 0 ? 0 : error / norms.solution;
+    const bool is_accurate = report.error_estimate <= goal.error;
+    const auto ends = [&](bool holds, Reason reason) { return holds && (report.reason = reason, true); };
+    if (ends(is_accurate && report.residual <= goal.residual, Reason::converged) ||
+        ends(is_accurate && norms.residual <= norms.rounding && fruitless > 0, Reason::rounding_floor) ||
+        ends(report.iterations >= max_iterations, Reason::max_iterations) ||
+        ends(fruitless == patience || !std::isnormal(report.residual), Reason::stalled)) {
+      return report;
+    }
+
+    const double fall =
+        std::clamp(std::min(goal.residual / report.residual, goal.error / report.error_estimate) / 2, 0.0, 0.1);
+    if (directions.is_full() || fruitless > 0) directions.clear();
+    double ratio = directions.begin(system);
+    while (ratio > std::max(fall, drift) && !directions.is_full() && report.iterations < max_iterations) {
+      if (monitor) monitor({report.iterations, ratio * report.residual});
+      ratio = directions.extend(system, correction);
+      ++report.iterations;
+      report.history.push_back(std::isnan(ratio) ? report.history.back() : ratio * report.residual);
+    }
+    directions.finish(system);
+    const double earlier = norms.residual;
+    norms = system.recompute_residual(ratio * earlier);
+    fruitless = norms.residual < earlier / 2 ? 0 : fruitless + 1;
+  }
+}
+
+}  // namespace multirung

@@ -1,0 +1,75 @@
+#include "methods/resonance.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <stdexcept>
+
+#include "grid/grid_system.hpp"
+
+namespace multirung {
+namespace {
+
+/// Calls `visit(cell, w)` for the free cells in which w = -c, over the medium's scale, is positive.
+template <class Visit>
+void for_each_wave_cell(const Medium& medium, const Visit& visit) {
+  for_each_cell(medium.n, [&](const Triple& cell) {
+    const double c = medium.mass_row(cell[0], cell[1])[cell[2]];
+    if (c < 0 && medium.kind(cell) == free_cell) visit(cell, -c / medium.scale);
+  });
+}
+
+/// Rayleigh's quotient u A u / u W u. If u is mostly one mode, c is off that mode's resonance by this share.
+double detuning(const Medium& medium, const CellValues& f, const CellValues& u) {
+  double work = 0;
+  double inertia = 0;
+  for_each_wave_cell(medium, [&](const Triple& cell, double w) {
+    work += u[cell] * (f[cell] / medium.scale);
+    inertia += w * u[cell] * u[cell];
+  });
+  return std::abs(work) / inertia;
+}
+
+}  // namespace
+
+std::string probe_resonance(const Medium& medium, const SealedRegions& sealed, const Hierarchy& hierarchy,
+                            Indefinite& room, const Monitor& monitor) {
+  const CellValues f(medium.n);
+  std::mt19937_64 bits;  // NOLINT(cert-msc32-c,cert-msc51-cpp): answers must repeat.
+  double cells = 0;
+  for_each_wave_cell(medium, [&](const Triple& cell, double w) {
+    f[cell] = std::sqrt(w) * medium.scale * (0x1p-52 * static_cast<double>(bits() >> 11) - 1);
+    ++cells;
+  });
+  const CellValues u(medium.n);
+  Profile profile;
+  const RightSide b(medium, sealed, {field_of(f, medium.frame)}, Imbalance::refuse, false);
+  GridSystem system(*hierarchy.finest, sealed, b, u.iterate, nullptr, profile);
+  const TrueNorms start = system.begin({});
+  if (start.residual == 0) return "";
+  Cycle cycle(hierarchy, CycleWeights::classical(), profile);
+  cycle.apply();
+  const double first_correction = system.measure(false).correction_norm;
+
+  // Any one mode has about 1 / sqrt(cells) of the source, and must not be left in the residual.
+  constexpr int most_iterations = 400;
+  const Goal goal{start.residual, 1e-3 / std::sqrt(cells), 0.1, false};
+  const Report report =
+      minimal_residual(system, cycle, room, start, goal, most_iterations, monitor, {.history = {1}, .profile = {}});
+  if (const double ratio = system.recompute_residual(0).solution / first_correction; ratio > 1) room.shortfall = ratio;
+
+  const double off = detuning(medium, f, u);
+  if (off < (report.succeeded() ? 1e-7 : 1e-4) ||
+      (!report.succeeded() && report.reason == Reason::stalled && !(off > 1e-2))) {
+    throw std::invalid_argument(
+        "the problem is resonant: -c is an eigenvalue of -div(k grad u) on this grid, to within " +
+        format_number(std::max(off, 1e-7), 1) + " of itself, so there is no unique answer; change c");
+  }
+  if (!report.succeeded()) return "the waves are too many, or too near resonance, for the coarse level to follow";
+  if (off >= std::max(medium.waves.value_or(Waves{}).dispersion(), 1e-5)) return "";
+  return "the problem is nearly resonant: -c is within about " + format_number(off, 1) +
+         " of itself from an eigenvalue, " +
+         "so the size of the answer depends on the grid and on the last digits of c";
+}
+
+}  // namespace multirung

@@ -1,0 +1,26 @@
+// Whether a second-order step of the heat equation has overshot.
+//
+// No linear scheme of second order is free of that at every dt (Bolley and Crouzeix). Ours reverses the modes that
+// decay more than 2.4 times in a step, which only a sudden change excites. Under a steady forcing, each mode of the
+// true du/dt shrinks and keeps its sign. So with the rates k1 and k2 of the two stages, k2 . (k1 - k2) is positive
+// unless reversed modes prevail.
+#pragma once
+
+#include "grid/finest.hpp"
+
+namespace multirung {
+
+/// One step: u + gamma k1 = first, and u + (1 - gamma) k1 + gamma k2 = second.
+struct Stages {
+  double gamma;
+  const CellValues& u;
+  const CellValues& first;
+  const CellValues& second;
+  /// rho / (gamma dt), which the medium's c includes. It is 0 in cells that are not free.
+  const CellValues& inertia;
+};
+
+/// A reversal under `tol` times u is taken for noise.
+bool rings(const Stages& stages, const Medium& medium, double tol, const Team& team);
+
+}  // namespace multirung
