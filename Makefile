@@ -5,7 +5,7 @@
 # make portability  run the library on emulated Arm and older x86 processors
 # make fuzz         run each fuzz target of the file readers for FUZZ_SECONDS, under the sanitizers
 # make bench        time multirung against hypre; for its options, make bench ARGS=--help
-#                   BENCH=scans times the tortuosity of real scans instead
+#                   BENCH=scans times the tortuosity of real scans instead, and BENCH=simulation the work of a time loop
 # make models       train the shipped models again
 #
 # Each first installs the Debian or Ubuntu packages that it lacks. INSTALL_PACKAGES=true skips that.
@@ -44,6 +44,8 @@ test: package build-ci build-sanitize
 	ctest --preset ci
 	ctest --preset sanitize
 	MULTIRUNG_CLI=$(CURDIR)/build/ci/bin/multirung $(VENV)/pytest
+	$(INSTALL_PACKAGES) python3-torch
+	PYTHONPATH=/usr/lib/python3/dist-packages $(VENV)/pytest tests/python/test_torch.py
 
 lint: .venv/ready
 	$(INSTALL_PACKAGES) clang clang-format clang-tidy libomp-dev $(HYPRE)
@@ -52,7 +54,7 @@ lint: .venv/ready
 	$(VENV)/mypy
 	clang-format --dry-run --Werror $(C_FAMILY)
 	cmake --preset lint
-	run-clang-tidy -quiet -j $(JOBS) -p build/lint '^$(CURDIR)/(src|tests|python)/'
+	run-clang-tidy -quiet -j $(JOBS) -p build/lint '^$(CURDIR)/(src|tests|python|examples)/'
 	clang-tidy --quiet bench/hypre_driver.cpp -- -std=c++20 -DOMPI_SKIP_MPICXX -isystem /usr/include/hypre \
 	  $$(mpicxx --showme:compile)
 

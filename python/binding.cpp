@@ -296,8 +296,8 @@ Outcome gradient(const Solver& solver, nb::handle u, nb::handle by_u, std::array
 }
 
 void make_heat(Heat* heat, const Problem& problem, double dt, nb::handle rho, nb::handle initial, double time,
-               const std::string& scheme, const SetupOptions& setup, const SolveOptions& stopping) {
-  const HeatOptions options{dt, view(rho), view(initial), time, scheme, setup, stopping};
+               const std::string& scheme, const SetupOptions& setup, const SolveOptions& stopping, nb::handle value) {
+  const HeatOptions options{dt, view(rho), view(initial), time, scheme, setup, stopping, view(value)};
   const nb::gil_scoped_release unlocked;
   new (heat) Heat(problem, options);
 }

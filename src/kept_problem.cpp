@@ -2,29 +2,12 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "backend/cells.hpp"
+#include "problem_fields.hpp"
 
 namespace multirung {
 namespace {
-
-template <class Visit>
-void for_each_field(Problem& problem, const Visit& visit) {
-  visit(problem.cells);
-  visit(problem.c);
-  for (auto* list : {&problem.k, &problem.faces}) std::for_each(list->begin(), list->end(), visit);
-  for (Sides& sides : problem.sides) {
-    for (Condition* side : {&sides.low, &sides.high}) {
-      if (auto* dirichlet = std::get_if<Dirichlet>(side)) visit(dirichlet->value);
-      if (auto* neumann = std::get_if<Neumann>(side)) visit(neumann->inflow);
-      if (auto* robin = std::get_if<Robin>(side)) {
-        visit(robin->h);
-        visit(robin->ambient);
-      }
-    }
-  }
-}
 
 /// A copy in C order, of the same type.
 Buffer<std::byte> copy_of(const Field& field, const Team& team) {

@@ -30,7 +30,7 @@ struct HeatOptions {
   double dt = 0;
   /// The heat capacity of a unit of volume. It must be positive in free cells.
   Field rho = 1.0;
-  /// u at the start, in free and in fixed cells.
+  /// u at the start.
   Field initial{};
   /// The time at the start.
   double time = 0;
@@ -39,6 +39,8 @@ struct HeatOptions {
   SetupOptions setup{};
   /// For each solve within a step.
   SolveOptions solve{};
+  /// u in the fixed cells until the first step, in place of `initial`.
+  std::optional<Field> initial_value{};
 };
 
 struct HeatStep {

@@ -135,7 +135,18 @@ void multirung_solver_destroy(multirung_solver* solver);
 multirung_status multirung_solver_solve(const multirung_solver* solver, const multirung_sources* sources,
                                         const multirung_solve_options* options, double* u, multirung_report* report);
 
-/* A table of the solver's levels, valid as long as the solver; "" if `solver` is null. */
+/* Gives the solver another problem of the same shape, in the same memory. On failure the problem is as it was. */
+multirung_status multirung_solver_update(multirung_solver* solver, const multirung_problem* problem);
+
+/* For an answer `u`, writes -k du/dx on the faces across each axis to `faces[axis]`, in C order and one longer than the
+ * grid along that axis, and the flow into the grid through each side to `sides[axis][end]`. Either may be null. */
+multirung_status multirung_solver_flux(const multirung_solver* solver, const double* u, double* const* faces,
+                                       double (*sides)[2]);
+
+/* Of this thread's latest solve: "", or why c may put the answer far from that on a finer grid. */
+const char* multirung_warning(void);
+
+/* A table of the solver's levels, valid until it is updated or destroyed; "" if `solver` is null. */
 const char* multirung_solver_describe(const multirung_solver* solver);
 
 #ifdef __cplusplus

@@ -86,6 +86,7 @@ class Heat:
         scheme: str,
         setup: SetupOptions,
         stopping: SolveOptions,
+        value: Array,
         /,
     ) -> None: ...
     def step(self, forcing: Callable[[float], tuple[Array, Array, SidePairs]], until: float, /) -> Outcome: ...

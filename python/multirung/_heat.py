@@ -97,11 +97,12 @@ class Heat:
         self._sides_in_core = sides
         self._turn = threading.RLock()
         initial, rho = as_array("initial", initial, 0.0), as_array("rho", rho, 1.0)
-        shape = shape_of_sources(shape, cells, initial, rho, *self._sources(time))
+        first_f, first_value = self._sources(time)
+        shape = shape_of_sources(shape, cells, initial, rho, first_f, first_value)
         problem = core_problem(shape, cells, k, faces, c, spacing, _sides_at(time, sides))
         setup = core_options(threads, method, model, None, None, device)
         self._core = _core.Heat(
-            problem, self._dt, rho, initial, time, str(scheme), setup, core_stopping(tol, max_iterations)
+            problem, self._dt, rho, initial, time, str(scheme), setup, core_stopping(tol, max_iterations), first_value
         )
 
     def step(self, count: int = 1) -> list[HeatStep]:

@@ -1,6 +1,7 @@
 // The C interface's entry points, where exceptions become statuses.
 #include <multirung/multirung.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <new>
@@ -20,6 +21,14 @@ namespace {
 
 // Of fixed size, so that recording a failure cannot itself fail.
 thread_local std::array<char, 1024> error_message{};
+
+thread_local Report latest_report;
+
+std::string describe(const Solver& solver) {
+  std::ostringstream text;
+  text << solver;
+  return text.str();
+}
 
 multirung_status finish(multirung_status status, const char* message) noexcept {
   std::snprintf(error_message.data(), error_message.size(), "%s", message);
@@ -59,23 +68,19 @@ Struct or_default(const Struct* given) {
 
 void publish(const Report& report, multirung_report* destination) {
   if (destination == nullptr) return;
-  thread_local std::vector<double> history;
   thread_local std::string profile;
-  thread_local std::string fallback;
-  fallback = report.fallback;
-  history = report.history;
   profile = to_string(report.profile);
   *destination = {.reason = to_string(report.reason).data(),
                   .iterations = report.iterations,
                   .residual = report.residual,
                   .error_estimate = report.error_estimate,
-                  .history = history.data(),
-                  .history_length = static_cast<int>(history.size()),
+                  .history = report.history.data(),
+                  .history_length = static_cast<int>(report.history.size()),
                   .sealed_regions = report.sealed_regions,
                   .removed_imbalance = report.removed_imbalance,
                   .setup_seconds = report.setup_seconds,
                   .solve_seconds = report.solve_seconds,
-                  .fallback = fallback.c_str(),
+                  .fallback = report.fallback.c_str(),
                   .profile = profile.c_str()};
 }
 
@@ -101,9 +106,8 @@ multirung_status multirung_solver_create(const multirung_problem* problem, const
     *solver = nullptr;
     c::require(problem, "problem");
     multirung::Solver made(c::convert(*problem), c::convert(c::or_default(options)));
-    std::ostringstream description;
-    description << made;
-    *solver = new multirung_solver{std::move(made), description.str()};
+    std::string description = c::describe(made);
+    *solver = new multirung_solver{std::move(made), std::move(description)};
   });
 }
 
@@ -115,13 +119,40 @@ multirung_status multirung_solver_solve(const multirung_solver* solver, const mu
     c::require(solver, "solver");
     c::require(u, "u");
     const multirung::Shape& grid = solver->solver.shape();
+    // A monitor may start a solve of its own, so the thread's report is only borrowed.
+    multirung::Report own = std::move(c::latest_report);
     try {
-      c::publish(solver->solver.solve_into(std::span(u, grid.count()), c::convert(c::or_default(sources), grid),
-                                           c::convert(c::or_default(options))),
-                 report);
+      solver->solver.solve_into(std::span(u, grid.count()), c::convert(c::or_default(sources), grid),
+                                c::convert(c::or_default(options)), own);
     } catch (const multirung::ConvergenceError& error) {
-      c::publish(error.result(), report);
+      c::publish(c::latest_report = error.result(), report);
       throw;
+    }
+    c::publish(c::latest_report = std::move(own), report);
+  });
+}
+
+const char* multirung_warning() { return c::latest_report.warning.c_str(); }
+
+multirung_status multirung_solver_update(multirung_solver* solver, const multirung_problem* problem) {
+  return c::guarded([&] {
+    c::require(solver, "solver");
+    c::require(problem, "problem");
+    solver->solver.update(c::changes_to(c::convert(*problem), solver->solver.shape()));
+    solver->description = c::describe(solver->solver);
+  });
+}
+
+multirung_status multirung_solver_flux(const multirung_solver* solver, const double* u, double* const* faces,
+                                       double (*sides)[2]) {
+  return c::guarded([&] {
+    c::require(solver, "solver");
+    c::require(u, "u");
+    const multirung::Flux flux = solver->solver.flux({u, solver->solver.shape()});
+    for (int axis = 0; axis < flux.shape.rank(); ++axis) {
+      if (faces != nullptr && faces[axis] != nullptr)
+        std::copy(flux.faces[axis].begin(), flux.faces[axis].end(), faces[axis]);
+      if (sides != nullptr) std::copy(flux.sides[axis].begin(), flux.sides[axis].end(), sides[axis]);
     }
   });
 }

@@ -72,6 +72,15 @@ Problem convert(const multirung_problem& problem) {
   return converted;
 }
 
+Changes changes_to(Problem problem, const Shape& grid) {
+  if (problem.shape != grid) {
+    throw std::invalid_argument("shape is " + to_string(problem.shape) + "; the solver's is " + to_string(grid));
+  }
+  if (problem.k.empty() && problem.faces.empty()) problem.k = {1.0};
+  if (problem.spacing.empty()) problem.spacing = {1};
+  return {problem.cells, problem.k, problem.faces, problem.c, problem.spacing, problem.sides};
+}
+
 Sources convert(const multirung_sources& sources, const Shape& grid) {
   Sources converted{.f = view(sources.f, grid, "f"), .value = view(sources.value, grid, "value")};
   if (sources.guess) converted.guess = view(*sources.guess, grid, "guess");

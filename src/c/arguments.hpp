@@ -14,6 +14,8 @@ struct Cancelled : std::runtime_error {
 };
 
 Problem convert(const multirung_problem& problem);
+/// Every part, defaults included.
+Changes changes_to(Problem problem, const Shape& grid);
 Sources convert(const multirung_sources& sources, const Shape& grid);
 SetupOptions convert(const multirung_setup_options& options);
 SolveOptions convert(const multirung_solve_options& options);

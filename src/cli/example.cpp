@@ -4,7 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/gallery.hpp"
-#include "cli/solve_job.hpp"
+#include "cli/heat_job.hpp"
 #include "io/output_file.hpp"
 #include "io/refuse.hpp"
 
@@ -33,7 +33,7 @@ const Example& find_example(std::string_view name) {
 fs::path write_example(const Example& example, const fs::path& folder, Console& console) {
   fs::path problem = folder / fmt::format("{}.toml", example.name);
   // Until there is a problem file that names them as its outputs, these can only be the user's own.
-  for (const std::string_view extension : {".png", ".vti"}) {
+  for (const std::string_view extension : {".png", ".vti", ".pvd"}) {
     const fs::path output = fs::path(problem).replace_extension(extension);
     if (!exists(problem) && exists(output)) {
       io::refuse("{} exists and would be replaced; move it, or choose another --directory", output.string());
@@ -66,7 +66,9 @@ class RunExample : public Command {
 
   void run(Context& context) override {
     if (!name_) return list_examples(context.console);
-    job_.run(write_example(find_example(*name_), folder_.value_or(""), context.console), context);
+    const Example& example = find_example(*name_);
+    const fs::path problem = write_example(example, folder_.value_or(""), context.console);
+    example.is_transient ? HeatJob(job_).run(problem, context) : job_.run(problem, context);
   }
 
  private:

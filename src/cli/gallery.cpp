@@ -204,7 +204,56 @@ void draw_gyroid(const fs::path& path) {
   io::write_tiff(path, {labels.data(), shape});
 }
 
-constexpr std::array<Example, 5> examples{{
+constexpr std::string_view heatsink =
+    R"(# A chip warms its heat sink for a minute, and is then turned up for ten seconds.
+# The picture is the last state; open heatsink.pvd in ParaView for the rest. Run: multirung heat heatsink.toml
+version = 1
+
+labels = "heatsink-labels.png"    # a section, 64 mm by 36
+spacing = 1e-4                    # metres
+initial = 25                      # degrees Celsius
+output = "heatsink.png"
+
+[time]
+dt = 1                            # seconds
+end = 70
+every = 5
+
+[materials.aluminium]
+colour = "#000000"
+k = 200                           # W / (m K)
+rho = 2.43e6                      # density times specific heat, J / (m^3 K)
+
+[materials.paste]
+colour = "#ffff00"
+k = 5
+rho = 2e6
+
+[materials.chip]
+colour = "#ff0000"
+k = 130
+rho = 1.63e6
+f = { times = [0, 60, 60], values = [1e8, 1e8, 2e8] }    # W / m^3; a time given twice is a jump
+
+[materials.air]
+colour = "#ffffff"
+value = 25
+k = 0.01                          # half a cell of it is a film of h = 2 k / spacing = 200 W / (m^2 K)
+
+[materials.board]
+colour = "#00ff00"
+void = true
+)";
+
+Colour heatsink_at(double x, double y) {
+  const double across = 36 * x - 32;  // In millimetres, from the middle and from the top.
+  const double down = 36 * y;
+  if (down > 32) return std::abs(across) > 8 || down > 34.3 ? green : down < 32.3 ? yellow : red;
+  const bool in_fin = down > 2 && std::abs(std::remainder(across, 5.8)) < 0.8;
+  return std::abs(across) < 29.8 && (in_fin || down > 27) ? black : white;
+}
+
+constexpr std::array<Example, 6> examples{{
     {"electrodes", "2D: potential between two electrodes, round an obstacle", electrodes, "electrodes-labels.png",
      [](const fs::path& path) { draw(path, 720, 1280, electrodes_at); }},
     {"wall", "2D: a thermal bridge, with three materials and Robin sides", wall, "wall-labels.png",
@@ -214,6 +263,8 @@ constexpr std::array<Example, 5> examples{{
     {"fin", "1D: a cooling fin, from constants alone", fin},
     {"gyroid", "3D: diffusion and uptake in a periodic scaffold, from a TIFF stack", gyroid, "gyroid-labels.tif",
      draw_gyroid},
+    {"heatsink", "2D, in time: a chip warms its heat sink", heatsink, "heatsink-labels.png",
+     [](const fs::path& path) { draw(path, 360, 640, heatsink_at); }, true},
 }};
 
 }  // namespace

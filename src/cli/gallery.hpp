@@ -15,6 +15,8 @@ struct Example {
   /// The label image that the problem names, if any, and the function that writes it.
   std::string_view image{};
   void (*draw)(const std::filesystem::path& path) = nullptr;
+  /// Whether it is for `multirung heat`, and so writes NAME.pvd too.
+  bool is_transient = false;
 };
 
 std::span<const Example> gallery();

@@ -1,12 +1,19 @@
 #include "derived/gradient.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <cmath>
 
 #include "derived/padded_values.hpp"
 
 namespace multirung {
 namespace {
+
+void refuse_non_finite(const Medium& medium, const FieldRows& by_u) {
+  const auto is_bad = [&](const Triple& cell) {
+    return medium.kind(cell) != void_cell && !std::isfinite(by_u.at(cell));
+  };
+  medium.frame.refuse_first(medium.n, is_bad, "dJ/du", by_u, "it must be finite in cells that are not void");
+}
 
 /// v is 0 in all but the free cells.
 class Derivatives {
@@ -30,6 +37,7 @@ class Derivatives {
       const std::uint8_t* kinds = &medium_.kinds[start];
       for (Index x = 0; (x = std::find(kinds + x, kinds + length_, fixed_cell) - kinds) < length_; ++x) {
         row[x] = by_u.at({k, j, x});
+        if (!std::isfinite(row[x])) refuse_non_finite(medium_, by_u);
         for (int axis = 0; axis < 3; ++axis) {
           const Index at = start + x;
           const Index step = medium_.box.stride[axis];
@@ -149,10 +157,11 @@ void add_conductivity(const Medium& medium, const Derivatives& derivatives, Grad
 Report solve_adjoint(GridSolver& solver, const Field& by_u, Iterate v, SolveOptions options) {
   check(options);
   options.imbalance = Imbalance::remove;
+  const FieldRows rows = solver.medium().frame.view(by_u, "dJ/du");
   try {
     return solver.solve(v, {by_u}, options, {.is_driven = false});
   } catch (const std::invalid_argument&) {
-    const PaddedValues refused_by_its_own_name(solver.medium(), solver.team(), by_u, "dJ/du");
+    refuse_non_finite(solver.medium(), rows);  // The solve would call it f.
     throw;
   }
 }

@@ -13,9 +13,9 @@
 namespace multirung::io {
 namespace {
 
-constexpr std::array<std::string_view, 17> known_keys{
-    "cells", "f",   "value", "k",       "c",       "spacing", "guess", "shape",         "faces",
-    "k_0",   "k_1", "k_2",   "faces_0", "faces_1", "faces_2", "tol",   "max_iterations"};
+constexpr std::array<std::string_view, 19> known_keys{
+    "cells", "f",   "value",   "k",       "c",       "spacing", "guess",          "shape", "faces",  "k_0",
+    "k_1",   "k_2", "faces_0", "faces_1", "faces_2", "tol",     "max_iterations", "rho",   "initial"};
 
 std::vector<double> per_axis_numbers(const Array& array) {
   if (array.rank() > 1 || element_count(array.extents) > Shape::max_rank) {
@@ -55,6 +55,8 @@ class ArchiveReader {
     with("f", [&](const Array& array) { case_.sources.f = on_grid(array); });
     with("value", [&](const Array& array) { case_.sources.value = on_grid(array); });
     with("guess", [&](const Array& array) { case_.sources.guess = on_grid(array); });
+    with("rho", [&](const Array& array) { case_.transient.rho = on_grid(array); });
+    with("initial", [&](const Array& array) { case_.transient.initial = on_grid(array); });
     with("tol", [&](const Array& array) { case_.options.tol = one_number(array); });
     with("max_iterations", [&](const Array& array) { case_.options.max_iterations = whole(one_number(array)); });
     with("spacing", [&](const Array& array) {
@@ -69,7 +71,7 @@ class ArchiveReader {
     });
     problem.k = per_axis_fields("k");
     problem.faces = per_axis_fields("faces");
-    problem.shape = grid_shape(problem, case_.sources);
+    problem.shape = case_.find_shape();
     return std::move(case_);
   }
 

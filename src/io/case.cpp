@@ -10,6 +10,12 @@ Field Case::keep(const Array& array) {
   return arrays.emplace_back(array).field();
 }
 
+Shape Case::find_shape() const {
+  Sources any = sources;
+  for (const Field& field : {transient.initial, transient.rho}) any.f = any.f.is_constant() ? field : any.f;
+  return grid_shape(problem, any);
+}
+
 Case read_case(const std::filesystem::path& path) {
   const std::string extension = extension_of(path);
   if (extension != ".npz" && extension != ".toml") {

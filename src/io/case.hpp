@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "io/array.hpp"
+#include "io/timeline.hpp"
 
 namespace multirung::io {
 
@@ -16,10 +17,26 @@ struct MaterialShare {
   double fraction = 0;
 };
 
+/// What only a run through time needs.
+struct Transient {
+  Field rho = 1.0;
+  Field initial;
+  double start = 0;
+  std::optional<double> dt;
+  std::optional<double> end;
+  /// The time between frames.
+  std::optional<double> every;
+  std::string scheme = HeatOptions().scheme;
+  std::optional<std::filesystem::path> series;
+  Timeline timeline;
+};
+
 struct Case {
   /// Its `shape` is always set.
   Problem problem;
+  /// What varies in time is here as it is at the start.
   Sources sources;
+  Transient transient;
   SetupOptions setup;
   SolveOptions options;
   /// The labels of the problem's image, if it has one, and their fractions, for people to read.
@@ -34,6 +51,8 @@ struct Case {
 
   /// A view of an array of numbers, valid as long as this case.
   Field keep(const Array& array);
+  /// As `grid_shape`, with the arrays of a run through time too.
+  [[nodiscard]] Shape find_shape() const;
 };
 
 /// Reads a .npz archive or a .toml problem file.

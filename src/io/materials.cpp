@@ -75,11 +75,11 @@ class MaterialMap {
     }
 
     const Buffer<T> painted(shape_.count());
-    for_each_cell(base, shape_, [&table, to = painted.data(), of_cell = of_cell_.data()](Index cell, auto inherited) {
-      to[cell] = static_cast<T>(table[of_cell[cell]].value_or(static_cast<double>(inherited)));
-    });
+    paint_over(base, shape_, of_cell_.data(), table, painted.data());
     return target_.keep(Array(painted, labels_.extents));
   }
+
+  [[nodiscard]] const Buffer<std::uint8_t>& of_cell() const { return of_cell_; }
 
  private:
   [[nodiscard]] bool holds(const Material& material, double label) const {
@@ -178,8 +178,23 @@ void apply_materials(const Array& labels, const std::vector<Material>& materials
   map.record_shares();
   problem.cells = map.paint<std::uint8_t>("cells", free_cell, kind_of, [](const Material&) { return true; });
   problem.c = map.paint<double>("c", problem.c, &Material::c, is_free);
-  sources.f = map.paint<double>("f", sources.f, &Material::f, is_free);
-  sources.value = map.paint<double>("value", sources.value, &Material::value, is_fixed);
+  Transient& transient = target.transient;
+  transient.rho = map.paint<double>("rho", transient.rho, &Material::rho, is_free);
+  transient.initial = map.paint<double>("initial", transient.initial, &Material::initial, is_free);
+  const auto at_start = [&](std::optional<Schedule> Material::*property) {
+    return [=, start = transient.start](const Material& material) {
+      const std::optional<Schedule>& own = material.*property;
+      return own ? std::optional(own->at(start).constant()) : std::nullopt;
+    };
+  };
+  sources.f = map.paint<double>("f", sources.f, at_start(&Material::f), is_free);
+  sources.value = map.paint<double>("value", sources.value, at_start(&Material::value), is_fixed);
+  Timeline& timeline = transient.timeline;
+  for (const Material& material : materials) {
+    timeline.f.of_material.push_back(material.f);
+    timeline.value.of_material.push_back(material.value);
+  }
+  if (timeline.f.varies() || timeline.value.varies()) timeline.materials = map.of_cell();
   if (std::any_of(materials.begin(), materials.end(), [](const Material& material) { return !material.k.empty(); })) {
     problem.k = paint_k(map, materials, problem.k, shape.rank());
   }

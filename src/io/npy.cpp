@@ -104,16 +104,18 @@ Array decode_npy(const Bytes& file) {
   return decode_with_header(header.text(), rest.from(length));
 }
 
-void write_npy(const std::filesystem::path& path, const Field& values) {
+std::string npy_header(const Field& values) {
   std::string extents;
   for (const Index extent : values.shape()) extents += fmt::format("{}, ", extent);
   const std::string dictionary = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}",
                                              to_string(dtype_of(values.type())), extents);
   // Spaces bring the numbers to a multiple of 64 bytes. Three extents always fit in two such blocks.
   constexpr int length = 128 - length_offset - 2;
-  const std::string header =
-      fmt::format("{}{:c}{:c}{:c}{:c}{:{}}\n", npy_signature, 1, 0, length, 0, dictionary, length - 1);
-  write_file(path, {header, contents_of(values)});
+  return fmt::format("{}{:c}{:c}{:c}{:c}{:{}}\n", npy_signature, 1, 0, length, 0, dictionary, length - 1);
+}
+
+void write_npy(const std::filesystem::path& path, const Field& values) {
+  write_file(path, {npy_header(values), contents_of(values)});
 }
 
 }  // namespace multirung::io

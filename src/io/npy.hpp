@@ -12,6 +12,9 @@ constexpr std::string_view npy_signature = "\x93NUMPY";
 
 Array decode_npy(const Bytes& file);
 
+/// What comes before the numbers of an array in C order.
+std::string npy_header(const Field& values);
+
 /// `values` must be contiguous and in C order.
 void write_npy(const std::filesystem::path& path, const Field& values);
 

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "io/case.hpp"
+#include "io/field_settings.hpp"
 #include "io/labels.hpp"
 #include "io/materials.hpp"
-#include "io/read_array.hpp"
 #include "io/setting.hpp"
 
 namespace multirung::io {
@@ -13,70 +13,32 @@ namespace {
 
 constexpr int format_version = 1;
 
-std::vector<double> numbers(const Setting& setting) {
-  std::vector<double> values;
-  for (const Setting& item : setting.list()) values.push_back(item.number());
-  return values;
-}
-
-Extents extents(const Setting& setting) {
-  Extents values;
-  for (const Setting& item : setting.list()) values.push_back(item.count());
-  if (values.size() > Shape::max_rank) setting.reject("a grid has at most three axes");
-  within(setting.place(), [&] { return element_count(values); });
-  return values;
-}
-
-/// From "name.npy", or { file = "name", key = "k" }, or { file = "name", shape = [8, 8], dtype = "uint8" }.
-Array array(const Setting& setting, Case& target) {
-  ReadOptions options;
-  if (setting.is_table()) {
-    setting.allow_keys({"file", "key", "shape", "dtype"});
-    if (const auto key = setting.find("key")) options.key = key->text();
-    if (const auto shape = setting.find("shape")) options.shape = extents(*shape);
-    if (const auto dtype = setting.find("dtype")) options.dtype = dtype->text();
-  }
-  const std::filesystem::path path = (setting.is_table() ? setting.at("file") : setting).path();
-  target.inputs.push_back(path);
-  return within(setting.place(), [&] { return read_array(path, options); });
-}
-
-Field field(const Setting& setting, Case& target) {
-  if (setting.is_number()) return setting.number();
-  if (!setting.is_text() && !setting.is_table()) setting.reject("expected a number or the name of a file");
-  const Array values = array(setting, target);
-  return within(setting.place(), [&] { return target.keep(values); });
-}
-
-std::vector<Field> fields(const Setting& setting, Case& target) {
-  std::vector<Field> result;
-  for (const Setting& item : setting.list()) result.push_back(field(item, target));
-  return result;
-}
-
 /// The condition that `setting` itself states, or else `inherited`.
-Condition condition(const Setting& setting, const Condition& inherited, Case& target) {
+TimedCondition condition(const Setting& setting, const TimedCondition& inherited, Case& target) {
   if (!setting.is_table()) {
-    if (setting.is_text() && setting.text() == "periodic") return Periodic{};
-    if (setting.is_text() && setting.text() == "insulated") return Neumann{};
+    if (setting.is_text() && setting.text() == "periodic") return {Periodic{}};
+    if (setting.is_text() && setting.text() == "insulated") return {};
     setting.reject(R"(expected "insulated", "periodic", or a table such as { dirichlet = 0 })");
   }
-  std::vector<Condition> stated;
-  if (const auto value = setting.find("dirichlet")) stated.emplace_back(Dirichlet{field(*value, target)});
-  if (const auto inflow = setting.find("neumann")) stated.emplace_back(Neumann{field(*inflow, target)});
+  std::vector<TimedCondition> stated;
+  if (const auto value = setting.find("dirichlet")) stated.push_back({Dirichlet{}, schedule(*value, target)});
+  if (const auto inflow = setting.find("neumann")) stated.push_back({Neumann{}, schedule(*inflow, target)});
   if (const auto robin = setting.find("robin")) {
     robin->allow_keys({"h", "ambient"});
-    stated.emplace_back(Robin{field(robin->at("h"), target), field(robin->at("ambient"), target)});
+    stated.push_back({Robin{}, schedule(robin->at("ambient"), target), schedule(robin->at("h"), target)});
   }
   if (stated.size() > 1) setting.reject("give only one of dirichlet, neumann and robin");
   return stated.empty() ? inherited : stated.front();
 }
 
-Sides axis_sides(const Setting& setting, const Condition& inherited, Case& target) {
-  Sides sides = condition(setting, inherited, target);
+using TimedSides = std::array<TimedCondition, 2>;
+
+TimedSides axis_sides(const Setting& setting, const TimedCondition& inherited, Case& target) {
+  TimedSides sides;
+  sides.fill(condition(setting, inherited, target));
   if (!setting.is_table()) return sides;
   setting.allow_keys({"low", "high", "dirichlet", "neumann", "robin"});
-  for (const auto& [key, side] : {std::pair("low", &sides.low), std::pair("high", &sides.high)}) {
+  for (const auto& [key, side] : {std::pair("low", &sides.front()), std::pair("high", &sides.back())}) {
     const std::optional<Setting> end = setting.find(key);
     if (!end) continue;
     if (end->is_table()) end->allow_keys({"dirichlet", "neumann", "robin"});
@@ -86,10 +48,10 @@ Sides axis_sides(const Setting& setting, const Condition& inherited, Case& targe
 }
 
 /// A condition may be stated for all sides, for an axis or for one end of it. The narrowest wins.
-std::vector<Sides> sides(const Setting& setting, Case& target) {
+std::vector<TimedSides> sides(const Setting& setting, Case& target) {
   const int rank = target.problem.shape.rank();
-  const Condition everywhere = condition(setting, Neumann{}, target);
-  std::vector<Sides> result(rank, everywhere);
+  const TimedCondition everywhere = condition(setting, {}, target);
+  std::vector<TimedSides> result(rank, {everywhere, everywhere});
   if (!setting.is_table()) return result;
   setting.allow_keys({"axis0", "axis1", "axis2", "dirichlet", "neumann", "robin"});
   for (int axis = 0; axis < Shape::max_rank; ++axis) {
@@ -127,16 +89,34 @@ double coefficient(const Setting& setting) {
   return value;
 }
 
-Material material(const Setting& setting) {
-  setting.allow_keys({"label", "range", "colour", "color", "k", "c", "f", "value", "void"});
+double finite(const Setting& setting) {
+  if (!std::isfinite(setting.number())) setting.reject("it must be finite");
+  return setting.number();
+}
+
+double positive(const Setting& setting) {
+  if (!(finite(setting) > 0)) setting.reject("it must be positive");
+  return setting.number();
+}
+
+Schedule schedule_of_numbers(const Setting& setting, Case& target) {
+  if (!setting.is_table()) return Field(setting.number());
+  numbers(setting.at("values"));  // Refuses the name of a file.
+  return schedule(setting, target);
+}
+
+Material material(const Setting& setting, Case& target) {
+  setting.allow_keys({"label", "range", "colour", "color", "k", "c", "f", "value", "void", "rho", "initial"});
   Material result{setting.key()};
   read_selection(setting, result);
   if (const auto k = setting.find("k")) {
     for (const Setting& entry : k->list()) result.k.push_back(coefficient(entry));
   }
-  if (const auto c = setting.find("c")) result.c = coefficient(*c);
-  if (const auto f = setting.find("f")) result.f = f->number();
-  if (const auto value = setting.find("value")) result.value = value->number();
+  if (const auto c = setting.find("c")) result.c = finite(*c);
+  if (const auto f = setting.find("f")) result.f = schedule_of_numbers(*f, target);
+  if (const auto value = setting.find("value")) result.value = schedule_of_numbers(*value, target);
+  if (const auto rho = setting.find("rho")) result.rho = positive(*rho);
+  if (const auto initial = setting.find("initial")) result.initial = finite(*initial);
   if (const auto is_void = setting.find("void")) result.is_void = is_void->boolean();
   if (result.is_void && (result.value || !result.k.empty() || result.c || result.f)) {
     setting.reject("a void material takes no k, c, f or value");
@@ -154,7 +134,14 @@ void read_materials(const Setting& file, Case& target) {
   }
   std::vector<Material> materials;
   if (table) {
-    for (const Setting& entry : table->entries()) materials.push_back(material(entry));
+    for (const Setting& entry : table->entries()) materials.push_back(material(entry, target));
+    // Beside values in real units, the default of 1 would be an accident.
+    const bool has_rho = std::any_of(materials.begin(), materials.end(), [](const Material& own) { return own.rho; });
+    for (const Material& own : materials) {
+      if (!has_rho || own.rho || own.is_void || own.value || file.find("rho")) continue;
+      table->at(own.name).reject(
+          "it has no rho, though others do; give it one, or give the file a rho to fall back on");
+    }
   }
   const Array image = array(labels, target);
   within(labels.place(), [&] { apply_materials(image, materials, target); });
@@ -181,6 +168,26 @@ void read_solver(const Setting& solver, Case& target) {
   }
 }
 
+void read_time(const Setting& time, Transient& target) {
+  time.allow_keys({"start", "dt", "end", "every", "scheme", "series"});
+  if (const auto start = time.find("start")) target.start = finite(*start);
+  if (const auto dt = time.find("dt")) target.dt = positive(*dt);
+  if (const auto end = time.find("end")) target.end = finite(*end);
+  if (const auto every = time.find("every")) target.every = positive(*every);
+  if (const auto scheme = time.find("scheme")) target.scheme = scheme->text();
+  if (const auto series = time.find("series")) target.series = series->path();
+}
+
+void read_sources(const Setting& file, Case& target) {
+  Transient& transient = target.transient;
+  if (const auto f = file.find("f")) transient.timeline.f.base = schedule(*f, target);
+  if (const auto value = file.find("value")) transient.timeline.value.base = schedule(*value, target);
+  target.sources = {transient.timeline.f.base.at(transient.start), transient.timeline.value.base.at(transient.start)};
+  if (const auto guess = file.find("guess")) target.sources.guess = field(*guess, target);
+  if (const auto rho = file.find("rho")) transient.rho = field(*rho, target);
+  if (const auto initial = file.find("initial")) transient.initial = field(*initial, target);
+}
+
 }  // namespace
 
 Case read_problem_file(const std::filesystem::path& path) {
@@ -191,7 +198,7 @@ Case read_problem_file(const std::filesystem::path& path) {
                                 format_version, version->count()));
   }
   file.allow_keys({"version", "shape", "spacing", "cells", "k", "faces", "c", "f", "value", "guess", "labels",
-                   "materials", "sides", "solver", "output"});
+                   "materials", "sides", "solver", "output", "rho", "initial", "time"});
 
   Case result;
   Problem& problem = result.problem;
@@ -202,12 +209,12 @@ Case read_problem_file(const std::filesystem::path& path) {
   if (const auto k = file.find("k")) problem.k = fields(*k, result);
   if (const auto faces = file.find("faces")) problem.faces = fields(*faces, result);
   if (const auto c = file.find("c")) problem.c = field(*c, result);
-  if (const auto f = file.find("f")) result.sources.f = field(*f, result);
-  if (const auto value = file.find("value")) result.sources.value = field(*value, result);
-  if (const auto guess = file.find("guess")) result.sources.guess = field(*guess, result);
+  if (const auto time = file.find("time")) read_time(*time, result.transient);
+  read_sources(file, result);
   read_materials(file, result);
-  problem.shape = within(file.place(), [&] { return grid_shape(problem, result.sources); });
-  if (const auto conditions = file.find("sides")) problem.sides = sides(*conditions, result);
+  problem.shape = within(file.place(), [&] { return result.find_shape(); });
+  if (const auto conditions = file.find("sides")) result.transient.timeline.sides = sides(*conditions, result);
+  problem.sides = result.transient.timeline.sides_at(result.transient.start);
   if (const auto outputs = file.find("output")) {
     for (const Setting& output : outputs->list()) result.outputs.push_back(output.path());
   }

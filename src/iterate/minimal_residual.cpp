@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "backend/lanes.hpp"
@@ -26,7 +25,9 @@ Directions::Directions(Index length, const Team& team)
       most_(directions_that_fit(length)),
       vectors_((2 * most_ + 1) * length),
       triangle_(most_ * most_),
-      weights_(most_) {}
+      weights_(most_),
+      sizes_(most_),
+      scratch_(most_) {}
 
 double Directions::dot(const float* x, const float* y) const {
   return team_.sum(length_ / grain, grain, [=](Index begin, Index end) {
@@ -45,7 +46,8 @@ double Directions::dot(const float* x, const float* y) const {
 
 void Directions::combine(double a, const float* x, double b, float* y) const {
   team_.share(length_, 1, [=, p = static_cast<float>(a), q = static_cast<float>(b)](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) y[i] = p * x[i] + (q != 0 ? q * y[i] : 0);
+    std::transform(x + begin, x + end, y + begin, y + begin,
+                   [=](float from, float own) { return p * from + (q != 0 ? q * own : 0); });
   });
 }
 
@@ -76,25 +78,39 @@ double Directions::extend(System& system, Correction& correction) {
 
   double* column = &triangle_[count_ * most_];
   std::fill_n(column, count_, 0);
-  const double whole = std::sqrt(dot(r, r));
-  double left = project(0, count_, r, column);
-  if (left < whole / 30) left = project(0, count_, r, column);
-  if (!(left > 1e-7 * whole)) return std::numeric_limits<double>::quiet_NaN();
-  combine(1 / left, r, 0, q(count_));
-  column[count_++] = left;
+  sizes_[count_] = std::sqrt(dot(r, r));
+  column[count_] = project(0, count_, r, column);
+  if (column[count_] < sizes_[count_] / 30) column[count_] = project(0, count_, r, column);
+  is_spent_ = !(growth() < 1e6);
+  if (is_spent_) return norm_ / first_norm_;
+  combine(1 / column[count_], r, 0, q(count_));
+  is_spent_ = ++count_ == most_;
 
   const double earlier = std::exchange(norm_, project(count_ - 1, count_, rest(), weights_.data()));
   has_stagnated_ = norm_ > 0.9 * earlier;
   return norm_ / first_norm_;
 }
 
-void Directions::finish(System& system) {
-  for (Index j = count_ - 1; j >= 0; --j) {
+void Directions::substitute(Index count, double* x) const {
+  for (Index j = count - 1; j >= 0; --j) {
     const double* column = &triangle_[j * most_];
-    const double weight = weights_[j] / column[j];
-    for (Index i = 0; i < j; ++i) weights_[i] -= weight * column[i];
-    system.add(weight, z(j));
+    x[j] /= column[j];
+    for (Index i = 0; i < j; ++i) x[i] -= x[j] * column[i];
   }
+}
+
+double Directions::growth() {
+  std::fill_n(scratch_.begin(), count_, 0);
+  scratch_[count_] = 1;
+  substitute(count_ + 1, scratch_.data());
+  double sum = 0;
+  for (Index i = 0; i <= count_; ++i) sum += std::abs(scratch_[i]) * sizes_[i];
+  return sum;
+}
+
+void Directions::finish(System& system) {
+  substitute(count_, weights_.data());
+  for (Index j = 0; j < count_; ++j) system.add(weights_[j], z(j));
 }
 
 Report minimal_residual(System& system, Correction& correction, Indefinite& room, const TrueNorms& start,
@@ -121,13 +137,13 @@ Report minimal_residual(System& system, Correction& correction, Indefinite& room
 
     const double fall =
         std::clamp(std::min(goal.residual / report.residual, goal.error / report.error_estimate) / 2, 0.0, 0.1);
-    if (directions.is_full() || fruitless > 0) directions.clear();
+    if (directions.is_spent() || fruitless > 0) directions.clear();
     double ratio = directions.begin(system);
-    while (ratio > std::max(fall, drift) && !directions.is_full() && report.iterations < max_iterations) {
+    while (ratio > std::max(fall, drift) && !directions.is_spent() && report.iterations < max_iterations) {
       if (monitor) monitor({report.iterations, ratio * report.residual});
       ratio = directions.extend(system, correction);
       ++report.iterations;
-      report.history.push_back(std::isnan(ratio) ? report.history.back() : ratio * report.residual);
+      report.history.push_back(ratio * report.residual);
     }
     directions.finish(system);
     const double earlier = norms.residual;

@@ -17,13 +17,17 @@ class Directions {
   /// Memory is touched only as directions are added.
   Directions(Index length, const Team& team);
 
-  void clear() { count_ = 0; }
-  [[nodiscard]] bool is_full() const { return count_ == most_; }
+  void clear() {
+    count_ = 0;
+    is_spent_ = false;
+  }
+  /// Whether there is no room for another direction, or not precision enough.
+  [[nodiscard]] bool is_spent() const { return is_spent_; }
 
   /// Starts from the system's r, and takes out of it what the directions at hand can. Returns the norm of the rest,
   /// over that of r.
   double begin(System& system);
-  /// Adds a direction, and returns the same ratio. That is NaN if the correction gave nothing new.
+  /// Adds a direction if it can, and returns the same ratio.
   double extend(System& system, Correction& correction);
   /// Adds to u the steps since `begin`.
   void finish(System& system);
@@ -37,6 +41,10 @@ class Directions {
   void combine(double a, const float* x, double b, float* y) const;
   /// Takes from x its parts along directions [first, last), adds them to `parts`, and returns the norm that is left.
   double project(Index first, Index last, float* x, double* parts) const;
+  /// x = R^-1 x, over the first `count` directions.
+  void substitute(Index count, double* x) const;
+  /// By how much the rounding in the products A z is magnified in the next q.
+  double growth();
 
   Team team_;
   Index length_;
@@ -45,6 +53,9 @@ class Directions {
   Buffer<float> vectors_;
   Buffer<double> triangle_;      ///< R, by columns.
   std::vector<double> weights_;  ///< Of Q in the steps.
+  std::vector<double> sizes_;    ///< |A z|
+  std::vector<double> scratch_;
+  bool is_spent_ = false;
   double first_norm_ = 0;
   double norm_ = 0;
   bool has_stagnated_ = false;

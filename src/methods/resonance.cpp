@@ -59,8 +59,7 @@ std::string probe_resonance(const Medium& medium, const SealedRegions& sealed, c
   if (const double ratio = system.recompute_residual(0).solution / first_correction; ratio > 1) room.shortfall = ratio;
 
   const double off = detuning(medium, f, u);
-  if (off < (report.succeeded() ? 1e-7 : 1e-4) ||
-      (!report.succeeded() && report.reason == Reason::stalled && !(off > 1e-2))) {
+  if (off < (report.succeeded() ? 1e-7 : 1e-3)) {
     throw std::invalid_argument(
         "the problem is resonant: -c is an eigenvalue of -div(k grad u) on this grid, to within " +
         format_number(std::max(off, 1e-7), 1) + " of itself, so there is no unique answer; change c");

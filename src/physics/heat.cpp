@@ -1,6 +1,7 @@
 // Every stage of both schemes is a step of backward Euler from some base, with one matrix:
 //   (inertia + A) next = f + inertia base,  where inertia = rho / (gamma dt).
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <multirung/heat.hpp>
 #include <numbers>
@@ -64,10 +65,8 @@ class Heat::State {
     const auto is_bad = [&](const Triple& cell) { return medium.kind(cell) == free_cell && !(inertia_[cell] > 0); };
     if (!clear_inertia_outside(medium))
       frame_.refuse_first(medium.n, is_bad, "rho", rho, "it must be positive and finite in free cells");
-    const PaddedValues initial(medium, team_, options.initial, "the initial u");
-    for_each_row(medium.n, team_, [&](Index k, Index j, double*) {
-      std::copy_n(initial.iterate.row(k, j), medium.n[2], u_.iterate.row(k, j));
-    });
+    start_from(medium, frame_.view(options.initial, "initial"), free_cell, "the initial u");
+    start_from(medium, frame_.view(options.initial_value.value_or(options.initial), "value"), fixed_cell, "value");
     publish();
   }
 
@@ -130,6 +129,18 @@ class Heat::State {
   static SetupOptions updatable(SetupOptions options) {
     options.updatable = true;
     return options;
+  }
+
+  void start_from(const Medium& medium, const FieldRows& values, CellKind kind, std::string_view name) {
+    std::atomic<bool> has_invalid = false;
+    for_each_row(medium.n, team_, [&](Index k, Index j, double* room) {
+      const double* row = values.row(k, j, medium.n[2], room);
+      for (Index x = 0; x < medium.n[2]; ++x) {
+        if (medium.kind({k, j, x}) == kind && !std::isfinite(u_[{k, j, x}] = row[x])) has_invalid = true;
+      }
+    });
+    const auto is_bad = [&](const Triple& cell) { return !std::isfinite(u_[cell]); };
+    if (has_invalid) frame_.refuse_first(medium.n, is_bad, name, values, "it must be finite");
   }
 
   Problem with_inertia(Problem problem, double dt) {

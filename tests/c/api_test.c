@@ -171,6 +171,24 @@ static void a_solver_takes_options_and_lists_its_levels(void) {
   multirung_solver_destroy(solver);
 }
 
+static void an_update_changes_the_flux(void) {
+  const multirung_field k = {.constant = 3};
+  multirung_problem rod = {
+      .rank = 1, .shape = {4}, .k = &k, .sides = {{{.kind = MULTIRUNG_DIRICHLET}, {.kind = MULTIRUNG_DIRICHLET}}}};
+  multirung_solver* solver = NULL;
+  double u[4], faces[5], sides[1][2];
+  CHECK(multirung_solver_create(&rod, NULL, &solver) == MULTIRUNG_OK);
+  rod.k = NULL;
+  rod.sides[0][0].value.constant = 8;
+  CHECK(multirung_solver_update(solver, &rod) == MULTIRUNG_OK);
+  rod.shape[0] = 5;
+  CHECK(multirung_solver_update(solver, &rod) == MULTIRUNG_BAD_INPUT && message_has("shape"));
+  CHECK(multirung_solver_solve(solver, NULL, NULL, u, NULL) == MULTIRUNG_OK && *multirung_warning() == 0);
+  CHECK(multirung_solver_flux(solver, u, (double*[]){faces}, sides) == MULTIRUNG_OK);
+  CHECK(near(faces, (double[]){2, 2, 2, 2, 2}, 5) && near(sides[0], (double[]){2, -2}, 2));
+  multirung_solver_destroy(solver);
+}
+
 /* An argument names the instruction set that the library must have chosen. */
 int main(int argc, char** argv) {
   an_eigenvector_is_divided_by_its_eigenvalue();
@@ -181,6 +199,7 @@ int main(int argc, char** argv) {
   a_solve_that_falls_short_says_why();
   bad_input_is_a_status();
   a_solver_takes_options_and_lists_its_levels();
+  an_update_changes_the_flux();
   if (argc > 1) CHECK(strcmp(multirung_instruction_set(), argv[1]) == 0);
   printf("multirung %s on %s\n", multirung_version(), multirung_instruction_set());
   printf("%d passed, %d failed\n", passed, failed);

@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-EXAMPLES = ["electrodes", "wall", "dam", "fin", "gyroid"]
+EXAMPLES = ["electrodes", "wall", "dam", "fin", "gyroid", "heatsink"]
 
 
 def test_version_and_help(cli):

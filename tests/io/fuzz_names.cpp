@@ -1,10 +1,11 @@
-// The short texts that are parsed by hand. The first byte picks a raw volume's dtype, phases, a range, slice names
-// or a model.
+// The short texts that are parsed by hand. The first byte picks a raw volume's dtype, phases, a range, slice names,
+// a model or a checkpoint.
 #include <fstream>
 #include <multirung/model.hpp>
 #include <sstream>
 
 #include "fuzzing.hpp"
+#include "io/checkpoint.hpp"
 #include "io/labels.hpp"
 #include "io/pixels.hpp"
 #include "io/read_array.hpp"
@@ -39,6 +40,8 @@ void reread_model(std::string_view contents) {
   if (Model::parse(text).text() != text) std::abort();
 }
 
+void read_checkpoint(const Bytes& input) { to_vector(decode_checkpoint(input).u); }
+
 }  // namespace
 
 void fuzz(const Bytes& input) {
@@ -49,6 +52,7 @@ void fuzz(const Bytes& input) {
     case 'r': parse_range(rest.text()); break;
     case 's': order_slices(rest.text()); break;
     case 'm': reread_model(rest.text()); break;
+    case 'c': read_checkpoint(rest); break;
     default: break;
   }
 }

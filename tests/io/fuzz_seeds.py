@@ -24,6 +24,8 @@ PROBLEMS = [
     "labels = 'a.npy'\nk = 1\nmaterials.a = { label = [0, 1], k = [1, 2], c = 1, f = 2 }\n"
     "materials.b = { range = [2, 9], value = 1 }\nmaterials.c = { label = 255, colour = '#ff0000', void = true }",
     "labels = 'b.npy'\nf = 'a.npy'\nmaterials.a = { range = [-inf, 1], f = 1 }\nmaterials.b.range = [2, inf]",
+    "labels = 'a.npy'\nf = { times = [0, 1, 1], values = [0, 'b.npy', 2] }\ntime = { start = 0.5, dt = 1, end = 2 }\n"
+    "materials.a = { range = [0, 255], rho = 2, initial = 1, value = { times = [0, 1], values = [1, 2] } }",
 ]
 
 
@@ -58,3 +60,5 @@ if __name__ == "__main__":
         seeds = Path(sys.argv[1], target)
         seeds.mkdir(parents=True, exist_ok=True)
         write(seeds)
+    checkpoint = Path(__file__).parents[1] / "cli/version-1.checkpoint"
+    Path(sys.argv[1], "names/checkpoint").write_bytes(b"c" + checkpoint.read_bytes())

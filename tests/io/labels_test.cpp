@@ -57,9 +57,9 @@ TEST(Materials, AFieldStaysConstantWhereOnlyCellsThatIgnoreItDiffer) {
   Case result;
   result.sources.f = 3;
   apply_materials(array_of<std::uint8_t>({0, 1, 2}),
-                  {{.name = "pore", .ranges = {{0, 0}}, .k = {5}, .f = 7},
+                  {{.name = "pore", .ranges = {{0, 0}}, .k = {5}, .f = Field(7)},
                    {.name = "rock", .ranges = {{1, 1}}, .is_void = true},
-                   {.name = "inlet", .ranges = {{2, 2}}, .value = 4, .k = {5}}},
+                   {.name = "inlet", .ranges = {{2, 2}}, .value = Field(4), .k = {5}}},
                   result);
   for (const auto& [field, constant] :
        {std::pair(result.problem.k.at(0), 5), std::pair(result.sources.f, 7), std::pair(result.sources.value, 4)}) {

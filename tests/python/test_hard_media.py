@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 import multirung as mr
 import transport_reference as direct
 from reference import System, relative_error
-from test_random_problems import draw, random_sides, signed
+from random_problems import draw, random_sides, signed
 
 ENDS = (mr.Dirichlet(1), mr.Dirichlet(0))
 

@@ -11,7 +11,7 @@ from scipy.ndimage import gaussian_filter
 
 import multirung as mr
 import transport_reference as direct
-from test_random_problems import blobs, draw, positive, random_shape
+from random_problems import blobs, draw, positive, random_shape
 
 REORDERED = [
     (200, 5, 3),
