@@ -1,7 +1,7 @@
 add_library(multirung
   backend/isa.cpp backend/memory.cpp backend/threads.cpp backend/traversal.cpp
-  iterate/conjugate_gradient.cpp iterate/minimal_residual.cpp iterate/profile.cpp iterate/recurrence.cpp iterate/report.cpp
-  iterate/stopping.cpp iterate/watched_run.cpp
+  iterate/conjugate_gradient.cpp iterate/directions.cpp iterate/minimal_residual.cpp iterate/profile.cpp
+  iterate/recurrence.cpp iterate/report.cpp iterate/stopping.cpp iterate/watched_run.cpp
   grid/clusters.cpp grid/coefficients.cpp grid/frame.cpp grid/grid_system.cpp grid/medium.cpp grid/medium_reader.cpp
   grid/packing.cpp grid/regions.cpp grid/right_side.cpp grid/side_reader.cpp grid/waves.cpp
   sparse/aggregation.cpp sparse/dissection.cpp sparse/factorisation.cpp sparse/graph.cpp

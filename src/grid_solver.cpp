@@ -70,19 +70,29 @@ GridSolver::GridSolver(Medium medium, Scheme chosen, Setup& setup, std::optional
       team_(setup.team),
       medium_(std::move(medium)),
       sealed_(sealed ? std::move(*sealed) : find_sealed(medium_, setup)),
-      hierarchy_(Hierarchy::build(medium_, scheme.needs_grid(), team_, setup.profile, [&] { setup.pause(); })) {
+      hierarchy_(Hierarchy::build(medium_, {scheme.needs_grid()}, team_, setup.profile, [&] { setup.pause(); })) {
   if (medium_.waves) prepare_for_waves(*medium_.waves, setup);
   setup_profile_ = setup.profile;
   setup_seconds_ = setup.stopwatch.seconds();
 }
 
 void GridSolver::prepare_for_waves(const Waves& waves, Setup& setup) {
-  Indefinite& room = indefinite_.emplace(Indefinite{{hierarchy_.finest->length(), team_}});
-  if (!hierarchy_.is_definite) {
+  const Monitor pause = [&](const Progress&) { setup.pause(); };
+  const auto probe = [&](int most_iterations) {
+    Indefinite& room = indefinite_.emplace(Indefinite{{hierarchy_.finest->length(), team_}});
+    if (hierarchy_.is_definite) return Probe{};
     const auto timer = setup.time(0, "probe resonance");
-    warning_ = probe_resonance(medium_, sealed_, hierarchy_, room, [&](const Progress&) { setup.pause(); });
+    return probe_resonance(medium_, sealed_, hierarchy_, room, most_iterations, pause);
+  };
+  // In a ragged medium the coarse levels can be far worse than they promise.
+  Probe found = probe(hierarchy_.could_end_sooner ? 40 : 400);
+  if (!found.succeeded && hierarchy_.could_end_sooner) {
+    hierarchy_ = {};
+    hierarchy_ = Hierarchy::build(medium_, {scheme.needs_grid(), true}, team_, setup.profile, [&] { setup.pause(); });
+    found = probe(400);
   }
   const std::string coarse = resolution_warning(waves);
+  warning_ = resonance_warning(found, waves);
   if (!coarse.empty()) warning_ = coarse;
 }
 

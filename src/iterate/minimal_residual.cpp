@@ -2,154 +2,97 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
-
-#include "backend/lanes.hpp"
+#include <limits>
 
 namespace multirung {
 namespace {
 
-/// Vectors are a whole number of these long.
-constexpr Index grain = 16;
+/// Rounds of steps in single precision, each from a true residual.
+class Rounds {
+ public:
+  Rounds(System& system, Correction& correction, Indefinite& room, const Goal& goal, int max_iterations,
+         const Monitor& monitor, Report& report)
+      : system_(system),
+        correction_(correction),
+        room_(room),
+        goal_(goal),
+        max_iterations_(max_iterations),
+        monitor_(monitor),
+        report_(report) {}
 
-Index directions_that_fit(Index length) {
-  const double bytes = 2.0 * sizeof(float) * static_cast<double>(length + 1);
-  return static_cast<Index>(std::clamp(memory_limit() / 4 / bytes, 8.0, 400.0));
-}
+  Reason run(TrueNorms norms) {
+    constexpr int patience = 4;
+    room_.directions.clear();
+    double least_residual = norms.residual;
+    double least_error = std::numeric_limits<double>::infinity();
+    for (int fruitless = -1;;) {
+      // Steps may stagnate and then leap, so their sizes say little of the error. A correction of the true residual
+      // does.
+      correction_.apply();
+      const Products products = system_.measure(false);
+      const double error = 2 * room_.shortfall * products.correction_norm;
+      report_.residual = report_.history.back() = norms.residual / goal_.right_side_norm;
+      report_.error_estimate = error == 0 ? 0 : error / norms.solution;
+      const bool has_gained = norms.residual < least_residual / 2 || error < least_error / 2;
+      fruitless = has_gained ? 0 : fruitless + 1;
+      least_residual = std::min(least_residual, norms.residual);
+      least_error = std::min(least_error, error);
+
+      if (report_.error_estimate <= goal_.error) {
+        if (report_.residual <= goal_.residual) return Reason::converged;
+        if (norms.residual <= norms.rounding && fruitless > 0) return Reason::rounding_floor;
+      }
+      if (report_.iterations >= max_iterations_) return Reason::max_iterations;
+      if (fruitless == patience || !std::isnormal(report_.residual)) return Reason::stalled;
+
+      if (fruitless > 0 || room_.directions.is_spent()) room_.directions.clear();
+      if (fruitless % 2 == 1) norms = leap(products, norms);
+      norms = descend(norms);
+    }
+  }
+
+ private:
+  /// Where A nearly vanishes on a smooth mode, the rounding of z leaves more residual than z removes, and no multiple
+  /// of it seems a gain. Galerkin's step is blind to that noise, which later steps then take out.
+  TrueNorms leap(const Products& products, const TrueNorms& norms) {
+    const double step = products.rz / products.zAz;
+    if (!std::isfinite(step)) return norms;
+    system_.add(step, system_.vectors().z);
+    return system_.recompute_residual(norms.residual);
+  }
+
+  TrueNorms descend(const TrueNorms& norms) {
+    constexpr double drift = 1e-4;  // The single-precision recurrence is good for a fall of this much.
+    const double residual = norms.residual / goal_.right_side_norm;
+    const double needed = std::min(goal_.residual / residual, goal_.error / report_.error_estimate);
+    const double fall = std::clamp(needed / 2, drift, 0.1);
+    Directions& directions = room_.directions;
+    double ratio = directions.begin(system_);
+    while (ratio > fall && !directions.is_spent() && report_.iterations < max_iterations_) {
+      if (monitor_) monitor_({report_.iterations, ratio * residual});
+      ratio = directions.extend(system_, correction_);
+      ++report_.iterations;
+      report_.history.push_back(ratio * residual);
+    }
+    directions.finish(system_);
+    return system_.recompute_residual(ratio * norms.residual);
+  }
+
+  System& system_;
+  Correction& correction_;
+  Indefinite& room_;
+  const Goal& goal_;
+  int max_iterations_;
+  const Monitor& monitor_;
+  Report& report_;
+};
 
 }  // namespace
 
-Directions::Directions(Index length, const Team& team)
-    : team_(team),
-      length_(length),
-      most_(directions_that_fit(length)),
-      vectors_((2 * most_ + 1) * length),
-      triangle_(most_ * most_),
-      weights_(most_),
-      sizes_(most_),
-      scratch_(most_) {}
-
-double Directions::dot(const float* x, const float* y) const {
-  return team_.sum(length_ / grain, grain, [=](Index begin, Index end) {
-    std::array<Floats, grain / float_lanes> sums{};
-    for (Index i = begin * grain; i < end * grain;) {
-      for (Floats& sum : sums) {
-        sum += load<Floats>(x + i) * load<Floats>(y + i);
-        i += float_lanes;
-      }
-    }
-    Sums result{};
-    for (const Floats& sum : sums) result[0] += total(sum);
-    return result;
-  })[0];
-}
-
-void Directions::combine(double a, const float* x, double b, float* y) const {
-  team_.share(length_, 1, [=, p = static_cast<float>(a), q = static_cast<float>(b)](Index begin, Index end) {
-    std::transform(x + begin, x + end, y + begin, y + begin,
-                   [=](float from, float own) { return p * from + (q != 0 ? q * own : 0); });
-  });
-}
-
-double Directions::project(Index first, Index last, float* x, double* parts) const {
-  for (Index i = first; i < last; ++i) {
-    const double part = dot(q(i), x);
-    combine(-part, q(i), 1, x);
-    parts[i] += part;
-  }
-  return std::sqrt(dot(x, x));
-}
-
-double Directions::begin(System& system) {
-  combine(1, system.vectors().r, 0, rest());
-  first_norm_ = std::sqrt(dot(rest(), rest()));
-  std::fill(weights_.begin(), weights_.end(), 0);
-  has_stagnated_ = false;
-  return (norm_ = project(0, count_, rest(), weights_.data())) / first_norm_;
-}
-
-double Directions::extend(System& system, Correction& correction) {
-  const auto [r, from] = system.vectors();
-  // A residual that has hardly changed would give the last correction again (Jiranek and Rozloznik).
-  has_stagnated_ ? combine(first_norm_, q(count_ - 1), 0, r) : combine(first_norm_ / norm_, rest(), 0, r);
-  correction.apply();
-  combine(-1, from, 0, z(count_));
-  system.negated_product();
-
-  double* column = &triangle_[count_ * most_];
-  std::fill_n(column, count_, 0);
-  sizes_[count_] = std::sqrt(dot(r, r));
-  column[count_] = project(0, count_, r, column);
-  if (column[count_] < sizes_[count_] / 30) column[count_] = project(0, count_, r, column);
-  is_spent_ = !(growth() < 1e6);
-  if (is_spent_) return norm_ / first_norm_;
-  combine(1 / column[count_], r, 0, q(count_));
-  is_spent_ = ++count_ == most_;
-
-  const double earlier = std::exchange(norm_, project(count_ - 1, count_, rest(), weights_.data()));
-  has_stagnated_ = norm_ > 0.9 * earlier;
-  return norm_ / first_norm_;
-}
-
-void Directions::substitute(Index count, double* x) const {
-  for (Index j = count - 1; j >= 0; --j) {
-    const double* column = &triangle_[j * most_];
-    x[j] /= column[j];
-    for (Index i = 0; i < j; ++i) x[i] -= x[j] * column[i];
-  }
-}
-
-double Directions::growth() {
-  std::fill_n(scratch_.begin(), count_, 0);
-  scratch_[count_] = 1;
-  substitute(count_ + 1, scratch_.data());
-  double sum = 0;
-  for (Index i = 0; i <= count_; ++i) sum += std::abs(scratch_[i]) * sizes_[i];
-  return sum;
-}
-
-void Directions::finish(System& system) {
-  substitute(count_, weights_.data());
-  for (Index j = 0; j < count_; ++j) system.add(weights_[j], z(j));
-}
-
 Report minimal_residual(System& system, Correction& correction, Indefinite& room, const TrueNorms& start,
                         const Goal& goal, int max_iterations, const Monitor& monitor, Report report) {
-  constexpr double drift = 1e-4;  // The single-precision recurrence is good for a fall of this much.
-  constexpr int patience = 3;
-  Directions& directions = room.directions;
-  directions.clear();
-  TrueNorms norms = start;
-  for (int fruitless = 0;;) {
-    // Steps may stagnate and then leap, so their sizes say little of the error. A correction of the true residual does.
-    correction.apply();
-    const double error = 2 * room.shortfall * system.measure(false).correction_norm;
-    report.residual = report.history.back() = norms.residual / goal.right_side_norm;
-    report.error_estimate = error == 0 ? 0 : error / norms.solution;
-    const bool is_accurate = report.error_estimate <= goal.error;
-    const auto ends = [&](bool holds, Reason reason) { return holds && (report.reason = reason, true); };
-    if (ends(is_accurate && report.residual <= goal.residual, Reason::converged) ||
-        ends(is_accurate && norms.residual <= norms.rounding && fruitless > 0, Reason::rounding_floor) ||
-        ends(report.iterations >= max_iterations, Reason::max_iterations) ||
-        ends(fruitless == patience || !std::isnormal(report.residual), Reason::stalled)) {
-      return report;
-    }
-
-    const double fall =
-        std::clamp(std::min(goal.residual / report.residual, goal.error / report.error_estimate) / 2, 0.0, 0.1);
-    if (directions.is_spent() || fruitless > 0) directions.clear();
-    double ratio = directions.begin(system);
-    while (ratio > std::max(fall, drift) && !directions.is_spent() && report.iterations < max_iterations) {
-      if (monitor) monitor({report.iterations, ratio * report.residual});
-      ratio = directions.extend(system, correction);
-      ++report.iterations;
-      report.history.push_back(ratio * report.residual);
-    }
-    directions.finish(system);
-    const double earlier = norms.residual;
-    norms = system.recompute_residual(ratio * earlier);
-    fruitless = norms.residual < earlier / 2 ? 0 : fruitless + 1;
-  }
+  report.reason = Rounds(system, correction, room, goal, max_iterations, monitor, report).run(start);
+  return report;
 }
 
 }  // namespace multirung

@@ -32,8 +32,8 @@ double detuning(const Medium& medium, const CellValues& f, const CellValues& u) 
 
 }  // namespace
 
-std::string probe_resonance(const Medium& medium, const SealedRegions& sealed, const Hierarchy& hierarchy,
-                            Indefinite& room, const Monitor& monitor) {
+Probe probe_resonance(const Medium& medium, const SealedRegions& sealed, const Hierarchy& hierarchy, Indefinite& room,
+                      int most_iterations, const Monitor& monitor) {
   const CellValues f(medium.n);
   std::mt19937_64 bits;  // NOLINT(cert-msc32-c,cert-msc51-cpp): answers must repeat.
   double cells = 0;
@@ -46,26 +46,29 @@ std::string probe_resonance(const Medium& medium, const SealedRegions& sealed, c
   const RightSide b(medium, sealed, {field_of(f, medium.frame)}, Imbalance::refuse, false);
   GridSystem system(*hierarchy.finest, sealed, b, u.iterate, nullptr, profile);
   const TrueNorms start = system.begin({});
-  if (start.residual == 0) return "";
+  if (start.residual == 0) return {};
   Cycle cycle(hierarchy, CycleWeights::classical(), profile);
   cycle.apply();
+  room.shortfall = 1;
   const double first_correction = system.measure(false).correction_norm;
 
   // Any one mode has about 1 / sqrt(cells) of the source, and must not be left in the residual.
-  constexpr int most_iterations = 400;
   const Goal goal{start.residual, 1e-3 / std::sqrt(cells), 0.1, false};
   const Report report =
       minimal_residual(system, cycle, room, start, goal, most_iterations, monitor, {.history = {1}, .profile = {}});
   if (const double ratio = system.recompute_residual(0).solution / first_correction; ratio > 1) room.shortfall = ratio;
+  return {report.succeeded(), detuning(medium, f, u)};
+}
 
-  const double off = detuning(medium, f, u);
-  if (off < (report.succeeded() ? 1e-7 : 1e-3)) {
+std::string resonance_warning(const Probe& probe, const Waves& waves) {
+  const double off = probe.detuning;
+  if (off < (probe.succeeded ? 1e-7 : 1e-3)) {
     throw std::invalid_argument(
         "the problem is resonant: -c is an eigenvalue of -div(k grad u) on this grid, to within " +
         format_number(std::max(off, 1e-7), 1) + " of itself, so there is no unique answer; change c");
   }
-  if (!report.succeeded()) return "the waves are too many, or too near resonance, for the coarse level to follow";
-  if (off >= std::max(medium.waves.value_or(Waves{}).dispersion(), 1e-5)) return "";
+  if (!probe.succeeded) return "the waves are too many, or too near resonance, for the coarse level to follow";
+  if (off >= std::max(waves.dispersion(), 1e-5)) return "";
   return "the problem is nearly resonant: -c is within about " + format_number(off, 1) +
          " of itself from an eigenvalue, " +
          "so the size of the answer depends on the grid and on the last digits of c";

@@ -41,18 +41,28 @@ Role role_of_grid(const Blocks& below, std::size_t depth) {
   return std::count(below.fine.begin(), below.fine.end(), 1) >= 2 ? Role::line : Role::flat_cells;
 }
 
+/// Such a node is a pocket that c makes indefinite. Aggregation may drop it, and the last level would never know.
+bool has_negative_diagonal(const Network& network) {
+  return std::any_of(network.nodes.data(), network.nodes.data() + network.size(), [](const Node& node) {
+    float diagonal = node.ground();
+    for (const Link& link : node.links()) diagonal += link.g;
+    return diagonal < 0;
+  });
+}
+
 class Builder {
  public:
   Builder(const Medium& medium, const Team& team, Profile& profile, FunctionRef<void()> pause)
       : medium_(medium), team_(team), profile_(profile), pause_(pause) {
-    if (medium.waves) floor_.emplace(medium, *medium.waves, medium.count_free(team));
     result_.is_definite = !medium.waves;
   }
 
-  Hierarchy build(bool needs_grid) && {
-    if (needs_grid || !add_packed_level()) add_grids();
+  Hierarchy build(Hierarchy::Needs needs) && {
+    if (medium_.waves) floor_.emplace(medium_, *medium_.waves, medium_.count_free(team_), needs.early_end);
+    if (needs.finest_grid || !add_packed_level()) add_grids();
     while (next_graph_ && next_graph_->network.size() > 0) add_graph();
     for (const auto& level : result_.levels) level->has_energy = result_.is_definite;
+    result_.could_end_sooner = floor_ && floor_->has_passed_a_chance();
     return std::move(result_);
   }
 
@@ -115,10 +125,11 @@ class Builder {
       floor_->match_dispersion(network, coarseness_);
       // Past this gain the coarse level's small errors in the lowest mode matter, and so does a check for resonance.
       constexpr double most_gain = 15;
-      result_.is_definite = level.factorise(network, pause_) <= most_gain;
+      result_.is_definite = level.factorise(network, pause_) <= most_gain && !has_loose_pocket_;
       return;
     }
     coarseness_ *= 2;
+    has_loose_pocket_ = has_loose_pocket_ || (floor_ && has_negative_diagonal(network));
     next_graph_ = aggregate(network, team_);
     if (next_graph_->network.size() > 0) exchange_ = &level.connect(*next_graph_);
   }
@@ -142,15 +153,16 @@ class Builder {
   std::optional<WaveFloor> floor_;
   double coarseness_ = 1;  ///< Of the latest level.
   bool is_at_floor_ = false;
+  bool has_loose_pocket_ = false;
   std::optional<Aggregation> next_graph_;
   const Buffer<float>* exchange_ = nullptr;  ///< Of the last level, for the graph below it.
 };
 
 }  // namespace
 
-Hierarchy Hierarchy::build(const Medium& medium, bool needs_grid, const Team& team, Profile& profile,
+Hierarchy Hierarchy::build(const Medium& medium, Needs needs, const Team& team, Profile& profile,
                            FunctionRef<void()> pause) {
-  return Builder(medium, team, profile, pause).build(needs_grid);
+  return Builder(medium, team, profile, pause).build(needs);
 }
 
 void Cycle::solve_on(int depth) {

@@ -17,9 +17,15 @@ class GridLevel;
 
 /// Levels are grids for as long as whole blocks make good unknowns, and graphs from there on.
 struct Hierarchy {
-  /// Unless it `needs_grid`, the finest level of a mostly void medium is a graph. `pause` is called often, and may
-  /// throw.
-  static Hierarchy build(const Medium& medium, bool needs_grid, const Team& team, Profile& profile,
+  struct Needs {
+    /// Without it, the finest level of a mostly void medium is a graph.
+    bool finest_grid = false;
+    /// With waves: whether to solve directly on the first level where that can be afforded.
+    bool early_end = false;
+  };
+
+  /// `pause` is called often, and may throw.
+  static Hierarchy build(const Medium& medium, Needs needs, const Team& team, Profile& profile,
                          FunctionRef<void()> pause);
 
   std::vector<std::unique_ptr<Level>> levels;
@@ -27,6 +33,8 @@ struct Hierarchy {
   GridLevel* finest_grid = nullptr;
   /// Whether A is positive semi-definite, with a margin if c is negative anywhere.
   bool is_definite = true;
+  /// Whether `early_end` would change anything.
+  bool could_end_sooner = false;
 };
 
 class Cycle final : public Correction {

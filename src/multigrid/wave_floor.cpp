@@ -7,8 +7,8 @@
 
 namespace multirung {
 
-WaveFloor::WaveFloor(const Medium& medium, const Waves& waves, Index free_cells)
-    : medium_(medium), waves_(waves), free_cells_(free_cells) {}
+WaveFloor::WaveFloor(const Medium& medium, const Waves& waves, Index free_cells, bool is_eager)
+    : medium_(medium), waves_(waves), free_cells_(free_cells), is_eager_(is_eager) {}
 
 double WaveFloor::coarseness(const Triple& extents) const {
   double fine = 0;
@@ -34,20 +34,23 @@ std::pair<double, double> WaveFloor::cost(Index unknowns) const {
   return {(thickness > 2 ? 3 : 8) * size * width * thickness * thickness, size * (600 + 80 * thickness)};
 }
 
-bool WaveFloor::ends_at(Index unknowns, double coarseness, bool is_graph) const {
+bool WaveFloor::ends_at(Index unknowns, double coarseness, bool is_graph) {
   const auto [work, bytes] = cost(unknowns);
   const auto cells = static_cast<double>(free_cells_);
   if (unknowns <= 64 || work <= cells / 2) return true;
+  constexpr double most_work = 1e11;
+  const bool is_affordable = work <= most_work && bytes <= memory_ / 2;
+  if (is_affordable && is_eager_) return true;
 
   // Each mode that the level below would put on the wrong side of resonance costs an iteration or two. Their number
   // goes with the phase that it loses across the grid. An aggregate's stiffness is known only roughly.
   const Waves below{2 * coarseness * waves_.step, waves_.span};
   const double lag = below.span * std::max(below.dispersion(), is_graph ? 0.15 : 0) / 2;
-  if (below.step <= 0.5 && lag <= 0.4) return false;
-  constexpr double most_work = 1e11;
-  const bool is_affordable = work <= most_work && bytes <= memory_limit() / 2;
   const bool is_dear = !is_affordable || work > 1e8 + 3000 * cells;
-  if (is_dear && below.step <= (is_affordable ? 1.0 : 1.3)) return false;
+  if ((below.step <= 0.5 && lag <= 0.4) || (is_dear && below.step <= (is_affordable ? 1.0 : 1.3))) {
+    has_passed_a_chance_ |= is_affordable;
+    return false;
+  }
   if (is_affordable) return true;
   throw TooLargeError("c makes the grid " + format_number(waves_.span / (2 * std::numbers::pi), 2) +
                       " wavelengths long, and the " + std::to_string(unknowns) +

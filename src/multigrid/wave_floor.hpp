@@ -9,13 +9,16 @@ namespace multirung {
 
 class WaveFloor {
  public:
-  WaveFloor(const Medium& medium, const Waves& waves, Index free_cells);
+  /// If it `is_eager`, it ends on the first level that it can afford.
+  WaveFloor(const Medium& medium, const Waves& waves, Index free_cells, bool is_eager);
 
   /// How many times longer than the finest's the longest spacing is, on a grid of these extents.
   [[nodiscard]] double coarseness(const Triple& extents) const;
 
   /// Whether a level should be the last. Throws TooLargeError if it must be, and is too large to be solved directly.
-  [[nodiscard]] bool ends_at(Index unknowns, double coarseness, bool is_graph) const;
+  [[nodiscard]] bool ends_at(Index unknowns, double coarseness, bool is_graph);
+  /// Whether it has gone on from a level on which an eager one would have ended.
+  [[nodiscard]] bool has_passed_a_chance() const { return has_passed_a_chance_; }
 
   /// Shifts the masses of the last level, so that its waves have the same length as the finest level's.
   void match_dispersion(const Network& network, double coarseness) const;
@@ -29,6 +32,9 @@ class WaveFloor {
   const Medium& medium_;
   Waves waves_;
   Index free_cells_;
+  bool is_eager_;
+  double memory_ = memory_limit();
+  bool has_passed_a_chance_ = false;
 };
 
 }  // namespace multirung
