@@ -46,7 +46,7 @@ endif()
 # The passes are compiled once for each instruction set, and one is chosen at run time. The narrowest is linked first,
 # so that where the copies share an inline function, the linker keeps one that runs everywhere.
 function(add_passes isa lanes)
-  add_library(multirung_${isa} OBJECT grid/operator_passes.cpp grid/passes.cpp
+  add_library(multirung_${isa} OBJECT derived/gradient_passes.cpp grid/operator_passes.cpp grid/passes.cpp
     methods/field_passes.cpp multigrid/coarsening_passes.cpp multigrid/graph_passes.cpp multigrid/grid_passes.cpp)
   target_include_directories(multirung_${isa} PRIVATE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(multirung_${isa} PRIVATE MULTIRUNG_ISA=${isa} MULTIRUNG_LANES=${lanes})

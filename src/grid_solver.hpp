@@ -45,6 +45,8 @@ struct Terms {
   bool is_driven = true;
   /// If not 0, the residual must also fall to this share of the guess's, however good that is.
   double least_fall = 0;
+  /// Multiplies the bound on the residual, and leaves that on the error.
+  double residual_allowance = 1;
 };
 
 class GridSolver {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "derived/padded_values.hpp"
+#include "derived/passes.hpp"
 
 namespace multirung {
 namespace {
@@ -35,27 +37,16 @@ class Derivatives {
   [[nodiscard]] std::vector<double> by_value(const FieldRows& by_u) const {
     return in_cells([&](Index k, Index j, Index start, double* row) {
       const std::uint8_t* kinds = &medium_.kinds[start];
-      for (Index x = 0; (x = std::find(kinds + x, kinds + length_, fixed_cell) - kinds) < length_; ++x) {
-        row[x] = by_u.at({k, j, x});
-        if (!std::isfinite(row[x])) refuse_non_finite(medium_, by_u);
-        for (int axis = 0; axis < 3; ++axis) {
-          const Index at = start + x;
-          const Index step = medium_.box.stride[axis];
-          if (v_[at - step] != 0) row[x] += medium_.conductance(axis, at) * v_[at - step];
-          if (v_[at + step] != 0) row[x] += medium_.conductance(axis, at + step) * v_[at + step];
-        }
-      }
+      if (std::memchr(kinds, fixed_cell, length_) == nullptr) return;
+      dispatch<GradientPasses>().by_value(medium_, v_, start, by_u.row(k, j, length_, row), row);
+      if (!are_finite({row, row + length_})) refuse_non_finite(medium_, by_u);
     });
   }
 
   /// By the k that serves axes [first, last).
   [[nodiscard]] std::vector<double> by_k(int first, int last) const {
     std::vector<double> result = in_cells([&](Index, Index, Index at, double* row) {
-      for (int axis = first; axis < last; ++axis) {
-        if (medium_.n[axis] == 1) continue;
-        for (const Index direction : {-1, 1}) add_faces(axis, at, direction * medium_.box.stride[axis], row);
-      }
-      for (Index x = 0; medium_.has_void && x < length_; ++x) row[x] = medium_.kinds[at + x] != void_cell ? row[x] : 0;
+      dispatch<GradientPasses>().by_k(medium_, first, last, u_, v_, at, row);
     });
     const Triple strides = medium_.frame.c_order_strides();
     for_each_outer_face(first, last,
@@ -74,7 +65,7 @@ class Derivatives {
       Index at = medium_.box.at({k, j, 0}) + (medium_.inner_faces_only[axis] ? step : 0);
       for (Index x = 0; medium_.n[axis] > 1 && x < box[2]; ++x, ++at) {
         const bool touch = medium_.kinds[at] * medium_.kinds[at - step] != void_cell;
-        row[x] = touch ? medium_.per_area[axis] * by_conductance(at, -step) : 0;
+        row[x] = touch ? medium_.per_area[axis] * by_conductance(u_[at], v_[at], u_[at - step], v_[at - step]) : 0;
       }
     });
     const Triple strides = medium_.frame.c_order_strides(box);
@@ -93,27 +84,6 @@ class Derivatives {
     return tabulate(medium_.frame, medium_.n, team_, [&](Index k, Index j, double* row) {
       fill(k, j, medium_.box.at({k, j, 0}), row);
     });
-  }
-
-  /// By the conductance from a cell to the one that is `step` on.
-  [[nodiscard]] double by_conductance(Index at, Index step) const {
-    return (v_[at + step] - v_[at]) * (u_[at] - u_[at + step]);
-  }
-
-  /// The harmonic mean of k and k' has the derivative 2 (k' / (k + k'))^2 by k.
-  void add_faces(int axis, Index start, Index step, double* __restrict row) const {
-    const double weight = 2 * medium_.per_area[axis];
-    const Index length = length_;
-    if (const double* k = medium_.k_of[axis]) {
-      for (Index x = 0, at = start; x < length; ++x, ++at) {
-        const double share = k[at + step] / (k[at] + k[at + step] + std::numeric_limits<double>::min());
-        row[x] += weight * share * share * by_conductance(at, step);
-      }
-      return;
-    }
-    const std::uint8_t* others = &medium_.kinds[start + step];
-    for (Index x = 0; x < length; ++x)
-      row[x] += weight / 4 * std::min<int>(others[x], 1) * by_conductance(start + x, step);
   }
 
   /// Calls `visit(side, cell, derivative)` for the outer faces that conduct, across axes [first, last).
@@ -159,7 +129,8 @@ Report solve_adjoint(GridSolver& solver, const Field& by_u, Iterate v, SolveOpti
   options.imbalance = Imbalance::remove;
   const FieldRows rows = solver.medium().frame.view(by_u, "dJ/du");
   try {
-    return solver.solve(v, {by_u}, options, {.is_driven = false});
+    // Only the error of v matters. A smooth dJ/du would hold the residual up long after that is small.
+    return solver.solve(v, {by_u}, options, {.is_driven = false, .residual_allowance = 30});
   } catch (const std::invalid_argument&) {
     refuse_non_finite(solver.medium(), rows);  // The solve would call it f.
     throw;

@@ -2,9 +2,17 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cmath>
 
 namespace multirung {
+
+bool are_finite(std::span<const double> values) {
+  // In integers, which the compiler vectorises: an exponent of all ones carries into the top bit.
+  std::uint64_t carries = 0;
+  for (const double value : values) carries |= (std::bit_cast<std::uint64_t>(value) & 0x7FFULL << 52) + (1ULL << 52);
+  return carries >> 63 == 0;
+}
 
 PaddedValues::PaddedValues(const Medium& medium, const Team& team)
     : values(team.allocate<double>(medium.box.size)),
@@ -19,9 +27,10 @@ PaddedValues::PaddedValues(const Medium& medium, const Team& team, const Field& 
     const double* from = rows.row(k, j, length, room);
     const std::uint8_t* kinds = &medium.kinds[medium.box.at({k, j, 0})];
     double* to = iterate.row(k, j);
-    std::copy_n(from, length, to);
-    for (Index x = 0; medium.has_void && x < length; ++x) to[x] = kinds[x] != void_cell ? to[x] : 0;
-    if (!std::all_of(to, to + length, [](double value) { return std::isfinite(value); })) has_invalid = true;
+    std::transform(from, from + length, kinds, to, [](double value, std::uint8_t kind) {
+      return std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) & (kind != void_cell ? UINT64_MAX : 0));
+    });
+    if (!are_finite({to, to + length})) has_invalid = true;
   });
   const auto is_bad = [&](const Triple& cell) { return !std::isfinite(values[medium.box.at(cell)]); };
   if (has_invalid)

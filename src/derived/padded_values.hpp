@@ -1,12 +1,15 @@
 // A field that lies as the medium's own arrays do, so that a cell's neighbours are a stride away on every side.
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
 #include "grid/finest.hpp"
 
 namespace multirung {
+
+bool are_finite(std::span<const double> values);
 
 struct PaddedValues {
   PaddedValues(const Medium& medium, const Team& team);

@@ -37,6 +37,12 @@ struct Dense {
   std::vector<double> entries;
 };
 
+double scale_of(const Node& node) {
+  double scale = node.wall + std::abs(node.mass);
+  for (const Link& link : node.links()) scale += link.g;
+  return scale > 0 ? scale : 1;
+}
+
 }  // namespace
 
 class Factorisation::Builder {
@@ -59,10 +65,15 @@ class Factorisation::Builder {
     for (Index i = 0; i < matrix.size; ++i) local_[front.rows[i]] = i;
     for (Index place = part.begin; place < part.end; ++place) add_node(place, matrix);
     for (Pending& child : children) add_remainder(child, matrix);
+    bool is_grounded =
+        std::any_of(children.begin(), children.end(), [](const Pending& child) { return child.is_grounded; });
+    for (Index place = part.begin; place < part.end; ++place) is_grounded |= node_at(place).ground() != 0;
+    // A piece with no ground is singular, and rounding would decide its last pivot. So that node is grounded.
+    if (!is_grounded && matrix.size == front.pivots) matrix.entries.back() += scale_of(node_at(part.end - 1));
     factorise(front, matrix);
     front.columns.assign(matrix.entries.begin(), matrix.entries.begin() + front.pivots * matrix.size);
     pending_.erase(pending_.end() - part.children, pending_.end());
-    pending_.push_back({std::span(front.rows).subspan(front.pivots), std::move(matrix)});
+    pending_.push_back({std::span(front.rows).subspan(front.pivots), std::move(matrix), is_grounded});
   }
 
  private:
@@ -70,6 +81,7 @@ class Factorisation::Builder {
   struct Pending {
     std::span<const std::int32_t> rows;
     Dense matrix;
+    bool is_grounded;
   };
 
   [[nodiscard]] const Node& node_at(Index place) const { return network_.nodes[result_.order_[place]]; }
@@ -128,9 +140,7 @@ class Factorisation::Builder {
   }
 
   void finish_column(const Node& node, std::span<double> column) const {
-    double scale = node.wall + std::abs(node.mass);
-    for (const Link& link : node.links()) scale += link.g;
-    if (!(std::abs(column[0]) > 1e-14 * scale)) column[0] = scale > 0 ? scale : 1;
+    if (!(std::abs(column[0]) > 1e-14 * scale_of(node))) column[0] = scale_of(node);
     result_.negative_pivots_ += column[0] < 0 ? 1 : 0;
     const double inverse = 1 / column[0];
     for (double& entry : column.subspan(1)) entry *= inverse;

@@ -43,7 +43,7 @@ def test_each_derivative_is_that_of_a_direct_solve(rank, seed):
 
     gradient = solver.gradient(u, u - target, tol=1e-11)
 
-    for name in problem.keys() & {"f", "value", "k", "faces", "c"}:
+    for name in sorted(problem.keys() & {"f", "value", "k", "faces", "c"}):
         direction = direction_for(name, problem, rng)
         answers = [
             System(**problem | {name: moved(problem[name], direction, step)}).solve()
