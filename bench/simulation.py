@@ -96,17 +96,21 @@ def helmholtz(n: int = 513, seed: int = 1) -> None:
 
 
 def gradients(n: int = 128, seed: int = 1) -> None:
-    """J is the misfit to a random field. A solve here leaves out the set-up, which the gradient shares."""
-    print_header("family", "solve, s", "all four", "k alone")
+    """J is the misfit to a random field. Times are over that of a solve: with its set-up, or on a warm solver."""
+    print_header("family", "solve, s", "all four", "over warm", "k alone", "over warm")
     for family in cases.FAMILIES:
         case = cases.make(family, n if family.endswith("3d") else round(n**1.5), seed)
         solver = multirung.Solver(cells=case.cells, k=case.k, c=case.c, spacing=case.spacing, threads=1)
         solve = partial(solver.solve, case.f, value=case.value)
         u = solve().u
         gradient = partial(solver.gradient, u, u - np.random.default_rng(seed).standard_normal(u.shape))
-        calls = solve, gradient, partial(gradient, wrt="k")
-        seconds = np.min([[least(call, 1) for call in calls] for _ in range(5)], axis=0)
-        print_row(family, f"{seconds[0]:.3f}", *(f"{part / seconds[0]:.2f}" for part in seconds[1:]))
+        calls = partial(multirung.solve, **case.arguments(), threads=1), solve, gradient, partial(gradient, wrt="k")
+        cold, warm, *ours = np.min([[least(call, 1) for call in calls] for _ in range(7)], axis=0)
+        print_row(family, f"{cold:.3f}", *(f"{part / whole:.2f}" for part in ours for whole in (cold, warm)))
+
+
+def solve_each(solver: multirung.Solver, sources: cases.Array) -> list[multirung.Result]:
+    return [solver.solve(f) for f in sources]
 
 
 def batches(n: int = 128, seed: int = 1) -> None:
@@ -114,7 +118,7 @@ def batches(n: int = 128, seed: int = 1) -> None:
     for shape in [(n // 2,) * 2, (2 * n,) * 2, (n // 2,) * 3]:
         solver = multirung.Solver(shape=shape, sides=multirung.Dirichlet(0))
         f = np.random.default_rng(seed).standard_normal((64, *shape))
-        one_by_one = least(lambda solver=solver, f=f: [solver.solve(one) for one in f])  # type: ignore[misc]
+        one_by_one = least(partial(solve_each, solver, f))
         print_row(shape, f"{one_by_one:.4f}", f"{one_by_one / least(partial(solver.solve_many, f)):.2f}")
 
 

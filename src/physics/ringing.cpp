@@ -1,5 +1,9 @@
 #include "physics/ringing.hpp"
 
+#include <numeric>
+
+#include "derived/padded_values.hpp"
+
 namespace multirung {
 namespace {
 
@@ -14,25 +18,33 @@ struct Rates {
 
 /// The part of k2 . (k1 - k2) that is due to conduction and not to a change of forcing: k2 . A (second - first), where
 /// A leaves out the inertia. Its unit is that of the products weighted by the inertia.
-double conducted(const Stages& stages, const Medium& medium) {
-  const Triple strides{stages.u.iterate.plane, stages.u.iterate.pitch, 1};
-  const auto change = [&](const Triple& cell) {
-    return medium.kind(cell) == free_cell ? stages.second[cell] - stages.first[cell] : 0;
-  };
-  double sum = 0;
-  for_each_cell(medium.n, [&](const Triple& cell) {
-    if (medium.kind(cell) != free_cell) return;
-    const double ground =
-        medium.mass_row(cell[0], cell[1])[cell[2]] - stages.inertia[cell] + medium.side_conductance(cell);
-    double product = ground * change(cell);
-    for (int face = 0; face < 6; ++face) {
-      const int axis = face / 2;
-      const double g = medium.conductance(axis, medium.box.at(cell) + face % 2 * medium.box.stride[axis]);
-      if (g > 0) product += g * (change(cell) - change(neighbour_of(cell, axis, face % 2 * 2 - 1, medium.n)));
+double conducted(const Stages& stages, const Medium& medium, const Team& team) {
+  const Triple& n = medium.n;
+  const PaddedValues padded(medium, team);
+  for_each_row(n, team, [&](Index k, Index j, double*) {
+    for (Triple cell{k, j, 0}; cell[2] < n[2]; ++cell[2]) {
+      if (medium.kind(cell) == free_cell) padded.values[medium.box.at(cell)] = stages.second[cell] - stages.first[cell];
     }
-    sum += Rates(stages, offset(cell, strides)).k2 * product;
   });
-  return sum / stages.gamma;
+  medium.wrap(padded.values.data());
+  const double* change = padded.values.data();
+  const auto of_row = team.allocate<double>(n[0] * n[1]);
+  for_each_row(n, team, [&](Index k, Index j, double* room) {
+    const double* ground = medium.with_sides(&Side::conductance, k, j, medium.mass_row(k, j), room);
+    double sum = 0;
+    for (Index x = 0, at = medium.box.at({k, j, 0}), i = (k * n[1] + j) * n[2]; x < n[2]; ++x, ++at, ++i) {
+      if (medium.kinds[at] != free_cell) continue;
+      double product = (ground[x] - stages.inertia.values[i]) * change[at];
+      for (int axis = 0; axis < 3; ++axis) {
+        const Index step = medium.box.stride[axis];
+        product += medium.conductance(axis, at) * (change[at] - change[at - step]) +
+                   medium.conductance(axis, at + step) * (change[at] - change[at + step]);
+      }
+      sum += Rates(stages, i).k2 * product;
+    }
+    of_row[k * n[1] + j] = sum;
+  });
+  return std::accumulate(of_row.data(), of_row.data() + of_row.size(), 0.0) / stages.gamma;
 }
 
 }  // namespace
@@ -55,7 +67,7 @@ bool rings(const Stages& stages, const Medium& medium, double tol, const Team& t
   const double decay = sums[0];
   // A rate that only grows is the forcing's doing, and so is one that turns where conduction does not account for it.
   if (!(decay < -tol * tol * sums[2] && sums[1] < decay / 2)) return false;
-  const double share = conducted(stages, medium) / decay;
+  const double share = conducted(stages, medium, team) / decay;
   return share > 0.5 && share < 2;
 }
 

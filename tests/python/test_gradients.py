@@ -47,9 +47,9 @@ def test_each_derivative_is_that_of_a_direct_solve(rank, seed):
         direction = direction_for(name, problem, rng)
         answers = [
             System(**problem | {name: moved(problem[name], direction, step)}).solve()
-            for step in (-2e-3, -1e-3, 1e-3, 2e-3)
+            for step in (-0.02, -0.01, 0.01, 0.02)
         ]
-        by_step = np.tensordot([1, -8, 8, -1], answers, 1) / 12e-3
+        by_step = np.tensordot([1, -8, 8, -1], answers, 1) / 0.12
         found = getattr(gradient, name)
         pairs = zip(found, direction, strict=True) if isinstance(found, tuple) else [(found, direction)]
         terms = np.concatenate([np.ravel(part * change) for part, change in pairs])
