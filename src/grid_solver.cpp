@@ -86,7 +86,7 @@ void GridSolver::prepare_for_waves(const Waves& waves, Setup& setup) {
   };
   // In a ragged medium the coarse levels can be far worse than they promise.
   Probe found = probe(hierarchy_.could_end_sooner ? 40 : 400);
-  if (!found.succeeded && hierarchy_.could_end_sooner) {
+  if (!found.succeeded && !(found.detuning < 1e-5) && hierarchy_.could_end_sooner) {
     hierarchy_ = {};
     hierarchy_ = Hierarchy::build(medium_, {scheme.needs_grid(), true}, team_, setup.profile, [&] { setup.pause(); });
     found = probe(400);

@@ -1,7 +1,7 @@
 """`multirung.solve` as a differentiable PyTorch function. PyTorch is not a dependency: install it to import this."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import torch
 from numpy.typing import ArrayLike
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ._arguments import as_array, shape_of_sources
 from ._solver import Imbalance, Solver
 
-Input = torch.Tensor | ArrayLike
+Input: TypeAlias = torch.Tensor | ArrayLike
 
 __all__ = ["solve"]
 

@@ -44,7 +44,7 @@ void MediumReader::read() {
   read_c();
   medium_.sides = read_sides(medium_, problem_);
   find_scale();
-  if (c_range_.lowest < 0) medium_.waves = measure_waves(medium_, c_range_.lowest, team_);
+  if (c_range_.lowest < 0) medium_.waves = measure_waves(medium_, frame_.view(problem_.c, "c"), c_range_.lowest, team_);
 }
 
 void MediumReader::read_axes() {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <stdexcept>
 #include <vector>
 
 #include "grid/medium.hpp"
@@ -14,39 +13,48 @@ namespace {
 /// Under 8 cells in a wavelength, a wave is several percent too short, and c can cancel the diagonal of A.
 constexpr double longest_step = 0.8;
 
-/// The conductance that a cell's best face would have along the axis of the longest spacing. 0 if all are closed.
-double stiffness(const Medium& medium, Index at, double least_per_area) {
-  double most = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    if (medium.n[axis] == 1) continue;
-    const double g = std::max(medium.conductance(axis, at), medium.conductance(axis, at + medium.box.stride[axis]));
-    most = std::max(most, g * (least_per_area / medium.per_area[axis]));
-  }
-  return most;
-}
-
-/// The largest -c h^2 / k.
-double squared_step(const Medium& medium, double lowest_c, const Team& team) {
-  const bool is_constant = medium.conductivity == Medium::Conductivity::constant;
-  double least = std::numeric_limits<double>::infinity();
-  for (int axis = 0; axis < 3; ++axis) {
-    const double g = medium.per_area[axis] * (is_constant ? medium.constant_k[axis] : 1);
-    if (g > 0) least = std::min(least, g);
-  }
-  if (is_constant) return -lowest_c / least;
-  std::vector<double> of_row(medium.n[0] * medium.n[1]);
-  team.share(std::ssize(of_row), medium.n[2], [&](Index begin, Index end) {
-    for (Index row = begin; row < end; ++row) {
-      const double* c = medium.mass_row(row / medium.n[1], row % medium.n[1]);
-      const Index start = medium.box.at({row / medium.n[1], row % medium.n[1], 0});
-      for (Index x = 0; x < medium.n[2]; ++x) {
-        const double g = c[x] < 0 && medium.kinds[start + x] == free_cell ? stiffness(medium, start + x, least) : 0;
-        if (g > 0) of_row[row] = std::max(of_row[row], -c[x] / g);
-      }
+/// Of the waves in each cell: -c h^2 / k, with the longest spacing and the cell's best face. It is 0 if all are closed.
+class SquaredSteps {
+ public:
+  explicit SquaredSteps(const Medium& medium) : medium_(medium) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const double g = medium.per_area[axis] * (is_uniform() ? medium.constant_k[axis] : 1);
+      if (g > 0) least_ = std::min(least_, g);
     }
-  });
-  return *std::max_element(of_row.begin(), of_row.end());
-}
+  }
+
+  [[nodiscard]] double at(const Triple& cell) const {
+    const double c = medium_.mass_row(cell[0], cell[1])[cell[2]];
+    if (c >= 0 || medium_.kind(cell) != free_cell) return 0;
+    if (is_uniform()) return -c / least_;
+    double most = 0;
+    for (int face = 0; face < 6; ++face) {
+      const int axis = face / 2;
+      const double g = medium_.conductance(axis, medium_.box.at(cell) + face % 2 * medium_.box.stride[axis]);
+      if (g > 0) most = std::max(most, g * (least_ / medium_.per_area[axis]));
+    }
+    return most > 0 ? -c / most : 0;
+  }
+
+  [[nodiscard]] double largest(double lowest_c, const Team& team) const {
+    if (is_uniform()) return -lowest_c / least_;
+    std::vector<double> of_plane(medium_.n[0]);
+    team.share(medium_.n[0], medium_.n[1] * medium_.n[2], [&](Index begin, Index end) {
+      for (Index k = begin; k < end; ++k) {
+        double most = 0;
+        for_each_cell(with(medium_.n, 0, 1), [&](const Triple& cell) { most = std::max(most, at(with(cell, 0, k))); });
+        of_plane[k] = most;
+      }
+    });
+    return *std::max_element(of_plane.begin(), of_plane.end());
+  }
+
+ private:
+  [[nodiscard]] bool is_uniform() const { return medium_.conductivity == Medium::Conductivity::constant; }
+
+  const Medium& medium_;
+  double least_ = std::numeric_limits<double>::infinity();
+};
 
 std::string under_resolved(const Waves& waves) {
   return "the problem is under-resolved: its shortest wavelength, 2 pi sqrt(-k / c), spans " +
@@ -57,7 +65,7 @@ std::string under_resolved(const Waves& waves) {
 
 double Waves::cells_in_a_wavelength() const { return 2 * std::numbers::pi / step; }
 
-Waves measure_waves(const Medium& medium, double lowest_c, const Team& team) {
+Waves measure_waves(const Medium& medium, const FieldRows& c, double lowest_c, const Team& team) {
   double longest_spacing = 0;
   double length = 0;
   for (int axis = 0; axis < 3; ++axis) {
@@ -65,11 +73,16 @@ Waves measure_waves(const Medium& medium, double lowest_c, const Team& team) {
     longest_spacing = std::max(longest_spacing, medium.spacing[axis]);
     length = std::max(length, medium.spacing[axis] * static_cast<double>(medium.n[axis]));
   }
-  const double step = std::sqrt(squared_step(medium, lowest_c, team));
+  const SquaredSteps steps(medium);
+  const double step = std::sqrt(steps.largest(lowest_c, team));
   const Waves waves{step, step > 0 ? step * length / longest_spacing : 0};
   if (step <= longest_step) return waves;
-  throw std::invalid_argument(under_resolved(waves) + ", and the limit is 8; check the sign of c and the spacing, or " +
-                              "refine the grid " + format_number(std::ceil(step / longest_step)) + " times or more");
+  const auto is_bad = [&](const Triple& cell) { return std::sqrt(steps.at(cell)) > longest_step; };
+  medium.frame.refuse_first(medium.n, is_bad, "c", c,
+                            under_resolved(waves) +
+                                ", and the limit is 8; check the sign of c and the spacing, or refine the grid " +
+                                format_number(std::ceil(step / longest_step)) + " times or more");
+  return {};  // No cell is free.
 }
 
 std::string resolution_warning(const Waves& waves) {

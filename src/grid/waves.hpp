@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "backend/threads.hpp"
+#include "grid/frame.hpp"
 
 namespace multirung {
 
@@ -21,7 +21,7 @@ struct Waves {
 };
 
 /// Throws std::invalid_argument if the grid is too coarse for them.
-Waves measure_waves(const Medium& medium, double lowest_c, const Team& team);
+Waves measure_waves(const Medium& medium, const FieldRows& c, double lowest_c, const Team& team);
 
 /// Empty, unless the grid is so coarse that the answer is far from the differential equation's.
 std::string resolution_warning(const Waves& waves);

@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 import multirung as mr
 import transport_reference as direct
-from reference import System, relative_error
 from random_problems import draw, random_sides, signed
+from reference import System, relative_error
 
 ENDS = (mr.Dirichlet(1), mr.Dirichlet(0))
 

@@ -7,8 +7,8 @@ import pytest
 
 import multirung as mr
 from iterator_reference import box, iterate, network
-from reference import System, relative_error
 from random_problems import random_problem
+from reference import System, relative_error
 
 METHODS = ["unfixed-bias", "multigrid", "cg", "chebyshev", "sor", "gauss-seidel", "jacobi"]
 NETWORKS = [name for name in mr.Model.names() if name not in ("cycle", "classical")]
