@@ -8,6 +8,7 @@ import tempfile
 import time
 import timeit
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -53,14 +54,22 @@ def warm_hypre(case: cases.Case, guess: cases.Array, name: str) -> tuple[float, 
     return report["seconds"], report["iterations"]
 
 
+def first_to_converge(case: cases.Case, guess: cases.Array, names: list[str]) -> tuple[float, int, bool]:
+    """Also says whether the first configuration broke down. That attempt is not charged."""
+    for name in names[:-1]:
+        with suppress(peers.PeerError):
+            return *warm_hypre(case, guess, name), name != names[0]
+    return *warm_hypre(case, guess, names[-1]), True
+
+
 def loop(n: int = 128, seed: int = 1, steps: int = 100) -> None:
     tank = cases.make("tank3d", n, seed)
     solver = multirung.Solver(cells=tank.cells, threads=1)
     u = solver.solve(tank.f).u
-    peer = min(hypre.CONTENDERS["tank3d"][:3], key=partial(warm_hypre, next(with_moving_ball(tank, 1)), u))
+    contenders = hypre.CONTENDERS["tank3d"]
     rows = []
     for case in with_moving_ball(tank, steps):
-        theirs = warm_hypre(case, u, peer)
+        theirs = first_to_converge(case, u, contenders)
         cold = least(partial(multirung.solve, **case.arguments(), threads=1), 1)
         fresh = multirung.solve(**case.arguments(), guess=u, threads=1).u
         start = time.perf_counter()
@@ -71,8 +80,8 @@ def loop(n: int = 128, seed: int = 1, steps: int = 100) -> None:
         u = result.u
         if not np.array_equal(u, fresh):
             raise RuntimeError("an updated solver and a new one differ")
-    update, ours, iterations, cold, seconds, their_iterations = np.mean(rows, axis=0)
-    print(f"Means of {steps} steps, against {peer}\n")
+    update, ours, iterations, cold, seconds, their_iterations, broken = np.mean(rows, axis=0)
+    print(f"Means of {steps} steps, against {contenders[0]}, or at {broken:.0%} of them the next that converged\n")
     print_header("update, s", "cold solve", "share", "whole step", "hypre", "ratio", "iterations", "hypre")
     figures = update, cold, update / cold, ours, seconds, seconds / ours, iterations, their_iterations
     print_row(*(f"{figure:.3g}" for figure in figures))

@@ -45,9 +45,8 @@ def main(picture: str | None = None) -> float:
         by_k = np.sum(
             [np.asarray(solver.gradient(u, error, wrt="k").k) for u, error in zip(heads, errors, strict=True)], axis=0
         )
-        return float(np.sum(errors**2) + noise**2 * np.sum(weights**2)) / 2, smooth(
-            k * by_k
-        ).ravel() + noise**2 * weights
+        cost = float(np.sum(errors**2) + noise**2 * np.sum(weights**2)) / 2
+        return cost, smooth(k * by_k).ravel() + noise**2 * weights
 
     fit = minimize(misfit, np.zeros(N * N), jac=True, method="L-BFGS-B", options={"maxiter": 150, "ftol": 0, "gtol": 0})
     found = smooth(fit.x)

@@ -97,7 +97,7 @@ def source_arrays(f: ArrayLike | None, value: ArrayLike | None, guess: ArrayLike
 def batch_of_sources(
     rank: int, f: ArrayLike | None, value: ArrayLike | None, guess: ArrayLike | None
 ) -> list[SourceArrays]:
-    """The sources of each right side. A list, or an array with one more axis than the grid, holds one entry for each."""
+    """The sources of each right side. A list, or an array with one more axis than the grid, has an entry for each."""
     given: dict[str, Any] = {"f": f, "value": value, "guess": guess}
     stacked = {name: data for name, data in given.items() if isinstance(data, list | tuple) or np.ndim(data) > rank}
     counts = {name: len(data) for name, data in stacked.items()}
