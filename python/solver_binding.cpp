@@ -126,7 +126,7 @@ Outcome heat_step(Heat& heat, const nb::callable& forcing, double until) {
 
 nb::list levels(const Solver& solver) {
   nb::list rows;
-  for (const LevelInfo& level : without_gil([&] { return solver.levels(); })) {
+  for (const LevelInfo& level : solver.levels()) {
     rows.append(nb::make_tuple(level.kind, to_tuple(level.shape), level.unknowns, level.visits, level.bytes));
   }
   return rows;
@@ -151,7 +151,7 @@ void bind_solver(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> unlocked;
   nb::class_<Solver>(module, "Solver")
       .def(nb::init<const Problem&, const SetupOptions&>(), unlocked)
-      .def("__str__", describe, unlocked)
+      .def("__str__", describe)
       .def("shape", [](const Solver& solver) { return to_tuple(solver.shape()); })
       .def("levels", levels)
       .def("solve_into", solve_into)

@@ -42,7 +42,7 @@ Problem with_changes(Problem problem, const Changes& changes) {
   return problem;
 }
 
-KeptProblem::KeptProblem(const Problem& problem, const Team& team) : problem_(problem) { apply({}, team); }
+KeptProblem::KeptProblem(Problem problem, const Team& team) : problem_(std::move(problem)) { apply({}, team); }
 
 void KeptProblem::apply(const Changes& changes, const Team& team) {
   Problem next = with_changes(problem_, changes);

@@ -13,7 +13,7 @@ Problem with_changes(Problem problem, const Changes& changes);
 
 class KeptProblem {
  public:
-  KeptProblem(const Problem& problem, const Team& team);
+  KeptProblem(Problem problem, const Team& team);
 
   /// If it throws, nothing has changed.
   void apply(const Changes& changes, const Team& team);

@@ -20,11 +20,26 @@ void require_size(std::span<double> u, const Shape& shape, Index answers) {
                               (answers == 1 ? "" : " for each right side"));
 }
 
+std::vector<LevelInfo> levels_of(const GridSolver& solver) {
+  std::vector<LevelInfo> levels;
+  Index visits = 1;
+  for (const auto& level : solver.hierarchy().levels) {
+    LevelInfo& info = levels.emplace_back(level->info());
+    info.visits = visits *= level->repeats();
+    if (info.shape.rank() > 0)
+      info.shape = solver.medium().frame.to_array_order({info.shape[0], info.shape[1], info.shape[2]});
+  }
+  return levels;
+}
+
 }  // namespace
 
 struct Solver::State {
   LivingSolver living;
   std::mutex turn{};
+  /// A copy, so that a monitor or another thread may ask during a solve.
+  std::vector<LevelInfo> levels = levels_of(living.ready());
+  std::mutex turn_at_levels{};
 };
 
 Solver::Solver(const Problem& problem, const SetupOptions& options) : state_(new State{{problem, options}}) {}
@@ -65,6 +80,8 @@ std::vector<Report> Solver::solve_many(std::span<double> u, std::span<const Sour
 void Solver::update(const Changes& changes, const Monitor& monitor) {
   const std::scoped_lock lock(state_->turn);
   state_->living.update(changes, monitor);
+  const std::scoped_lock inner(state_->turn_at_levels);
+  state_->levels = levels_of(state_->living.ready());
 }
 
 Flux Solver::flux(const Field& u) const {
@@ -81,17 +98,8 @@ Gradient Solver::gradient(const Field& u, const Field& by_u, const Wanted& wante
 const Shape& Solver::shape() const { return state_->living.shape(); }
 
 std::vector<LevelInfo> Solver::levels() const {
-  const std::scoped_lock lock(state_->turn);
-  const GridSolver& solver = state_->living.ready();
-  std::vector<LevelInfo> levels;
-  Index visits = 1;
-  for (const auto& level : solver.hierarchy().levels) {
-    LevelInfo& info = levels.emplace_back(level->info());
-    info.visits = visits *= level->repeats();
-    if (info.shape.rank() > 0)
-      info.shape = solver.medium().frame.to_array_order({info.shape[0], info.shape[1], info.shape[2]});
-  }
-  return levels;
+  const std::scoped_lock lock(state_->turn_at_levels);
+  return state_->levels;
 }
 
 std::ostream& operator<<(std::ostream& out, const Solver& solver) {

@@ -44,10 +44,13 @@ def _sides_at(time: float, sides: Any) -> Any:
     return sides
 
 
-def _varies(sides: Any) -> bool:
-    if isinstance(sides, list | tuple):
-        return any(map(_varies, sides))
-    return callable(sides) or (isinstance(sides, Condition) and any(map(callable, vars(sides).values())))
+def _contents(pairs: "_core.SidePairs") -> list[object]:
+    """Equal only for equal sides, however the caller has changed them."""
+    return [
+        (kind, [(array.shape, array.dtype, array.tobytes()) for array in arrays])
+        for pair in pairs
+        for kind, arrays in pair
+    ]
 
 
 class Heat:
@@ -94,7 +97,7 @@ class Heat:
     ) -> None:
         self.f, self.value, self.sides = f, value, sides
         self._dt, time = float(dt), float(time)
-        self._sides_in_core = sides
+        self._sides_in_core: list[object] | None = None
         self._turn = threading.RLock()
         initial, rho = as_array("initial", initial, 0.0), as_array("rho", rho, 1.0)
         first_f, first_value = self._sources(time)
@@ -162,15 +165,16 @@ class Heat:
     def _sources(self, time: float) -> tuple[Array, Array]:
         return as_array("f", _at(time, self.f), 0.0), as_array("value", _at(time, self.value), 0.0)
 
-    def _step(self, until: float) -> HeatStep:
-        def forcing(time: float) -> tuple[Array, Array, "_core.SidePairs"]:
-            return *self._sources(time), side_pairs(
-                _sides_at(time, sides) or Neumann(), len(self.shape)
-            ) if is_new else []
+    def _forcing(self, time: float) -> tuple[Array, Array, "_core.SidePairs"]:
+        f, value = self._sources(time)
+        pairs = side_pairs(_sides_at(time, self.sides) or Neumann(), len(self.shape))
+        earlier, self._sides_in_core = self._sides_in_core, _contents(pairs)
+        return f, value, [] if earlier == self._sides_in_core else pairs
 
+    def _step(self, until: float) -> HeatStep:
         with self._turn:
-            sides = self.sides
-            is_new = sides is not self._sides_in_core or _varies(sides)
-            step = HeatStep(**checked(self._core.step(forcing, until), np.empty(0)))
-            self._sides_in_core = sides
-            return step
+            try:
+                return HeatStep(**checked(self._core.step(self._forcing, until), np.empty(0)))
+            except BaseException:
+                self._sides_in_core = None  # The core may have refused them.
+                raise

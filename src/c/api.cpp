@@ -125,7 +125,7 @@ multirung_status multirung_solver_solve(const multirung_solver* solver, const mu
       solver->solver.solve_into(std::span(u, grid.count()), c::convert(c::or_default(sources), grid),
                                 c::convert(c::or_default(options)), own);
     } catch (const multirung::ConvergenceError& error) {
-      c::publish(c::latest_report = error.result(), report);
+      c::publish(c::latest_report = static_cast<const multirung::Report&>(error.result()), report);
       throw;
     }
     c::publish(c::latest_report = std::move(own), report);

@@ -179,12 +179,13 @@ void Factorisation::solve(const std::int32_t* row_of, const float* f, float* u) 
     }
     for (Index i = 0; i < size; ++i) x_[front.rows[i]] = y[i];
   }
-  for (auto front = fronts_.rbegin(); front != fronts_.rend(); ++front) {
-    const Index size = std::ssize(front->rows);
-    for (Index i = 0; i < size; ++i) y[i] = x_[front->rows[i]];
-    for (Index j = front->pivots - 1; j >= 0; --j) {
-      x_[front->rows[j]] = y[j] -=
-          std::transform_reduce(y + j + 1, y + size, front->columns.data() + j * size + j + 1, 0.0);
+  for (Index index = std::ssize(fronts_) - 1; index >= 0; --index) {
+    const Front& front = fronts_[index];
+    const Index size = std::ssize(front.rows);
+    for (Index i = 0; i < size; ++i) y[i] = x_[front.rows[i]];
+    for (Index j = front.pivots - 1; j >= 0; --j) {
+      x_[front.rows[j]] = y[j] -=
+          std::transform_reduce(y + j + 1, y + size, front.columns.data() + j * size + j + 1, 0.0);
     }
   }
   for (std::size_t place = 0; place < x_.size(); ++place) u[row_of[order_[place]]] = static_cast<float>(x_[place]);

@@ -26,8 +26,8 @@ void* calloc(std::size_t count, std::size_t size) noexcept {
 }
 void* mmap(void* place, std::size_t size, int access, int flags, int file, off_t offset) noexcept {
   requested += size;
-  return reinterpret_cast<void*>(
-      syscall(SYS_mmap, place, size, access, flags, file, offset));  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<void*>(syscall(SYS_mmap, place, size, access, flags, file, offset));
 }
 #endif
 }

@@ -103,6 +103,13 @@ TEST(Simulation, ACancelledUpdateLeavesTheOldProblem) {
   }
 }
 
+TEST(Simulation, AMonitorMayListTheLevels) {
+  const Solver solver({.shape = {40, 40}, .c = 1});
+  std::size_t seen = 0;
+  static_cast<void>(solver.solve({.f = 1}, {.monitor = [&](const Progress&) { seen = solver.levels().size(); }}));
+  EXPECT_GT(seen, 1);
+}
+
 TEST(Simulation, ABatchOnSeveralThreadsEqualsSingleSolves) {
   const Drawn drawn({20, 30}, 1);
   const Solver solver(drawn.problem, {.threads = 3});

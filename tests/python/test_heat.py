@@ -145,6 +145,15 @@ def test_the_forcing_and_dt_may_be_set_between_steps():
     assert heat.content == pytest.approx(47.5)
 
 
+def test_a_side_that_is_changed_in_place_takes_effect():
+    inflow = np.zeros(5)
+    heat = mr.Heat(shape=(4, 5), dt=1.0, sides=[(mr.Neumann(inflow), mr.Neumann()), mr.Neumann()])
+    heat.step()
+    inflow[2] = 3
+    heat.step()
+    assert heat.content == pytest.approx(3)
+
+
 def test_a_step_that_fails_changes_nothing():
     heat = mr.Heat(np.arange(9.0), dt=1.0, f=lambda t: np.nan if t > 1.5 else 0)
     heat.step()
