@@ -42,6 +42,7 @@ void train_on(const std::vector<std::tuple<Problem, nb::object, nb::object>>& pr
 
 NB_MODULE(_core, module) {
   namespace mr = multirung;
+  nb::set_leak_warnings(false);  // PyTorch holds solvers in its graphs until after the interpreter has ended.
   const nb::exception<mr::TooLargeError> too_large(
       module, "TooLargeError", nb::make_tuple(nb::handle(PyExc_ValueError), nb::handle(PyExc_MemoryError)));
   too_large.attr("__module__") = "multirung";

@@ -11,7 +11,8 @@ add_library(multirung
   methods/network.cpp methods/resonance.cpp methods/scheme.cpp
   learn/certify.cpp learn/cycle_lesson.cpp learn/cycle_training.cpp learn/error_run.cpp learn/families.cpp learn/network_training.cpp
   learn/paper_problems.cpp learn/protocol.cpp learn/reproduce.cpp learn/train.cpp learn/unrolled.cpp
-  physics/heat.cpp physics/homogenisation.cpp physics/phases.cpp physics/ringing.cpp physics/specimen.cpp physics/through_flow.cpp
+  physics/heat.cpp physics/homogenisation.cpp physics/inertia.cpp physics/phases.cpp
+  physics/ringing.cpp physics/specimen.cpp physics/through_flow.cpp
   derived/flux.cpp derived/gradient.cpp derived/padded_values.cpp
   batch.cpp field.cpp grid_solver.cpp kept_problem.cpp living_solver.cpp problem.cpp solver.cpp)
 add_library(multirung::multirung ALIAS multirung)

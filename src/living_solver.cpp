@@ -38,13 +38,13 @@ void LivingSolver::update(const Changes& changes, const Monitor& monitor) {
 GridSolver& LivingSolver::ready(const Monitor& monitor) {
   if (solver_) return *solver_;
   Setup setup(threads_, monitor, &spares_);
-  return solver_.emplace(set_up(kept_.value().problem(), setup));
+  return solver_.emplace(set_up(problem(), setup));
 }
 
 GridSolver LivingSolver::copy_for_one_thread() const {
   const Monitor none;
   Setup setup(1, none);
-  return set_up(kept_.value().problem(), setup);
+  return set_up(problem(), setup);
 }
 
 }  // namespace multirung

@@ -23,6 +23,8 @@ class LivingSolver {
   [[nodiscard]] bool can_be_copied() const { return kept_.has_value(); }
   [[nodiscard]] GridSolver copy_for_one_thread() const;
 
+  /// It must be updatable.
+  [[nodiscard]] const Problem& problem() const { return kept_.value().problem(); }
   [[nodiscard]] const Shape& shape() const { return shape_; }
 
  private:

@@ -22,7 +22,8 @@ struct Forcing {
   std::vector<Sides> sides{};
 };
 
-/// Gives the forcing at a time within the step. The arrays that it views must last until its next call.
+/// Gives the forcing at a time within the step, or a few roundings before its end. The arrays that it views must last
+/// until its next call.
 using ForcingAt = std::function<Forcing(double time)>;
 
 struct HeatOptions {
@@ -62,7 +63,7 @@ class Heat {
   Heat& operator=(Heat&& other) noexcept;
   ~Heat();
 
-  /// Takes a step of dt, or a shorter one that ends at `until`. If it throws, u and the time are as they were.
+  /// Takes a step of dt, or a shorter one that ends at `until`. If it throws, nothing has changed.
   HeatStep step(const ForcingAt& forcing, double until = std::numeric_limits<double>::infinity());
   /// The same, under a forcing that does not vary.
   HeatStep step(const Forcing& forcing = {}, double until = std::numeric_limits<double>::infinity());

@@ -24,6 +24,8 @@ _CONDITION_NAMES = {kind: kind.__name__ for kind in get_args(Condition)}
 
 def as_array(name: str, data: object, default: float | None = None) -> Array:
     """`data` itself if the core can read it where it lies, else a float64 copy."""
+    if callable(data):
+        raise ValueError(f"{name} is a function: only f, value and the sides of a Heat may vary in time")
     try:
         array = np.asarray(default if data is None else data)
     except ValueError as error:

@@ -71,6 +71,8 @@ class Heat:
         scheme: "sdirk2", which is L-stable and of second order, or "backward-euler".
     """
 
+    __slots__ = ("_core", "_dt", "_sides_in_core", "_turn", "f", "sides", "value")
+
     def __init__(
         self,
         initial: ArrayLike | None = 0.0,
@@ -114,10 +116,11 @@ class Heat:
 
     def run(self, until: float) -> list[HeatStep]:
         """Steps on to the time `until`. The last step may be shorter than dt."""
-        if not self.time - 1e-9 * self.dt <= until < math.inf:
+        slack = 1e-9 * self.dt + 4 * math.ulp(self.time)
+        if not self.time - slack <= until < math.inf:
             raise ValueError(f"until is {until}; it must be finite, and not before the present time, {self.time}")
         steps = []
-        while until - self.time > 1e-9 * self.dt:
+        while until - self.time > slack:
             steps.append(self._step(float(until)))
         return steps
 
@@ -176,5 +179,5 @@ class Heat:
             try:
                 return HeatStep(**checked(self._core.step(self._forcing, until), np.empty(0)))
             except BaseException:
-                self._sides_in_core = None  # The core may have refused them.
+                self._sides_in_core = None  # The core has gone back to earlier ones.
                 raise

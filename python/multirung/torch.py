@@ -17,7 +17,27 @@ __all__ = ["solve"]
 def _plain(data: Any) -> Any:
     if isinstance(data, list | tuple):
         return [_plain(entry) for entry in data]
-    return data.numpy(force=True) if isinstance(data, torch.Tensor) else data
+    if not isinstance(data, torch.Tensor):
+        return data
+    return (data.float() if data.dtype == torch.bfloat16 else data).numpy(force=True)
+
+
+def _is_tracked(data: Any) -> bool:
+    return any(map(_is_tracked, data)) if isinstance(data, list | tuple) else getattr(data, "requires_grad", False)
+
+
+def _tracked(inputs: dict[str, Any], rank: int) -> dict[tuple[str, int | None], torch.Tensor]:
+    """The tensors that need a gradient, by the name of their input and their axis, if they have one."""
+    found: dict[tuple[str, int | None], torch.Tensor] = {}
+    for name, data in inputs.items():
+        is_per_axis = name in ("k", "faces") and isinstance(data, list | tuple) and len(data) == rank
+        for axis, entry in enumerate(data) if is_per_axis else [(None, data)]:
+            if not _is_tracked(entry):
+                continue
+            if not isinstance(entry, torch.Tensor) or entry.ndim not in (0, rank):
+                raise ValueError(f"{name} spells out an array as a list of tensors: join them with torch.stack")
+            found[name, axis] = entry
+    return found
 
 
 class _Solve(torch.autograd.Function):
@@ -60,11 +80,6 @@ def solve(
 
     The arguments are those of `multirung.solve`. The work is done on the CPU, and u goes to the inputs' device.
     """
-    leaves: dict[tuple[str, int | None], torch.Tensor] = {}
-    for name, data in {"f": f, "value": value, "k": k, "faces": faces, "c": c}.items():
-        entries = enumerate(data) if name in ("k", "faces") and isinstance(data, list | tuple) else [(None, data)]
-        leaves |= {(name, axis): entry for axis, entry in entries if isinstance(entry, torch.Tensor)}
-
     sources = {
         name: as_array(name, _plain(data), 0.0) for name, data in {"f": f, "value": value, "guess": guess}.items()
     }
@@ -76,6 +91,8 @@ def solve(
     start = None if guess is None else sources["guess"]
     u = solver.solve(sources["f"], value=sources["value"], guess=start, imbalance=imbalance, **stopping).u
 
-    tracked = {place: tensor for place, tensor in leaves.items() if tensor.requires_grad}
+    inputs = {"f": f, "value": value, "k": k, "faces": faces, "c": c}
+    tracked = _tracked(inputs, len(solver.shape))
     answer: torch.Tensor = _Solve.apply(solver, u, stopping, list(tracked), *tracked.values())
-    return answer.to(next((tensor.device for tensor in leaves.values()), answer.device))
+    tensors = [data for data in (*tracked.values(), *inputs.values()) if isinstance(data, torch.Tensor)]
+    return answer.to(tensors[0].device) if tensors else answer

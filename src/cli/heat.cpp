@@ -27,7 +27,7 @@ fs::path series_path(io::Case& loaded, const fs::path& problem) {
 void report(const HeatRun& run, const io::Series& series, double seconds, Console& console) {
   const io::RunState& state = run.state();
   console.say(
-      fmt::format("reached time {:g} after {} steps, {} of them damped\n  iterations      {}\n  heat content    "
+      fmt::format("reached time {:.13g} after {} steps, {} of them damped\n  iterations      {}\n  heat content    "
                   "{:.9g}\n  time            {:.2f} s",
                   state.time, state.steps, state.damped_steps, state.iterations, run.heat().content(), seconds));
   console.say(fmt::format("wrote {} ({} frames) and {}", series.path().string(), state.frames.size(),
@@ -86,7 +86,7 @@ std::optional<io::Checkpoint> HeatJob::checkpoint_to_resume(const io::Series& se
     if (!resume_ && state.is_finished) return std::nullopt;
     if (state.fingerprint != io::fingerprint(loaded))
       io::refuse("it is from a run of another problem, or of this one before it was changed");
-    if (!resume_) io::refuse("it holds an unfinished run at time {:g}; pass --resume to go on", state.time);
+    if (!resume_) io::refuse("it holds an unfinished run at time {:.13g}; pass --resume to go on", state.time);
     for (std::size_t frame = 0; frame < state.frames.size(); ++frame) {
       if (!exists(series.frame_path(frame))) io::refuse("its frame {} is missing", series.frame_path(frame).string());
     }
@@ -108,13 +108,13 @@ void HeatJob::run(const fs::path& problem, Context& context) const {
   common_.announce(loaded, console);
   const std::optional<io::Checkpoint> from = checkpoint_to_resume(series, loaded);
   console.json()["resumed_from"] = from ? Json(from->state.time) : Json();
-  if (from) console.say(fmt::format("resuming from time {:g}", from->state.time));
+  if (from) console.say(fmt::format("resuming from time {:.13g}", from->state.time));
 
   const Stopwatch stopwatch;
   HeatRun run(loaded, series, from);
   run.run([&] {
-    console.progress(
-        fmt::format("time {:g} of {:g}, step {}", run.state().time, transient.end.value_or(0), run.state().steps));
+    console.progress(fmt::format("time {:.13g} of {:.13g}, step {}", run.state().time, transient.end.value_or(0),
+                                 run.state().steps));
   });
   report(run, series, stopwatch.seconds(), console);
   common_.finish(

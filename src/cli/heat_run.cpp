@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "io/refuse.hpp"
+#include "physics/clock.hpp"
 
 namespace multirung::cli {
 namespace {
-
-/// Times that differ by less than this share of a step are the same.
-constexpr double slack = 1e-6;
 
 double positive(std::string_view name, const std::optional<double>& given) {
   if (!given) io::refuse("{0} is missing; give it in the file's [time] table, or as --{0}", name);
@@ -30,7 +29,7 @@ double frame_interval(const io::Transient& transient, double dt, double end) {
   constexpr double most_frames = 1e6;
   const double length = end - transient.start;
   const double every =
-      positive("every", transient.every.value_or(dt * std::max(1.0, std::ceil(length / dt / 100 - slack))));
+      positive("every", transient.every.value_or(dt * std::max(1.0, std::ceil(length / dt / 100 - 1e-3))));
   if (length / every >= most_frames) io::refuse("every is {}, which passes the limit of a million frames", every);
   return every;
 }
@@ -64,22 +63,23 @@ void HeatRun::run(const std::function<void()>& on_step) {
   io::Timeline& timeline = loaded_.transient.timeline;
   const ForcingAt forcing = [&](double time) { return timeline.at(time, loaded_.problem.shape, loaded_.sources); };
   const std::vector<double> knots = timeline.knots();
-  const double margin = slack * std::min({dt_, every_, end_ - loaded_.transient.start});
-  if (state_.frames.empty()) {
-    // An earlier run's checkpoint must not outlive the frames that it lists.
-    std::filesystem::remove(series_.checkpoint_path());
-    write_frame();
-  }
-  while (state_.time < end_ - margin) {
+  // An earlier run's files stay until this one has taken a step.
+  std::vector<double> initial;
+  if (state_.frames.empty()) initial.assign(heat_.u().begin(), heat_.u().end());
+  while (state_.time < end_ - margin()) {
     // A step ends at each knot, so that none can pass over a short pulse.
-    const auto knot = std::upper_bound(knots.begin(), knots.end(), state_.time + 1e-12 * std::abs(state_.time));
+    const auto knot = std::upper_bound(knots.begin(), knots.end(), state_.time);
     const double frame = next_frame();
-    const HeatStep step = heat_.step(forcing, knot != knots.end() && *knot < frame + margin ? *knot : frame);
+    const HeatStep step = heat_.step(forcing, knot != knots.end() && *knot < frame + margin() ? *knot : frame);
+    if (state_.frames.empty()) {
+      series_.remove();
+      write_frame(std::exchange(initial, {}));
+    }
     state_.time = step.time;
     ++state_.steps;
     state_.iterations += step.iterations;
     state_.damped_steps += step.damped ? 1 : 0;
-    if (step.time >= frame - margin) write_frame();
+    if (step.time >= frame - margin()) write_frame(heat_.u());
     // As often as takes a twentieth of the time.
     state_.is_finished = false;
     if (since_saving_.seconds() >= 20 * saving_seconds_) save();
@@ -89,14 +89,20 @@ void HeatRun::run(const std::function<void()>& on_step) {
   save();
 }
 
-double HeatRun::next_frame() const {
+double HeatRun::margin() const {
   const double start = loaded_.transient.start;
-  const double frame = start + every_ * (std::floor((state_.time - start) / every_ + slack) + 1);
-  return frame < end_ - slack * std::min(dt_, every_) ? frame : end_;
+  return 2 * slack_at(std::max(std::abs(start), std::abs(state_.time) + std::min(dt_, end_ - start)),
+                      std::min({dt_, every_, end_ - start}));
 }
 
-void HeatRun::write_frame() {
-  series_.write_frame(state_.frames.size(), {loaded_.problem, heat_.u()});
+double HeatRun::next_frame() const {
+  const double start = loaded_.transient.start;
+  const double frame = start + every_ * (std::floor((state_.time - start + 2 * margin()) / every_) + 1);
+  return frame < end_ - margin() ? frame : end_;
+}
+
+void HeatRun::write_frame(std::span<const double> u) {
+  series_.write_frame(state_.frames.size(), {loaded_.problem, u});
   state_.frames.push_back(state_.time);
 }
 

@@ -22,7 +22,9 @@ class HeatRun {
 
  private:
   [[nodiscard]] double next_frame() const;
-  void write_frame();
+  /// Times that differ by less are the same.
+  [[nodiscard]] double margin() const;
+  void write_frame(std::span<const double> u);
   void save();
 
   io::Case& loaded_;

@@ -30,6 +30,12 @@ fs::path Series::frame_path(std::size_t number) const {
 
 fs::path Series::checkpoint_path() const { return fs::path(path_).replace_extension(".checkpoint"); }
 
+void Series::remove() const {
+  fs::remove(checkpoint_path());
+  fs::remove(path_);
+  for (std::size_t number = 0; fs::remove(frame_path(number));) ++number;
+}
+
 void Series::write_frame(std::size_t number, const Solution& solution) const {
   const fs::path frame = frame_path(number);
   std::error_code error;

@@ -13,6 +13,9 @@ class Series {
   /// Refuses a name that is no .pvd, or cannot be written.
   explicit Series(std::filesystem::path path);
 
+  /// Deletes the checkpoint, the index and the frames of an earlier run.
+  void remove() const;
+
   void write_frame(std::size_t number, const Solution& solution) const;
   /// Frames 0, 1, ... have these times.
   void write_index(std::span<const double> times) const;

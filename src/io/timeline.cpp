@@ -25,8 +25,7 @@ Schedule::Schedule(std::vector<double> times, std::vector<Field> values)
 
 Field Schedule::at(double time) const {
   if (!varies()) return values_[0];
-  // Rounding must not carry the end of a step past a jump.
-  const auto next = std::lower_bound(times_.begin(), times_.end(), time - 1e-14 * std::abs(time)) - times_.begin();
+  const auto next = std::lower_bound(times_.begin(), times_.end(), time) - times_.begin();
   const auto after = std::min(next, std::ssize(times_) - 1);
   const auto before = std::max<Index>(next - 1, 0);
   const double share = before == after ? 0 : std::min((time - times_[before]) / (times_[after] - times_[before]), 1.0);

@@ -30,6 +30,31 @@ double detuning(const Medium& medium, const CellValues& f, const CellValues& u) 
   return std::abs(work) / inertia;
 }
 
+struct Trial {
+  [[nodiscard]] Probe run(const CellValues& f, const CellValues& u) const {
+    Profile profile;
+    const RightSide b(medium, sealed, {field_of(f, medium.frame)}, Imbalance::refuse, false);
+    GridSystem system(*hierarchy.finest, sealed, b, u.iterate, nullptr, profile);
+    const TrueNorms start = system.begin({});
+    if (start.residual == 0) return {};
+    Cycle cycle(hierarchy, CycleWeights::classical(), profile);
+    cycle.apply();
+    const double first_correction = system.measure(false).correction_norm;
+    const Report report = minimal_residual(system, cycle, room, start, {start.residual, tol, 0.1, false},
+                                           most_iterations, monitor, {.history = {1}, .profile = {}});
+    room.shortfall = std::fmax(room.shortfall, system.recompute_residual(0).solution / first_correction);
+    return {report.succeeded(), detuning(medium, f, u)};
+  }
+
+  const Medium& medium;
+  const SealedRegions& sealed;
+  const Hierarchy& hierarchy;
+  Indefinite& room;
+  double tol;
+  int most_iterations;
+  const Monitor& monitor;
+};
+
 }  // namespace
 
 Probe probe_resonance(const Medium& medium, const SealedRegions& sealed, const Hierarchy& hierarchy, Indefinite& room,
@@ -42,22 +67,15 @@ Probe probe_resonance(const Medium& medium, const SealedRegions& sealed, const H
     ++cells;
   });
   const CellValues u(medium.n);
-  Profile profile;
-  const RightSide b(medium, sealed, {field_of(f, medium.frame)}, Imbalance::refuse, false);
-  GridSystem system(*hierarchy.finest, sealed, b, u.iterate, nullptr, profile);
-  const TrueNorms start = system.begin({});
-  if (start.residual == 0) return {};
-  Cycle cycle(hierarchy, CycleWeights::classical(), profile);
-  cycle.apply();
   room.shortfall = 1;
-  const double first_correction = system.measure(false).correction_norm;
-
   // Any one mode has about 1 / sqrt(cells) of the source, and must not be left in the residual.
-  const Goal goal{start.residual, 1e-3 / std::sqrt(cells), 0.1, false};
-  const Report report =
-      minimal_residual(system, cycle, room, start, goal, most_iterations, monitor, {.history = {1}, .profile = {}});
-  if (const double ratio = system.recompute_residual(0).solution / first_correction; ratio > 1) room.shortfall = ratio;
-  return {report.succeeded(), detuning(medium, f, u)};
+  const Trial trial{medium, sealed, hierarchy, room, 1e-3 / std::sqrt(cells), most_iterations, monitor};
+  const Probe probe = trial.run(f, u);
+  if (!probe.succeeded || probe.detuning > 1e-3) return probe;
+  // So near resonance, the mode itself is a harder source than noise.
+  for_each_wave_cell(medium,
+                     [&](const Triple& cell, double w) { f[cell] = w * medium.scale * probe.detuning * u[cell]; });
+  return {trial.run(f, u).succeeded, probe.detuning};
 }
 
 std::string resonance_warning(const Probe& probe, const Waves& waves) {

@@ -5,12 +5,14 @@
 #include <cmath>
 #include <multirung/heat.hpp>
 #include <numbers>
-#include <numeric>
 #include <stdexcept>
+#include <utility>
 
 #include "derived/flux.hpp"
 #include "derived/padded_values.hpp"
 #include "living_solver.hpp"
+#include "physics/clock.hpp"
+#include "physics/inertia.hpp"
 #include "physics/ringing.hpp"
 
 namespace multirung {
@@ -18,9 +20,6 @@ namespace {
 
 /// The two-stage diagonally implicit Runge-Kutta scheme is L-stable and of second order with this (Alexander, 1977).
 constexpr double sdirk_gamma = 1 - std::numbers::sqrt2 / 2;
-
-/// Times that differ by less than this share of a step are the same.
-constexpr double slack = 1e-9;
 
 double gamma_of(const std::string& scheme) {
   if (scheme == "sdirk2") return sdirk_gamma;
@@ -36,8 +35,10 @@ double checked_dt(double dt) {
 /// Multiples of dt stay so, free of the rounding that sums would gather.
 double step_on(double time, double dt) {
   const double steps = std::round(time / dt);
-  return std::abs(time - steps * dt) <= slack * dt ? (steps + 1) * dt : time + dt;
+  return std::abs(time - steps * dt) <= slack_at(time, dt) ? (steps + 1) * dt : time + dt;
 }
+
+std::string format_time(double time) { return format_number(time, 13); }
 
 Shape shape_of(const Problem& problem, const HeatOptions& options) {
   const Shape shape = grid_shape(problem, {options.initial, options.rho});
@@ -56,66 +57,35 @@ class Heat::State {
         options_(options.solve),
         dt_(checked_dt(options.dt)),
         time_(options.time),
-        given_({.k = {options.rho}, .c = problem.c}, team_),
-        living_(with_inertia(std::move(problem), dt_), updatable(options.setup)) {
+        sides_({.sides = problem.sides.empty() ? std::vector<Sides>(1) : problem.sides}, team_),
+        inertia_(frame_, options.rho, problem.c, gamma_, team_),
+        living_(with_changes(std::move(problem), {.c = inertia_.set(dt_, source_)}), updatable(options.setup)) {
     check(options_);
     if (!std::isfinite(time_)) throw std::invalid_argument("time is " + format_number(time_) + "; it must be finite");
     const Medium& medium = living_.ready().medium();
-    const FieldRows rho = frame_.view(options.rho, "rho");
-    const auto is_bad = [&](const Triple& cell) { return medium.kind(cell) == free_cell && !(inertia_[cell] > 0); };
-    if (!clear_inertia_outside(medium))
-      frame_.refuse_first(medium.n, is_bad, "rho", rho, "it must be positive and finite in free cells");
+    inertia_.check(medium);
     start_from(medium, frame_.view(options.initial, "initial"), free_cell, "the initial u");
     start_from(medium, frame_.view(options.initial_value.value_or(options.initial), "value"), fixed_cell, "value");
     publish();
   }
 
   HeatStep step(const ForcingAt& forcing, double until) {
-    spares_.open();
-    double end = step_on(time_, dt_);
-    if (!(until > time_)) {
-      throw std::invalid_argument("until is " + format_number(until) + "; it must be after the present time, " +
-                                  format_number(time_));
+    try {
+      const HeatStep taken = try_step(forcing, until);
+      if (std::exchange(has_new_sides_, false)) sides_.apply({.sides = living_.problem().sides}, team_);
+      return taken;
+    } catch (...) {
+      if (std::exchange(has_new_sides_, false)) living_.update({.sides = sides_.problem().sides}, {});
+      throw;
     }
-    if (!(end > time_)) throw std::invalid_argument("dt is lost in the rounding of the time, " + format_number(time_));
-    const double dt = until < end - slack * dt_ ? until - time_ : dt_;
-    if (until <= end + slack * dt_) end = until;
-    prepare_for(dt);
-
-    HeatStep taken{end};
-    const auto stage = [&](double time, const CellValues& base, const CellValues& guess, const CellValues& next) {
-      solve(forcing(time), time, base, guess, next, taken);
-    };
-    if (gamma_ == 1) {
-      stage(end, u_, u_, second_);
-    } else {
-      stage(time_ + gamma_ * dt, u_, u_, first_);
-      extrapolate((1 - gamma_) / gamma_, base_);
-      extrapolate(1 / gamma_, guess_);
-      stage(end, base_, guess_, second_);
-      taken.damped = rings({gamma_, u_, first_, second_, inertia_}, living_.ready().medium(), options_.tol, team_);
-    }
-    if (taken.damped) {
-      // Part of the first stage and three more like it fill the step. None of them can overshoot.
-      extrapolate(1 / gamma_ - 3, base_);
-      stage(end - 2 * gamma_ * dt, base_, first_, guess_);
-      stage(end - gamma_ * dt, guess_, guess_, first_);
-      stage(end, first_, first_, second_);
-    }
-    std::swap(u_, second_);
-    time_ = end;
-    publish();
-    return taken;
   }
 
   void set_dt(double dt) { dt_ = checked_dt(dt); }
 
   [[nodiscard]] double content() {
+    if (matrix_dt_ == 0) prepare_for(working_dt_);
     const Medium& medium = living_.ready().medium();
-    const double sum = team_.sum(u_.values.size(), 1, [&](Index begin, Index end) {
-      return Sums{std::inner_product(&u_.values[begin], &u_.values[end], &inertia_.values[begin], 0.0)};
-    })[0];
-    return sum * gamma_ * matrix_dt_ * medium.spacing[0] * medium.spacing[1] * medium.spacing[2];
+    return inertia_.content(u_) * medium.spacing[0] * medium.spacing[1] * medium.spacing[2];
   }
 
   [[nodiscard]] Flux flux() { return flux_of(living_.ready().medium(), field_of(u_, frame_), team_); }
@@ -131,6 +101,48 @@ class Heat::State {
     return options;
   }
 
+  HeatStep try_step(const ForcingAt& forcing, double until) {
+    spares_.open();
+    double end = step_on(time_, dt_);
+    if (!(until > time_)) {
+      throw std::invalid_argument("until is " + format_time(until) + "; it must be after the present time, " +
+                                  format_time(time_));
+    }
+    if (dt_ < 50 * rounding_of(time_))
+      throw std::invalid_argument("dt is lost in the rounding of the time, " + format_time(time_));
+    const double slack = slack_at(end, dt_);
+    const double dt = until < end - slack ? until - time_ : dt_;
+    if (until <= end + slack) end = until;
+    prepare_for(dt);
+
+    HeatStep taken{end};
+    const auto stage = [&](double time, const CellValues& base, const CellValues& guess, const CellValues& next) {
+      // Just before the time, so that a jump at the end of the step belongs to the next, however it is written.
+      solve(forcing(time - 2 * rounding_of(time)), time, base, guess, next, taken);
+    };
+    if (gamma_ == 1) {
+      stage(end, u_, u_, second_);
+    } else {
+      stage(time_ + gamma_ * dt, u_, u_, first_);
+      extrapolate((1 - gamma_) / gamma_, base_);
+      extrapolate(1 / gamma_, guess_);
+      stage(end, base_, guess_, second_);
+      taken.damped =
+          rings({gamma_, u_, first_, second_, inertia_.values()}, living_.ready().medium(), options_.tol, team_);
+    }
+    if (taken.damped) {
+      // Part of the first stage and three more like it fill the step. None of them can overshoot.
+      extrapolate(1 / gamma_ - 3, base_);
+      stage(end - 2 * gamma_ * dt, base_, first_, guess_);
+      stage(end - gamma_ * dt, guess_, guess_, first_);
+      stage(end, first_, first_, second_);
+    }
+    std::swap(u_, second_);
+    time_ = end;
+    publish();
+    return taken;
+  }
+
   void start_from(const Medium& medium, const FieldRows& values, CellKind kind, std::string_view name) {
     std::atomic<bool> has_invalid = false;
     for_each_row(medium.n, team_, [&](Index k, Index j, double* room) {
@@ -143,48 +155,12 @@ class Heat::State {
     if (has_invalid) frame_.refuse_first(medium.n, is_bad, name, values, "it must be finite");
   }
 
-  Problem with_inertia(Problem problem, double dt) {
-    problem.c = find_inertia(dt);
-    return problem;
-  }
-
-  /// Returns c + inertia. A rho that is not valid gives an inertia of 0.
-  Field find_inertia(double dt) {
-    const FieldRows rho = frame_.view(given_.problem().k[0], "rho");
-    const FieldRows c = frame_.view(given_.problem().c, "c");
-    const Index length = frame_.extents()[2];
-    for_each_row(frame_.extents(), team_, [&](Index k, Index j, double* room) {
-      double* inertia = inertia_.iterate.row(k, j);
-      const double* row = rho.row(k, j, length, room);
-      std::transform(row, row + length, inertia,
-                     [&](double own) { return own > 0 && std::isfinite(own) ? own / (gamma_ * dt) : 0; });
-      std::transform(inertia, inertia + length, c.row(k, j, length, room), source_.iterate.row(k, j), std::plus());
-    });
-    return rho.is_constant() && c.is_constant() ? Field(source_.values[0]) : field_of(source_, frame_);
-  }
-
-  /// Returns whether every free cell has some.
-  bool clear_inertia_outside(const Medium& medium) {
-    bool is_valid = true;
-    for_each_cell(medium.n, [&](const Triple& cell) {
-      if (medium.kind(cell) != free_cell) inertia_[cell] = 0;
-      is_valid &= medium.kind(cell) != free_cell || inertia_[cell] > 0;
-    });
-    return is_valid;
-  }
-
   void prepare_for(double dt) {
     if (dt == matrix_dt_) return;
-    const auto settle = [&] { clear_inertia_outside(living_.ready().medium()); };
-    try {
-      living_.update({.c = find_inertia(dt)}, options_.monitor);
-    } catch (...) {
-      find_inertia(matrix_dt_);
-      settle();
-      throw;
-    }
-    matrix_dt_ = dt;
-    settle();
+    matrix_dt_ = 0;  // Until it has succeeded, no step may use the matrix.
+    living_.update({.c = inertia_.set(dt, source_)}, options_.monitor);
+    inertia_.check(living_.ready().medium());
+    matrix_dt_ = working_dt_ = dt;
   }
 
   /// to = u + factor (first - u)
@@ -197,17 +173,11 @@ class Heat::State {
 
   void solve(const Forcing& forcing, double time, const CellValues& base, const CellValues& guess,
              const CellValues& next, HeatStep& taken) {
-    const auto context = [&] { return "at time " + format_number(time) + ": "; };
+    const auto context = [&] { return "at time " + format_time(time) + ": "; };
     try {
+      has_new_sides_ |= !forcing.sides.empty();
       if (!forcing.sides.empty()) living_.update({.sides = forcing.sides}, options_.monitor);
-      const FieldRows f = frame_.view(forcing.f, "f");
-      for_each_row(frame_.extents(), team_, [&, length = frame_.extents()[2]](Index k, Index j, double* room) {
-        const double* row = f.row(k, j, length, room);
-        const double* inertia = inertia_.iterate.row(k, j);
-        const double* from = base.iterate.row(k, j);
-        double* to = source_.iterate.row(k, j);
-        for (Index x = 0; x < length; ++x) to[x] = row[x] + inertia[x] * from[x];
-      });
+      inertia_.add_to(forcing.f, base, source_);
       // A short step changes u by less than the tolerance, and must still change it.
       const Terms terms{.least_fall = std::sqrt(options_.tol)};
       const Sources sources{field_of(source_, frame_), forcing.value, field_of(guess, frame_)};
@@ -216,6 +186,7 @@ class Heat::State {
       throw std::invalid_argument(context() + error.what());
     }
     if (!report_.succeeded()) throw ConvergenceError({report_, shape(), {}}, context());
+    inertia_.keep_heat(living_.ready().medium(), source_, next);
     ++taken.solves;
     taken.iterations += report_.iterations;
   }
@@ -236,14 +207,16 @@ class Heat::State {
   SolveOptions options_;
   double dt_;
   double matrix_dt_ = dt_;
+  double working_dt_ = dt_;  ///< The latest for which the matrix could be made.
   double time_;
-  KeptProblem given_;  ///< Holds rho as its k, and c.
+  KeptProblem sides_;  ///< Those that the last step ended with.
+  bool has_new_sides_ = false;
+  Inertia inertia_;
   CellValues u_{frame_.extents()};
   CellValues first_{frame_.extents()};
   CellValues second_{frame_.extents()};
   CellValues base_{frame_.extents()};
   CellValues guess_{frame_.extents()};
-  CellValues inertia_{frame_.extents()};
   CellValues source_{frame_.extents()};
   std::vector<double> in_c_order_;  ///< Empty if `u_` already is.
   LivingSolver living_;

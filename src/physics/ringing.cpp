@@ -1,6 +1,7 @@
 #include "physics/ringing.hpp"
 
-#include <numeric>
+#include <algorithm>
+#include <cmath>
 
 #include "derived/padded_values.hpp"
 
@@ -16,59 +17,67 @@ struct Rates {
   double k2;
 };
 
-/// The part of k2 . (k1 - k2) that is due to conduction and not to a change of forcing: k2 . A (second - first), where
-/// A leaves out the inertia. Its unit is that of the products weighted by the inertia.
-double conducted(const Stages& stages, const Medium& medium, const Team& team) {
+using Largest = std::array<double, 3>;
+
+/// The largest of each of the numbers that `of_row(k, j, room)` gives.
+Largest largest_over_rows(const Triple& n, const Team& team, FunctionRef<Largest(Index, Index, double*)> of_row) {
+  const auto rows = team.allocate<Largest>(n[0] * n[1]);
+  for_each_row(n, team, [&](Index k, Index j, double* room) { rows[k * n[1] + j] = of_row(k, j, room); });
+  Largest all{};
+  for (const Largest& row : std::span(rows.data(), rows.size())) {
+    std::transform(all.begin(), all.end(), row.begin(), all.begin(), [](double a, double b) { return std::max(a, b); });
+  }
+  return all;
+}
+
+/// A bound on how much the change of forcing between the stages has moved k2. The stages' equations give that change,
+/// and by the maximum principle its effect is at most its ratio to the sum of a row of the matrix.
+double forced_turn(const Stages& stages, const Medium& medium, const Team& team) {
   const Triple& n = medium.n;
   const PaddedValues padded(medium, team);
   for_each_row(n, team, [&](Index k, Index j, double*) {
     for (Triple cell{k, j, 0}; cell[2] < n[2]; ++cell[2]) {
-      if (medium.kind(cell) == free_cell) padded.values[medium.box.at(cell)] = stages.second[cell] - stages.first[cell];
+      if (medium.kind(cell) == free_cell)
+        padded.values[medium.box.at(cell)] = (stages.second[cell] - stages.first[cell]) / stages.gamma;
     }
   });
   medium.wrap(padded.values.data());
   const double* change = padded.values.data();
-  const auto of_row = team.allocate<double>(n[0] * n[1]);
-  for_each_row(n, team, [&](Index k, Index j, double* room) {
+  return largest_over_rows(n, team, [&](Index k, Index j, double* room) {
     const double* ground = medium.with_sides(&Side::conductance, k, j, medium.mass_row(k, j), room);
-    double sum = 0;
+    double most = 0;
     for (Index x = 0, at = medium.box.at({k, j, 0}), i = (k * n[1] + j) * n[2]; x < n[2]; ++x, ++at, ++i) {
       if (medium.kinds[at] != free_cell) continue;
-      double product = (ground[x] - stages.inertia.values[i]) * change[at];
-      for (int axis = 0; axis < 3; ++axis) {
-        const Index step = medium.box.stride[axis];
-        product += medium.conductance(axis, at) * (change[at] - change[at - step]) +
-                   medium.conductance(axis, at + step) * (change[at] - change[at + step]);
+      const auto [k1, k2] = Rates(stages, i);
+      double forcing = ground[x] * change[at] + stages.inertia.values[i] * (k2 - k1 - change[at]);
+      double row_sum = ground[x];
+      for (int face = 0; face < 6; ++face) {
+        const Index other = at + (face % 2 * 2 - 1) * medium.box.stride[face / 2];
+        const double g = medium.conductance(face / 2, std::max(at, other));
+        forcing += g * (change[at] - change[other]);
+        row_sum += medium.kinds[other] == fixed_cell ? g : 0;
       }
-      sum += Rates(stages, i).k2 * product;
+      most = std::max(most, std::abs(forcing) / row_sum);
     }
-    of_row[k * n[1] + j] = sum;
-  });
-  return std::accumulate(of_row.data(), of_row.data() + of_row.size(), 0.0) / stages.gamma;
+    return Largest{most};
+  })[0];
 }
 
 }  // namespace
 
 bool rings(const Stages& stages, const Medium& medium, double tol, const Team& team) {
-  const Sums sums = team.sum(stages.u.values.size(), 1, [&](Index begin, Index end) {
-    double decay = 0;
-    double reversal = 0;
-    double size = 0;
-    for (Index i = begin; i < end; ++i) {
+  const Triple& n = medium.n;
+  const auto [turn, rate, size] = largest_over_rows(n, team, [&](Index k, Index j, double*) {
+    Largest most{};
+    for (Index i = (k * n[1] + j) * n[2], end = i + n[2]; i < end; ++i) {
+      if (stages.inertia.values[i] == 0) continue;
       const auto [k1, k2] = Rates(stages, i);
-      const double weight = stages.inertia.values[i];
-      const double term = weight * k2 * (k1 - k2);
-      decay += term;
-      reversal += k1 * k2 < 0 ? term : 0;
-      size += weight * stages.second.values[i] * stages.second.values[i];
+      most = {std::max(most[0], (k1 < 0) != (k2 < 0) ? std::abs(k1 - k2) : 0), std::max(most[1], std::abs(k1)),
+              std::max(most[2], std::abs(stages.second.values[i]))};
     }
-    return Sums{decay, reversal, size};
+    return most;
   });
-  const double decay = sums[0];
-  // A rate that only grows is the forcing's doing, and so is one that turns where conduction does not account for it.
-  if (!(decay < -tol * tol * sums[2] && sums[1] < decay / 2)) return false;
-  const double share = conducted(stages, medium, team) / decay;
-  return share > 0.5 && share < 2;
+  return turn > std::max(0.7 * rate, tol * size) && forced_turn(stages, medium, team) < turn / 3;
 }
 
 }  // namespace multirung

@@ -1,9 +1,9 @@
 // Whether a second-order step of the heat equation has overshot.
 //
 // No linear scheme of second order is free of that at every dt (Bolley and Crouzeix). Ours reverses the modes that
-// decay more than 2.4 times in a step, which only a sudden change excites. Under a steady forcing, each mode of the
-// true du/dt shrinks and keeps its sign. So with the rates k1 and k2 of the two stages, k2 . (k1 - k2) is positive
-// unless reversed modes prevail.
+// decay more than 2.4 times in a step, which only a sudden change excites. The rates k1 and k2 of the two stages show
+// it: a cell's rate turns round, by about as much as the largest rate anywhere. In a solution that the steps resolve,
+// a rate passes through 0 only slowly.
 #pragma once
 
 #include "grid/finest.hpp"
@@ -20,7 +20,7 @@ struct Stages {
   const CellValues& inertia;
 };
 
-/// A reversal under `tol` times u is taken for noise.
+/// A turn under `tol` times u is taken for noise.
 bool rings(const Stages& stages, const Medium& medium, double tol, const Team& team);
 
 }  // namespace multirung

@@ -53,8 +53,28 @@ def test_a_pulse_shorter_than_a_step_gives_all_its_heat(cli):
         sides.axis0.low.neumann = { times = [2, 3], values = [0, 1] }
     """)
     report = cli.json("heat", problem, "--dt", 0.5, "--end", 4, "--flux")
-    assert report["content"] == pytest.approx(4 * (3 + 5 + 4 + 1.5), rel=0.02 if report["damped_steps"] else 1e-7)
+    assert report["content"] == pytest.approx(4 * (3 + 5 + 4 + 1.5), rel=0.02 if report["damped_steps"] else 1e-9)
     assert report["flux"]["sides"] == [[4, 0], [0, 0]]
+
+
+@pytest.mark.parametrize("start", [0, -0.5, 31536000, 1700000000])
+@pytest.mark.parametrize("dt", [0.1, 0.02, 0.001])
+def test_a_late_start_takes_the_same_steps(cli, start, dt):
+    pulse = [start + 0.5, start + 0.5, start + 0.501, start + 0.501]
+    text = f"shape = [4]\ntime = {{ start = {start}, end = {start + 1}, dt = {dt} }}\nf = "
+    assert cli.json("heat", cli.problem(text + "1"))["steps"] == round(1 / dt)
+    report = cli.json("heat", cli.problem(text + f"{{ times = {pulse}, values = [0, 1000, 1000, 0] }}"))
+    assert report["content"] == pytest.approx(4, rel=1e-3)
+
+
+def test_a_rerun_replaces_the_whole_series_but_not_before_its_first_step(cli):
+    problem = cli.problem(WALL)
+    cli.run("heat", problem, "--end", 2)
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    cli.run("heat", problem, "--max-iterations", 1, status=1)
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+    cli.run("heat", problem, "--end", 0.5)
+    assert len(list(Path("problem-frames").iterdir())) == 3
 
 
 def test_fixed_cells_hold_their_values_from_the_first_frame(cli):

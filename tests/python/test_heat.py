@@ -1,5 +1,7 @@
 """Time steps, against analytic solutions and the matrix exponential."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.linalg import expm
@@ -84,7 +86,7 @@ def test_an_insulated_body_keeps_its_heat(scheme, dt):
 
     heat.step(30)
 
-    assert np.sum(rho * heat.u) == pytest.approx(np.sum(rho * initial * cells), rel=1e-8)
+    assert np.sum(rho * heat.u) == pytest.approx(np.sum(rho * initial * cells), rel=1e-12)
     assert heat.content == pytest.approx(8 * np.sum(rho * heat.u), rel=1e-12)
 
 
@@ -104,6 +106,37 @@ def test_a_step_does_not_ring(jump, dt):
         assert -1e-4 * size <= u.min() <= size <= 1 + 1e-4
         assert np.diff(u).max() <= 1e-4 * size, "the profile must fall all the way"
         assert (u - before)[100 * (jump == "initial") :].min() >= -1e-3 * size, "the cold part must only warm"
+
+
+@pytest.mark.parametrize("dt", [0.3, 1, 3, 10, 30, 100, 1000])
+@pytest.mark.parametrize("shape", [(64,), (64, 64)])
+def test_a_light_layer_on_a_heavy_body_does_not_ring(shape, dt):
+    air = np.indices(shape)[0] < 10
+    medium = {"k": np.where(air, 0.026, 0.7), "rho": np.where(air, 1.2e3, 1.4e6), "spacing": 0.005}
+    heat = mr.Heat(0.0, dt=dt, sides=mr.Dirichlet(1), **medium)
+    for _ in range(10):
+        heat.step()
+        assert -1e-3 <= heat.u.min() <= heat.u.max() <= 1 + 1e-3
+
+
+@pytest.mark.parametrize("scheme", dict(ORDERS))
+@pytest.mark.parametrize("start", [0, -1, 1.7e9])
+def test_a_jump_at_the_end_of_a_step_belongs_to_the_next(start, scheme):
+    for tenths in range(1, 10):
+        for is_on in (np.greater, np.greater_equal):
+            f = partial(is_on, start + tenths / 10)
+            heat = mr.Heat(shape=2, dt=0.1, time=start, f=lambda t, f=f: ~f(t), scheme=scheme)
+            assert len(heat.run(start + 1)) == 10
+            assert heat.u == pytest.approx(np.full(2, 1 - tenths / 10))
+
+
+def test_growth_that_the_step_cannot_follow_is_refused():
+    heat = mr.Heat(1.0, shape=4, dt=0.1, c=-1)
+    heat.run(1)
+    heat.dt = 2
+    with pytest.raises(ValueError, match=r"negative c.* 0\.5"):
+        heat.step()
+    assert heat.content == pytest.approx(4 * np.e, rel=1e-3)
 
 
 def test_second_order_outlasts_a_sudden_start():
@@ -160,6 +193,10 @@ def test_a_step_that_fails_changes_nothing():
     before = heat.u
     with pytest.raises(ValueError, match=r"at time 2: f is nan"):
         heat.step()
+    heat.sides = mr.Dirichlet(100)
+    with pytest.raises(ValueError, match="f is nan"):
+        heat.step()
+    assert heat.flux().sides == ((0, 0),)
     heat.f = lambda t: 1 / 0
     with pytest.raises(ZeroDivisionError):
         heat.step()
@@ -173,6 +210,7 @@ def test_a_step_that_fails_changes_nothing():
         ({"dt": 0}, "dt is 0"),
         ({"dt": np.nan}, "dt is nan"),
         ({"rho": [1, 0, 1]}, r"rho is 0 at \(1"),
+        ({"c": -50}, "negative c"),
         ({"rho": -1}, "rho is -1"),
         ({"rho": [1, 1]}, "rho has the shape"),
         ({"initial": [0, np.inf, 0]}, r"initial u is inf at \(1"),

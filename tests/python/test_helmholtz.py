@@ -92,6 +92,18 @@ def test_near_resonance_the_answer_is_still_right(off):
         assert relative_error(mr.solve(f, **problem).u, System(f=f, **problem).solve()) < 1e-6
 
 
+@pytest.mark.filterwarnings("ignore::multirung.WaveWarning")
+@pytest.mark.parametrize("off", [1e-4, 1e-5, 3e-6, 1e-6, -1e-6, 3e-7])
+@pytest.mark.parametrize("n", [100, 200])
+def test_a_set_up_that_is_accepted_can_solve_for_the_resonant_mode(n, off):
+    problem, refusal = square(n, -eigenvalue(n, 1, 1) * (1 + off)), None
+    try:
+        assert relative_error(mr.solve(1.0, **problem).u, System(f=1.0, **problem).solve()) < 1e-5
+    except ValueError as error:
+        refusal = str(error)
+    assert refusal is None or ("is resonant" in refusal and off < 1e-4)
+
+
 def test_a_coarse_grid_is_called_under_resolved():
     with pytest.raises(ValueError, match=r"under-resolved.* spans 4\.2 cells.* refine the grid 2 times"):
         mr.solve(1.0, **square(20, -900.0))

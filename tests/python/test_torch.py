@@ -38,3 +38,9 @@ def test_single_precision_goes_in_and_gets_its_gradient():
     solve(f, c=2.0).sum().backward()
     assert f.grad.dtype == torch.float32
     assert f.grad.tolist() == pytest.approx([0.5] * 5)
+
+
+@pytest.mark.parametrize("name", ["f", "k"])
+def test_a_list_of_cells_is_refused_rather_than_taken_for_axes(name):
+    with pytest.raises(ValueError, match=r"torch\.stack"):
+        solve(**{name: [positive() for _ in range(3)]}, sides=mr.Dirichlet(0))
