@@ -30,6 +30,8 @@ C_FAMILY = $(call sources,'*.c' '*.h' '*.cpp' '*.hpp')
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 export CTEST_PARALLEL_LEVEL := $(JOBS)
 test portability fuzz bench: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+# With relative paths, the packaging tests find these objects in the cache.
+package: export CCACHE_BASEDIR := $(CURDIR)
 
 .PHONY: demo test lint format portability fuzz bench models development cross-tools package
 .NOTPARALLEL:

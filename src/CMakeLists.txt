@@ -9,8 +9,9 @@ add_library(multirung
   multigrid/wave_floor.cpp multigrid/weights.cpp
   methods/guarded_solve.cpp methods/masked_grid.cpp methods/method.cpp methods/model.cpp methods/model_text.cpp
   methods/network.cpp methods/resonance.cpp methods/scheme.cpp
-  learn/certify.cpp learn/cycle_lesson.cpp learn/cycle_training.cpp learn/error_run.cpp learn/families.cpp learn/network_training.cpp
-  learn/paper_problems.cpp learn/protocol.cpp learn/reproduce.cpp learn/train.cpp learn/unrolled.cpp
+  learn/certify.cpp learn/cycle_lesson.cpp learn/cycle_training.cpp learn/error_run.cpp learn/families.cpp
+  learn/network_training.cpp learn/paper_problems.cpp learn/protocol.cpp learn/reproduce.cpp learn/train.cpp
+  learn/unrolled.cpp
   physics/heat.cpp physics/homogenisation.cpp physics/inertia.cpp physics/phases.cpp
   physics/ringing.cpp physics/specimen.cpp physics/through_flow.cpp
   derived/flux.cpp derived/gradient.cpp derived/padded_values.cpp

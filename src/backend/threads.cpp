@@ -73,6 +73,17 @@ Sums Team::sum(Index count, Index cost, FunctionRef<Sums(Index, Index)> job) con
   return sums;
 }
 
+void Team::share_rows(const Triple& box, FunctionRef<void(Index, Index, double*)> job) const {
+  const Index rows = box[0] * box[1];
+  const int parts = parts_for(rows * box[2]);
+  const Index pitch = round_up(box[2], 16);  // No two threads write to one cache line.
+  const auto rooms = allocate<double>(parts * pitch);
+  run(parts, [&](int part) {
+    for (Index row = rows * part / parts; row < rows * (part + 1) / parts; ++row)
+      job(row / box[1], row % box[1], &rooms[part * pitch]);
+  });
+}
+
 void Team::run(int parts, FunctionRef<void(int)> job) {
   if (parts == 1) {
     [[maybe_unused]] const FlushSubnormals guard;

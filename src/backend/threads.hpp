@@ -5,6 +5,7 @@
 #include <array>
 #include <multirung/field.hpp>
 
+#include "backend/cells.hpp"
 #include "backend/memory.hpp"
 
 namespace multirung {
@@ -69,6 +70,9 @@ class Team {
 
   /// Likewise, and adds up what the jobs return.
   [[nodiscard]] Sums sum(Index count, Index cost, FunctionRef<Sums(Index, Index)> job) const;
+
+  /// Calls `job(k, j, room)` for each row of a box. `room` is the thread's own, and has the length of a row.
+  void share_rows(const Triple& box, FunctionRef<void(Index, Index, double*)> job) const;
 
   /// Calls `job(item, thread)` for each item, as threads come free. A job that throws ends the dealing.
   void deal(Index count, FunctionRef<void(Index, int)> job) const;

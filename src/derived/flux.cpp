@@ -61,7 +61,7 @@ std::vector<double> face_fluxes(const Medium& medium, int axis, const double* u,
   const Triple strides = medium.frame.c_order_strides(box);
   for (const Side& side : medium.sides) {
     if (side.axis != axis) continue;
-    for_each_cell_beside(medium, side, [&](const Triple& cell, Index at) {
+    medium.for_each_beside(side, [&](const Triple& cell, Index at) {
       const double inflow = (side.drive.empty() ? 0 : side.drive[at]) -
                             (side.conductance.empty() ? 0 : side.conductance[at] * u[medium.box.at(cell)]);
       fluxes[offset(with(cell, axis, side.end * medium.n[axis]), strides)] = (side.end == 0 ? h : -h) * inflow;

@@ -91,7 +91,7 @@ class Derivatives {
   void for_each_outer_face(int first, int last, const Visit& visit) const {
     for (const Side& side : medium_.sides) {
       if (side.axis < first || side.axis >= last || side.conductance_slope.empty()) continue;
-      for_each_cell_beside(medium_, side, [&](const Triple& cell, Index place) {
+      medium_.for_each_beside(side, [&](const Triple& cell, Index place) {
         const Index at = medium_.box.at(cell);
         visit(side, cell, v_[at] * (side.drive_slope[place] - side.conductance_slope[place] * u_[at]));
       });

@@ -22,7 +22,7 @@ PaddedValues::PaddedValues(const Medium& medium, const Team& team, const Field& 
     : PaddedValues(medium, team) {
   const FieldRows rows = medium.frame.view(field, name);
   std::atomic<bool> has_invalid = false;
-  for_each_row(medium.n, team, [&](Index k, Index j, double* room) {
+  team.share_rows(medium.n, [&](Index k, Index j, double* room) {
     const Index length = medium.n[2];
     const double* from = rows.row(k, j, length, room);
     const std::uint8_t* kinds = &medium.kinds[medium.box.at({k, j, 0})];
@@ -38,24 +38,12 @@ PaddedValues::PaddedValues(const Medium& medium, const Team& team, const Field& 
   medium.wrap(values.data());
 }
 
-void for_each_row(const Triple& box, const Team& team, FunctionRef<void(Index, Index, double*)> visit) {
-  const Index rows = box[0] * box[1];
-  const int parts = team.parts_for(rows * box[2]);
-  const Index pitch = round_up(box[2], vector_width);
-  const auto rooms = team.allocate<double>(parts * pitch);
-  Team::run(parts, [&](int part) {
-    for (Index row = rows * part / parts; row < rows * (part + 1) / parts; ++row) {
-      visit(row / box[1], row % box[1], &rooms[part * pitch]);
-    }
-  });
-}
-
 std::vector<double> tabulate(const Frame& frame, const Triple& box, const Team& team,
                              FunctionRef<void(Index, Index, double*)> fill) {
   std::vector<double> array = zeros(box[0] * box[1] * box[2]);
   if (array.empty()) return array;
   const Triple strides = frame.c_order_strides(box);
-  for_each_row(box, team, [&](Index k, Index j, double* room) {
+  team.share_rows(box, [&](Index k, Index j, double* room) {
     double* first = &array[offset({k, j, 0}, strides)];
     if (strides[2] == 1) return fill(k, j, first);
     std::fill_n(room, box[2], 0);

@@ -128,6 +128,15 @@ struct Medium {
   /// From a cell to the sides that it lies on.
   [[nodiscard]] double side_conductance(const Triple& cell) const;
 
+  /// Calls `visit(cell, at)` for the free cells beside a side, with their places in its arrays.
+  template <class Visit>
+  void for_each_beside(const Side& side, const Visit& visit) const {
+    for_each_cell(with(n, side.axis, 1), [&](Triple cell) {
+      cell[side.axis] = side.layer;
+      if (kind(cell) == free_cell) visit(cell, side.at(cell));
+    });
+  }
+
   /// Adds to `row`, for the cells of row (k, j), `values` of the sides that `wanted(side)` holds of.
   template <class Wanted, class Map = std::identity>
   void add_sides(std::vector<double> Side::*values, Index k, Index j, double* row, Wanted wanted, Map map = {}) const {

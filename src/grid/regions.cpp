@@ -72,29 +72,25 @@ SealedRegions::SealedRegions(const Medium& medium, const Team& team) : n_(medium
 }
 
 Buffer<SealedRegions::Total> SealedRegions::totals(FunctionRef<const double*(Index, Index, double*)> row) const {
-  const Index rows = n_[0] * n_[1];
-  const int parts = team_.parts_for(rows * n_[2]);
   const auto of_run = team_.allocate<std::array<double, 2>>(std::ssize(runs_.all));
-  const auto rooms = team_.allocate<double>(parts * n_[2]);
-  Team::run(parts, [&](int part) {
-    for (Index index = rows * part / parts; index < rows * (part + 1) / parts; ++index) {
-      if (runs_.first[index] == runs_.first[index + 1]) continue;
-      const double* values = row(index / n_[1], index % n_[1], &rooms[part * n_[2]]);
-      for (Index run = runs_.first[index]; run < runs_.first[index + 1]; ++run) {
-        double sum = 0;
-        double magnitude = 0;
-        // Four terms at a time, since an addition must wait for the one before it.
-        const double* from = values + runs_.all[run].begin;
-        for (; from + 4 <= values + runs_.all[run].end; from += 4) {
-          sum += (from[0] + from[2]) + (from[1] + from[3]);
-          magnitude += (std::abs(from[0]) + std::abs(from[2])) + (std::abs(from[1]) + std::abs(from[3]));
-        }
-        for (; from < values + runs_.all[run].end; ++from) {
-          sum += *from;
-          magnitude += std::abs(*from);
-        }
-        of_run[run] = {sum, magnitude};
+  team_.share_rows(n_, [&](Index k, Index j, double* room) {
+    const Index index = k * n_[1] + j;
+    if (runs(k, j).empty()) return;
+    const double* values = row(k, j, room);
+    for (Index run = runs_.first[index]; run < runs_.first[index + 1]; ++run) {
+      double sum = 0;
+      double magnitude = 0;
+      // Four terms at a time, since an addition must wait for the one before it.
+      const double* from = values + runs_.all[run].begin;
+      for (; from + 4 <= values + runs_.all[run].end; from += 4) {
+        sum += (from[0] + from[2]) + (from[1] + from[3]);
+        magnitude += (std::abs(from[0]) + std::abs(from[2])) + (std::abs(from[1]) + std::abs(from[3]));
       }
+      for (; from < values + runs_.all[run].end; ++from) {
+        sum += *from;
+        magnitude += std::abs(*from);
+      }
+      of_run[run] = {sum, magnitude};
     }
   });
   auto of_region = team_.allocate<Total>(std::ssize(regions_));

@@ -30,7 +30,7 @@ class SideReader {
     } else {
       const FieldRows inflow = view(std::get<Neumann>(condition).inflow, "Neumann inflow", Sign::any);
       side_.drive.resize(cells());
-      for_each_free([&](const Triple& cell) { side_.drive[side_.at(cell)] = inflow.at(cell) / h_; });
+      medium_.for_each_beside(side_, [&](const Triple& cell, Index at) { side_.drive[at] = inflow.at(cell) / h_; });
     }
     for (auto* values : {&side_.conductance, &side_.drive}) {
       if (std::all_of(values->begin(), values->end(), [](double value) { return value == 0; })) *values = {};
@@ -53,8 +53,7 @@ class SideReader {
     for (auto* values : {&side_.conductance, &side_.drive, &side_.conductance_slope, &side_.drive_slope}) {
       values->resize(cells());
     }
-    for_each_free([&](const Triple& cell) {
-      const Index at = side_.at(cell);
+    medium_.for_each_beside(side_, [&](const Triple& cell, Index at) {
       const double half_cell = 2 * k_at(cell) / (h_ * h_);
       const double film = transfer.at(cell) / h_;
       const double share = side_.is_dirichlet ? 1 : film > 0 ? film / (half_cell + film) : 0;
@@ -81,16 +80,8 @@ class SideReader {
              !is_allowed(values.at(cell), sign);
     };
     bool any_bad = false;
-    for_each_free([&](const Triple& cell) { any_bad |= is_bad(with(cell, axis, place)); });
+    medium_.for_each_beside(side_, [&](const Triple& cell, Index) { any_bad |= is_bad(with(cell, axis, place)); });
     if (any_bad) medium_.frame.refuse_first(with(medium_.n, axis, place + 1), is_bad, name, values, remedy_for(sign));
-  }
-
-  template <class Visit>
-  void for_each_free(const Visit& visit) const {
-    for_each_cell(layer_, [&](Triple cell) {
-      cell[side_.axis] = side_.layer;
-      if (medium_.kind(cell) == free_cell) visit(cell);
-    });
   }
 
   [[nodiscard]] Index cells() const { return layer_[0] * layer_[1] * layer_[2]; }

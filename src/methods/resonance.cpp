@@ -60,7 +60,7 @@ struct Trial {
 Probe probe_resonance(const Medium& medium, const SealedRegions& sealed, const Hierarchy& hierarchy, Indefinite& room,
                       int most_iterations, const Monitor& monitor) {
   const CellValues f(medium.n);
-  std::mt19937_64 bits;  // NOLINT(cert-msc32-c,cert-msc51-cpp): answers must repeat.
+  std::mt19937_64 bits;  // Always the same, so that answers repeat.
   double cells = 0;
   for_each_wave_cell(medium, [&](const Triple& cell, double w) {
     f[cell] = std::sqrt(w) * medium.scale * (0x1p-52 * static_cast<double>(bits() >> 11) - 1);

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "derived/flux.hpp"
-#include "derived/padded_values.hpp"
 #include "living_solver.hpp"
 #include "physics/clock.hpp"
 #include "physics/inertia.hpp"
@@ -145,7 +144,7 @@ class Heat::State {
 
   void start_from(const Medium& medium, const FieldRows& values, CellKind kind, std::string_view name) {
     std::atomic<bool> has_invalid = false;
-    for_each_row(medium.n, team_, [&](Index k, Index j, double* room) {
+    team_.share_rows(medium.n, [&](Index k, Index j, double* room) {
       const double* row = values.row(k, j, medium.n[2], room);
       for (Index x = 0; x < medium.n[2]; ++x) {
         if (medium.kind({k, j, x}) == kind && !std::isfinite(u_[{k, j, x}] = row[x])) has_invalid = true;

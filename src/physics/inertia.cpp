@@ -5,8 +5,6 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "derived/padded_values.hpp"
-
 namespace multirung {
 
 Inertia::Inertia(const Frame& frame, const Field& rho, const Field& c, double gamma, const Team& team)
@@ -20,7 +18,7 @@ Field Inertia::set(double dt, const CellValues& room) {
     return inertia + (std::isfinite(c) ? std::max(c, -0.6 * inertia) : c);
   };
   const auto from_rho = [&](double own) { return own > 0 && std::isfinite(own) ? own / (gamma_ * dt) : 0; };
-  for_each_row(frame_.extents(), team_, [&, rho = rho(), c = c()](Index k, Index j, double* spare) {
+  team_.share_rows(frame_.extents(), [&, rho = rho(), c = c()](Index k, Index j, double* spare) {
     double* inertia = values_.iterate.row(k, j);
     const double* row = rho.row(k, j, length, spare);
     std::transform(row, row + length, inertia, from_rho);
@@ -57,7 +55,7 @@ void Inertia::check(const Medium& medium) {
 
 void Inertia::add_to(const Field& f, const CellValues& base, const CellValues& source) const {
   const FieldRows rows = frame_.view(f, "f");
-  for_each_row(frame_.extents(), team_, [&, length = frame_.extents()[2]](Index k, Index j, double* room) {
+  team_.share_rows(frame_.extents(), [&, length = frame_.extents()[2]](Index k, Index j, double* room) {
     const double* row = rows.row(k, j, length, room);
     const double* inertia = values_.iterate.row(k, j);
     const double* from = base.iterate.row(k, j);

@@ -22,7 +22,7 @@ using Largest = std::array<double, 3>;
 /// The largest of each of the numbers that `of_row(k, j, room)` gives.
 Largest largest_over_rows(const Triple& n, const Team& team, FunctionRef<Largest(Index, Index, double*)> of_row) {
   const auto rows = team.allocate<Largest>(n[0] * n[1]);
-  for_each_row(n, team, [&](Index k, Index j, double* room) { rows[k * n[1] + j] = of_row(k, j, room); });
+  team.share_rows(n, [&](Index k, Index j, double* room) { rows[k * n[1] + j] = of_row(k, j, room); });
   Largest all{};
   for (const Largest& row : std::span(rows.data(), rows.size())) {
     std::transform(all.begin(), all.end(), row.begin(), all.begin(), [](double a, double b) { return std::max(a, b); });
@@ -35,7 +35,7 @@ Largest largest_over_rows(const Triple& n, const Team& team, FunctionRef<Largest
 double forced_turn(const Stages& stages, const Medium& medium, const Team& team) {
   const Triple& n = medium.n;
   const PaddedValues padded(medium, team);
-  for_each_row(n, team, [&](Index k, Index j, double*) {
+  team.share_rows(n, [&](Index k, Index j, double*) {
     for (Triple cell{k, j, 0}; cell[2] < n[2]; ++cell[2]) {
       if (medium.kind(cell) == free_cell)
         padded.values[medium.box.at(cell)] = (stages.second[cell] - stages.first[cell]) / stages.gamma;

@@ -12,7 +12,7 @@ namespace {
 std::atomic<std::size_t> requested = 0;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-*-naming,readability-*-parameter-name)
 extern "C" {
 #ifdef __SANITIZE_ADDRESS__
 void __sanitizer_malloc_hook(const volatile void*, std::size_t size) { requested += size; }
@@ -31,7 +31,7 @@ void* mmap(void* place, std::size_t size, int access, int flags, int file, off_t
 }
 #endif
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming,readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(bugprone-reserved-identifier,readability-*-naming,readability-*-parameter-name)
 
 namespace multirung {
 namespace {

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import venv
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,14 @@ TOOLS = ("sh", "env", "uname", "git", "c++", "g++", "as", "ld", "ar", "ranlib", 
 
 
 @pytest.fixture
-def run(tmp_path):
+def cached_objects(monkeypatch):
+    """Each copy of the sources is built in the same relative place as `make test` has built the checkout."""
+    monkeypatch.setenv("SKBUILD_BUILD_DIR", "build/python")
+    monkeypatch.setenv("CCACHE_BASEDIR", tempfile.gettempdir())
+
+
+@pytest.fixture
+def run(tmp_path, cached_objects):
     """Runs a command with a new environment's `python`, and a PATH that has no CMake, Ninja or make."""
     venv.create(tmp_path / "venv", with_pip=True, symlinks=True)
     for found in filter(None, map(shutil.which, TOOLS)):
