@@ -74,7 +74,7 @@ struct Certificate {
 };
 
 /// The method "auto" stands for "unfixed-bias" here. `most_steps` is by default about ten seconds' worth.
-Certificate certify(Problem problem, SetupOptions options = {}, std::optional<int> most_steps = {});
+Certificate certify(const Problem& problem, SetupOptions options = {}, std::optional<int> most_steps = {});
 
 /// The paper's four settings.
 constexpr std::array<std::string_view, 4> setting_names{"square", "l-shape", "cylinders", "source"};

@@ -35,7 +35,7 @@ Certificate estimate_radius(const GridSolver& solver, const Scheme& scheme, int 
   return result;
 }
 
-Certificate certify(Problem problem, SetupOptions options, std::optional<int> most_steps) {
+Certificate certify(const Problem& problem, SetupOptions options, std::optional<int> most_steps) {
   if (options.method == "auto") options.method = "unfixed-bias";
   if (options.method == "cg") throw std::invalid_argument("cg is not a stationary method, and has no spectral radius");
   if (most_steps && *most_steps < 4) {
@@ -44,7 +44,7 @@ Certificate certify(Problem problem, SetupOptions options, std::optional<int> mo
   const Shape shape = grid_shape(problem);
   const Scheme scheme(options, shape.rank());
   Setup setup(options.threads, options.monitor);
-  const GridSolver solver(setup.read(without_drive(std::move(problem)), 16 + scheme.bytes_per_cell()), scheme, setup);
+  const GridSolver solver(setup.read(problem, 16 + scheme.bytes_per_cell()), scheme, setup);
   constexpr Index work = 1'000'000'000;
   const auto usual_steps = static_cast<int>(std::clamp<Index>(work / shape.count(), 64, 32768));
   return estimate_radius(solver, scheme, most_steps.value_or(usual_steps), options.monitor);

@@ -20,20 +20,17 @@ GridSolver set_up(const Problem& problem, const Model& model, int threads) {
 CycleLesson::CycleLesson(Example example, const Model& start, Random& random, int threads) {
   example.problem.shape = grid_shape(example.problem, example.sources);
   example.sources.guess.reset();
-  {
-    GridSolver driven = set_up(example.problem, start, threads);
-    add_trial(driven, example.sources);
-  }
-  GridSolver& solver = undriven_.emplace(set_up(without_drive(example.problem), start, threads));
+  GridSolver& solver = solver_.emplace(set_up(example.problem, start, threads));
+  add_trial(solver, example.sources, {});
   const CellValues noise = normal_noise(solver.medium().n, random);
-  add_trial(solver, {.f = field_of(noise, solver.medium().frame)});
+  add_trial(solver, {.f = field_of(noise, solver.medium().frame)}, {.is_driven = false});
 }
 
 /// A solve from zero begins with its answer as its error.
-void CycleLesson::add_trial(GridSolver& solver, const Sources& sources) {
+void CycleLesson::add_trial(GridSolver& solver, const Sources& sources, const Terms& terms) {
   constexpr int longest = 30;
   CellValues answer(solver.medium().n);
-  const Report report = solver.solve(answer.iterate, sources, {1e-7, longest, Imbalance::remove});
+  const Report report = solver.solve(answer.iterate, sources, {1e-7, longest, Imbalance::remove}, terms);
   if (report.iterations > 0) trials_.push_back({std::move(answer), report.iterations});
 }
 
@@ -42,7 +39,7 @@ std::vector<double> CycleLesson::losses(const Model& model) const {
   std::vector<double> losses;
   for (const Trial& trial : trials_) {
     // A solve most often waits for its residual, but it must bring down the error too.
-    const auto [residual, error] = ErrorRun(*undriven_, scheme, trial.first_error).run(trial.iterations);
+    const auto [residual, error] = ErrorRun(*solver_, scheme, trial.first_error).run(trial.iterations);
     constexpr double rounding = 1e-14;
     constexpr double no_gain = 1e-3;
     const double gain = -(0.75 * std::log(residual + rounding) + 0.25 * std::log(error + rounding)) / trial.iterations;
@@ -52,7 +49,7 @@ std::vector<double> CycleLesson::losses(const Model& model) const {
 }
 
 bool CycleLesson::uses(Role role) const {
-  const auto& levels = undriven_->hierarchy().levels;
+  const auto& levels = solver_->hierarchy().levels;
   const Index least = std::min<Index>(64, levels.front()->info().unknowns);
   return !trials_.empty() && std::any_of(levels.begin(), levels.end(), [=](const auto& level) {
     return level->role == role && level->info().unknowns >= least;
@@ -60,9 +57,9 @@ bool CycleLesson::uses(Role role) const {
 }
 
 double CycleLesson::cost() const {
-  double per_iteration = 2e4 + static_cast<double>(undriven_->medium().frame.shape().count());
+  double per_iteration = 2e4 + static_cast<double>(solver_->medium().frame.shape().count());
   double visits = 1;
-  for (const auto& level : undriven_->hierarchy().levels) {
+  for (const auto& level : solver_->hierarchy().levels) {
     visits *= level->repeats();
     per_iteration += visits * (300 + 0.35 * static_cast<double>(level->info().bytes));
   }

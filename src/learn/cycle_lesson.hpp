@@ -29,10 +29,10 @@ class CycleLesson {
     int iterations;
   };
 
-  void add_trial(GridSolver& solver, const Sources& sources);
+  void add_trial(GridSolver& solver, const Sources& sources, const Terms& terms);
 
   std::vector<Trial> trials_;
-  std::optional<GridSolver> undriven_;
+  std::optional<GridSolver> solver_;
 };
 
 }  // namespace multirung

@@ -5,17 +5,6 @@
 
 namespace multirung {
 
-Problem without_drive(Problem problem) {
-  for (Sides& sides : problem.sides) {
-    for (Condition* side : {&sides.low, &sides.high}) {
-      if (auto* dirichlet = std::get_if<Dirichlet>(side)) dirichlet->value = 0;
-      if (auto* neumann = std::get_if<Neumann>(side)) neumann->inflow = 0;
-      if (auto* robin = std::get_if<Robin>(side)) robin->ambient = 0;
-    }
-  }
-  return problem;
-}
-
 CellValues normal_noise(const Triple& extents, Random& random) {
   CellValues noise(extents);
   std::generate_n(noise.values.data(), noise.values.size(), [&] { return random.normal(); });
@@ -24,7 +13,7 @@ CellValues normal_noise(const Triple& extents, Random& random) {
 
 ErrorRun::ErrorRun(const GridSolver& solver, const Scheme& scheme, const CellValues& first_error)
     : zero_(solver.medium(), solver.sealed(), {.guess = field_of(first_error, solver.medium().frame)},
-            Imbalance::refuse),
+            Imbalance::refuse, false),
       error_(solver.medium().n),
       system_(*solver.hierarchy().finest, solver.sealed(), zero_, error_.iterate, nullptr, profile_),
       first_(restart()) {

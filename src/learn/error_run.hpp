@@ -7,11 +7,6 @@
 
 namespace multirung {
 
-/// With 0 in place of each value, inflow and ambient of its sides.
-Problem without_drive(Problem problem);
-
-/// A view, in the caller's axes.
-
 CellValues normal_noise(const Triple& extents, Random& random);
 
 class ErrorRun {

@@ -17,7 +17,7 @@ using Kind = Architecture::Kind;
 struct Lesson {
   Lesson(const Example& example, double shift, const ModelWeights& model, int threads)
       : answer(exact_answer(shifted_solver(example.problem, shift, threads), example.sources)),
-        solver(shifted_solver(without_drive(example.problem), shift, threads)),
+        solver(shifted_solver(example.problem, shift, threads)),
         unrolled(solver, model) {}
 
   /// A start of unit noise, less the answer. That is scaled into [-1, 1], and a sealed region has no mean to lose.
