@@ -11,7 +11,7 @@ CellValues normal_noise(const Triple& extents, Random& random);
 
 class ErrorRun {
  public:
-  /// The solver's sides must drive nothing. It and the first error must outlive the run.
+  /// The sides' values count as 0. The solver and the first error must outlive the run.
   ErrorRun(const GridSolver& solver, const Scheme& scheme, const CellValues& first_error);
   ErrorRun(const ErrorRun&) = delete;
   ErrorRun& operator=(const ErrorRun&) = delete;
