@@ -4,6 +4,7 @@ project(multirung VERSION 0.1.0 DESCRIPTION "Multigrid on masked Cartesian grids
 option(MULTIRUNG_BUILD_CLI "Build the file formats and the program, if their libraries are found" ${PROJECT_IS_TOP_LEVEL})
 option(MULTIRUNG_BUILD_TESTS "Build the C tests, and the C++ tests if GoogleTest is found" ${PROJECT_IS_TOP_LEVEL})
 option(MULTIRUNG_BUILD_PYTHON "Build the Python extension, and install it in place of the library" OFF)
+set(MULTIRUNG_CUDA OFF CACHE STRING "ON builds the CUDA back end. EMULATED runs it on the host, for the tests")
 
 if(PROJECT_IS_TOP_LEVEL)
   # A shared library brings its own C++ and OpenMP run times, so C and Fortran programs link with -lmultirung alone.
@@ -23,12 +24,21 @@ endif()
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
-add_compile_options(-Wall -Wextra -Wshadow -Wpedantic)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wpedantic>")
+
+if(MULTIRUNG_CUDA AND NOT MULTIRUNG_CUDA STREQUAL EMULATED)
+  cmake_minimum_required(VERSION 3.25)
+  if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+  endif()
+  enable_language(CUDA)
+  set(CMAKE_CUDA_STANDARD 20)
+endif()
 
 add_subdirectory(src)
 add_subdirectory(src/c)
 # Without this, position-independent code may not inline one exported function into another.
-target_compile_options(multirung PRIVATE -fno-semantic-interposition)
+target_compile_options(multirung PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
 
 if(MULTIRUNG_BUILD_PYTHON)
   add_subdirectory(python)
@@ -50,6 +60,7 @@ if(MULTIRUNG_BUILD_TESTS)
   if(GTest_FOUND)
     include(GoogleTest)
     add_subdirectory(tests/cpp)
+    add_subdirectory(tests/cuda)
     if(MULTIRUNG_BUILD_CLI)
       add_subdirectory(tests/io)
     endif()

@@ -9,6 +9,7 @@ write_basic_package_version_file(multirung-config-version.cmake COMPATIBILITY Sa
 get_target_property(library_type multirung TYPE)
 get_target_property(dependencies multirung LINK_LIBRARIES)
 string(REGEX MATCH OpenMP uses_openmp "${dependencies}")
+string(REGEX MATCH CUDA uses_cuda "${dependencies}")
 configure_file(cmake/multirung-config.cmake.in multirung-config.cmake @ONLY)
 
 # What a C compiler must be told in order to link a static C++ library.
@@ -19,6 +20,10 @@ if(uses_openmp)
   list(APPEND runtime ${OpenMP_CXX_LIB_NAMES})
 endif()
 list(TRANSFORM runtime PREPEND -l)
+if(uses_cuda)
+  find_package(CUDAToolkit)
+  list(APPEND runtime -L${CUDAToolkit_LIBRARY_DIR} -lcudart_static -ldl -lrt)
+endif()
 list(JOIN runtime " " runtime)
 file(RELATIVE_PATH pkgconfig_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/multirung.pc.in multirung.pc @ONLY)

@@ -1,4 +1,6 @@
-// multirung._core: the C++ interface over NumPy arrays that the Python package has already made viewable.
+// multirung._core: the C++ interface over arrays that the Python package has already made viewable.
+#include <bit>
+
 #include "conversions.hpp"
 
 namespace multirung::python {
@@ -47,6 +49,19 @@ NB_MODULE(_core, module) {
       module, "TooLargeError", nb::make_tuple(nb::handle(PyExc_ValueError), nb::handle(PyExc_MemoryError)));
   too_large.attr("__module__") = "multirung";
   too_large.attr("__doc__") = "The problem needs more memory than the process can have.";
+  const nb::exception<mr::DeviceError> device_error(
+      module, "DeviceError", nb::make_tuple(nb::handle(PyExc_ValueError), nb::handle(PyExc_RuntimeError)));
+  device_error.attr("__module__") = "multirung";
+  device_error.attr("__doc__") = "The GPU cannot be used, or has failed.";
+
+  using mr::python::GpuArray;
+  nb::class_<GpuArray>(module, "GpuArray")
+      .def(nb::init<const std::string&, nb::ndarray<nb::ro>>())
+      .def_prop_ro("ndim", [](const GpuArray& self) { return self.array.ndim(); })
+      .def_prop_ro("shape", [](nb::handle self) { return mr::python::to_tuple(mr::python::view(self).shape()); });
+  nb::class_<mr::StreamScope>(module, "StreamScope").def("__init__", [](mr::StreamScope* scope, std::uintptr_t stream) {
+    new (scope) mr::StreamScope(std::bit_cast<void*>(stream));
+  });
 
   const nb::call_guard<nb::gil_scoped_release> unlocked;
   nb::class_<mr::Model>(module, "Model")

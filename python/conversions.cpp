@@ -18,6 +18,26 @@ Type element_type(std::string_view format) {
   return types.at(codes.find(format.back()));
 }
 
+Type element_type(const std::string& name, nb::dlpack::dtype dtype) {
+  for (int code = 0; code <= static_cast<int>(Type::float64); ++code) {
+    const auto type = static_cast<Type>(code);
+    if (dtype == visit_type(type, []<class T>(std::type_identity<T>) { return nb::dtype<T>(); })) return type;
+  }
+  throw std::invalid_argument(
+      name + " has a dtype that cannot be read on the GPU: give booleans, integers, float32 or float64");
+}
+
+Field view(const GpuArray& given) {
+  const auto& array = given.array;
+  std::vector<Index> extents(array.ndim());
+  std::vector<Index> strides(array.ndim());
+  for (std::size_t axis = 0; axis < array.ndim(); ++axis) {
+    extents[axis] = static_cast<Index>(array.shape(axis));
+    strides[axis] = array.stride(axis) * size_of(given.type);
+  }
+  return {array.data(), given.type, Shape(extents), Shape(strides)};
+}
+
 Condition condition(const NamedCondition& named) {
   const std::vector<Field> fields = views(named.second);
   if (named.first == "Dirichlet") return Dirichlet{fields.at(0)};
@@ -28,13 +48,23 @@ Condition condition(const NamedCondition& named) {
 
 }  // namespace
 
-// nb::ndarray would not do: it counts strides in elements, and so refuses record fields.
+GpuArray::GpuArray(const std::string& name, nb::ndarray<nb::ro> imported)
+    : array(std::move(imported)), type(element_type(name, array.dtype())) {}
+
 Field view(nb::handle array) {
+  if (nb::isinstance<GpuArray>(array)) return view(nb::cast<const GpuArray&>(array));
+  // nb::ndarray would not do: it counts strides in elements, and so refuses record fields.
   Py_buffer buffer;
   if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_RECORDS_RO) != 0) throw nb::python_error();
   const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> release(&buffer, PyBuffer_Release);
   return {buffer.buf, element_type(buffer.format), Shape(std::span(buffer.shape, buffer.ndim)),
           Shape(std::span(buffer.strides, buffer.ndim))};
+}
+
+std::span<double> answer_in(nb::handle array) {
+  using Plain = nb::ndarray<nb::ro>;
+  const Plain found = nb::isinstance<GpuArray>(array) ? nb::cast<const GpuArray&>(array).array : nb::cast<Plain>(array);
+  return {static_cast<double*>(const_cast<void*>(found.data())), found.size()};
 }
 
 std::vector<Field> views(const nb::list& arrays) {

@@ -23,8 +23,19 @@ namespace multirung::python {
 using Outcome = std::pair<nb::dict, std::optional<std::string>>;
 using TimingRow = std::tuple<int, std::string_view, Index, double>;
 
-/// Valid while `array` lives.
+/// An array that came through DLPack, and that lives at least as long as this.
+struct GpuArray {
+  /// Refuses a type that the library cannot read.
+  GpuArray(const std::string& name, nb::ndarray<nb::ro> imported);
+
+  nb::ndarray<nb::ro> array;
+  Type type;
+};
+
+/// Of a NumPy array or a GpuArray. Valid while that lives.
 Field view(nb::handle array);
+/// Likewise, of one that was made for an answer.
+std::span<double> answer_in(nb::handle array);
 std::vector<Field> views(const nb::list& arrays);
 /// From a (low, high) pair for each axis, of a condition's name and its arrays.
 std::vector<Sides> sides_of(const nb::list& pairs);

@@ -6,8 +6,6 @@
 namespace multirung::python {
 namespace {
 
-using Answer = nb::ndarray<double, nb::c_contig, nb::device::cpu>;
-
 nb::dict batch_fields(const std::vector<Report>& reports) {
   nb::list each;
   for (const Report& report : reports) each.append(report_fields(report));
@@ -52,15 +50,17 @@ void make_stopping(SolveOptions* options, double tol, std::optional<int> max_ite
   new (options) SolveOptions{tol, max_iterations, parse_imbalance(imbalance), signal_checker()};
 }
 
-Outcome solve_into(const Solver& solver, const Answer& u, const nb::tuple& arrays, const SolveOptions& options) {
+Outcome solve_into(const Solver& solver, nb::handle answer, const nb::tuple& arrays, const SolveOptions& options) {
+  const std::span<double> u = answer_in(answer);
   const Sources sources = sources_of(arrays);
-  return outcome_of([&] { return solver.solve_into({u.data(), u.size()}, sources, options); }, report_fields);
+  return outcome_of([&] { return solver.solve_into(u, sources, options); }, report_fields);
 }
 
-Outcome solve_many(const Solver& solver, const Answer& u, const nb::list& arrays, const SolveOptions& options) {
+Outcome solve_many(const Solver& solver, nb::handle answer, const nb::list& arrays, const SolveOptions& options) {
+  const std::span<double> u = answer_in(answer);
   std::vector<Sources> batch;
   for (const nb::handle item : arrays) batch.push_back(sources_of(item));
-  return outcome_of([&] { return solver.solve_many({u.data(), u.size()}, batch, options); }, batch_fields);
+  return outcome_of([&] { return solver.solve_many(u, batch, options); }, batch_fields);
 }
 
 void update(Solver& solver, const std::optional<nb::object>& cells, const nb::list& k, const nb::list& faces,
@@ -171,7 +171,7 @@ void bind_solver(nb::module_& module) {
       .def("set_dt", &Heat::set_dt)
       .def("time", &Heat::time)
       .def("shape", [](const Heat& heat) { return to_tuple(heat.shape()); })
-      .def("copy_u", [](const Heat& heat, const Answer& to) { std::copy_n(heat.u().data(), to.size(), to.data()); })
+      .def("copy_u", [](const Heat& heat, nb::handle to) { heat.copy_u(answer_in(to)); })
       .def("content", &Heat::content, unlocked)
       .def("flux", &Heat::flux, unlocked);
   module.def("profile_table", profile_table);

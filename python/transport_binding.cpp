@@ -46,7 +46,8 @@ nb::dict tensor_fields(const Tensor& tensor) {
 /// `arrays` holds the image if there are phases, and k if not. Without an axis the result is the tensor.
 Outcome transport(const nb::list& arrays, const std::optional<std::vector<PhaseRow>>& rows, std::optional<int> axis,
                   const std::vector<double>& spacing, std::string_view sides, double tol,
-                  std::optional<int> max_iterations, bool with_fields, int threads, const Model& model) {
+                  std::optional<int> max_iterations, bool with_fields, int threads, const Model& model,
+                  const std::string& device) {
   const std::vector<Field> fields = views(arrays);
   std::vector<Phase> phases;
   for (const auto& [low, high, k, is_range] : rows.value_or(std::vector<PhaseRow>{}))
@@ -58,7 +59,8 @@ Outcome transport(const nb::list& arrays, const std::optional<std::vector<PhaseR
                            .fields = with_fields,
                            .threads = threads,
                            .model = model,
-                           .monitor = signal_checker()};
+                           .monitor = signal_checker(),
+                           .device = device};
   if (max_iterations) options.max_iterations = *max_iterations;
   if (axis) {
     return outcome_of(

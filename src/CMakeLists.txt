@@ -1,21 +1,32 @@
-add_library(multirung
-  backend/isa.cpp backend/memory.cpp backend/threads.cpp backend/traversal.cpp
+# These hold the loops of backend/loops.hpp, which run on the CPU or on a GPU.
+set(loops
+  backend/held.cpp backend/traversal.cpp
+  grid/cell_values.cpp grid/coefficients.cpp grid/medium.cpp grid/medium_reader.cpp grid/packing.cpp grid/regions.cpp
+  grid/right_side.cpp grid/side_reader.cpp grid/waves.cpp
+  methods/masked_grid.cpp
+  physics/heat.cpp physics/homogenisation.cpp physics/inertia.cpp physics/ringing.cpp physics/through_flow.cpp)
+# These compute with vectors, and are compiled once for each instruction set and once for a GPU.
+set(passes
+  backend/algebra_passes.cpp grid/operator_passes.cpp grid/passes.cpp methods/field_passes.cpp
+  multigrid/coarsening_passes.cpp multigrid/graph_passes.cpp multigrid/grid_passes.cpp)
+set(cpu_passes derived/gradient_passes.cpp methods/training_passes.cpp)
+
+add_library(multirung ${loops}
+  backend/device.cpp backend/isa.cpp backend/memory.cpp backend/team.cpp backend/wavefront.cpp
   iterate/conjugate_gradient.cpp iterate/directions.cpp iterate/minimal_residual.cpp iterate/profile.cpp
   iterate/recurrence.cpp iterate/report.cpp iterate/stopping.cpp iterate/watched_run.cpp
-  grid/clusters.cpp grid/coefficients.cpp grid/frame.cpp grid/grid_system.cpp grid/medium.cpp grid/medium_reader.cpp
-  grid/packing.cpp grid/regions.cpp grid/right_side.cpp grid/side_reader.cpp grid/waves.cpp
+  grid/clusters.cpp grid/frame.cpp grid/grid_system.cpp
   sparse/aggregation.cpp sparse/dissection.cpp sparse/factorisation.cpp sparse/graph.cpp
   multigrid/graph_level.cpp multigrid/grid_aggregation.cpp multigrid/grid_level.cpp multigrid/hierarchy.cpp
   multigrid/wave_floor.cpp multigrid/weights.cpp
-  methods/guarded_solve.cpp methods/masked_grid.cpp methods/method.cpp methods/model.cpp methods/model_text.cpp
+  methods/guarded_solve.cpp methods/method.cpp methods/model.cpp methods/model_text.cpp
   methods/network.cpp methods/resonance.cpp methods/scheme.cpp
   learn/certify.cpp learn/cycle_lesson.cpp learn/cycle_training.cpp learn/error_run.cpp learn/families.cpp
   learn/network_training.cpp learn/paper_problems.cpp learn/protocol.cpp learn/reproduce.cpp learn/train.cpp
   learn/unrolled.cpp
-  physics/heat.cpp physics/homogenisation.cpp physics/inertia.cpp physics/phases.cpp
-  physics/ringing.cpp physics/specimen.cpp physics/through_flow.cpp
+  physics/phases.cpp physics/specimen.cpp
   derived/flux.cpp derived/gradient.cpp derived/padded_values.cpp
-  batch.cpp field.cpp grid_solver.cpp kept_problem.cpp living_solver.cpp problem.cpp solver.cpp)
+  batch.cpp dispatch.cpp field.cpp grid_solver.cpp kept_problem.cpp living_solver.cpp problem.cpp solver.cpp)
 add_library(multirung::multirung ALIAS multirung)
 target_compile_features(multirung PUBLIC cxx_std_20)
 target_include_directories(multirung
@@ -45,20 +56,26 @@ else()
   target_compile_options(multirung PRIVATE -Wno-unknown-pragmas)
 endif()
 
-# The passes are compiled once for each instruction set, and one is chosen at run time. The narrowest is linked first,
-# so that where the copies share an inline function, the linker keeps one that runs everywhere.
+function(add_to_library objects)
+  target_include_directories(${objects} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  set_target_properties(${objects} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+  target_sources(multirung PRIVATE $<TARGET_OBJECTS:${objects}>)
+endfunction()
+
+# One set of passes is chosen at run time. The narrowest is linked first, so that where the copies share an inline
+# function, the linker keeps one that runs everywhere.
 function(add_passes isa lanes)
-  add_library(multirung_${isa} OBJECT derived/gradient_passes.cpp grid/operator_passes.cpp grid/passes.cpp
-    methods/field_passes.cpp multigrid/coarsening_passes.cpp multigrid/graph_passes.cpp multigrid/grid_passes.cpp)
-  target_include_directories(multirung_${isa} PRIVATE ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+  add_library(multirung_${isa} OBJECT ${passes} ${cpu_passes})
   target_compile_definitions(multirung_${isa} PRIVATE MULTIRUNG_ISA=${isa} MULTIRUNG_LANES=${lanes})
-  target_compile_features(multirung_${isa} PRIVATE cxx_std_20)
   target_compile_options(multirung_${isa} PRIVATE -ffp-contract=fast -fno-math-errno -fno-trapping-math ${ARGN})
-  set_target_properties(multirung_${isa} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
-  target_sources(multirung PRIVATE $<TARGET_OBJECTS:multirung_${isa}>)
+  add_to_library(multirung_${isa})
 endfunction()
 
 add_passes(portable 4)
+if(MULTIRUNG_CUDA)
+  add_subdirectory(backend/cuda)
+endif()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_definitions(multirung PRIVATE MULTIRUNG_X86)
   add_passes(avx2 8 -mavx2 -mfma)

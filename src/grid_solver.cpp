@@ -21,15 +21,16 @@ Profile::Scope Setup::time(int level, std::string_view operation) {
 Medium Setup::read(const Problem& problem, double extra_bytes) {
   const auto timer = time(0, "read problem");
   const Frame frame(grid_shape(problem));
-  require_room(frame.shape(), Medium::bytes_per_cell(problem) + extra_bytes);
+  require_room(frame.shape(), Medium::bytes_per_cell(problem) + extra_bytes, team);
   return {problem, frame, team};
 }
 
-void require_room(const Shape& shape, double extra_bytes) {
+void require_room(const Shape& shape, double extra_bytes, const Team& team) {
   constexpr double levels_and_answer = 27;
   double cells = 1;
   for (const Index extent : shape) cells *= static_cast<double>(extent);
-  require_memory(cells * (levels_and_answer + extra_bytes), shape);
+  const double bytes = cells * (levels_and_answer + extra_bytes);
+  team.device() != nullptr ? team.device()->require_memory(bytes, shape) : require_memory(bytes, shape);
   if (*std::max_element(shape.begin(), shape.end()) > Index{1} << 30) {
     throw TooLargeError("shape is " + to_string(shape) + ", and the limit is 2^30 cells along an axis");
   }
@@ -39,17 +40,12 @@ namespace {
 
 SealedRegions find_sealed(const Medium& medium, Setup& setup) {
   const auto timer = setup.time(0, "find regions");
-  return {medium, setup.team};
+  return SealedRegions(medium);
 }
 
 bool overlaps(const Field& field, std::span<const double> array) {
   if (field.is_constant()) return false;
-  auto first = reinterpret_cast<std::intptr_t>(field.data());
-  auto last = first + size_of(field.type());
-  for (int axis = 0; axis < field.shape().rank(); ++axis) {
-    const Index reach = (field.shape()[axis] - 1) * field.byte_strides()[axis];
-    (reach < 0 ? first : last) += reach;
-  }
+  const auto [first, last] = addresses_of(field);
   const auto start = reinterpret_cast<std::intptr_t>(array.data());
   return first < start + static_cast<Index>(array.size_bytes()) && start < last;
 }
@@ -67,11 +63,11 @@ Report blank(Report old) {
 
 GridSolver::GridSolver(Medium medium, Scheme chosen, Setup& setup, std::optional<SealedRegions> sealed)
     : scheme(std::move(chosen)),
-      team_(setup.team),
       medium_(std::move(medium)),
       sealed_(sealed ? std::move(*sealed) : find_sealed(medium_, setup)),
-      hierarchy_(Hierarchy::build(medium_, {scheme.needs_grid()}, team_, setup.profile, [&] { setup.pause(); })) {
+      hierarchy_(Hierarchy::build(medium_, {scheme.needs_grid()}, setup.profile, [&] { setup.pause(); })) {
   if (medium_.waves) prepare_for_waves(*medium_.waves, setup);
+  team().wait();
   setup_profile_ = setup.profile;
   setup_seconds_ = setup.stopwatch.seconds();
 }
@@ -79,7 +75,7 @@ GridSolver::GridSolver(Medium medium, Scheme chosen, Setup& setup, std::optional
 void GridSolver::prepare_for_waves(const Waves& waves, Setup& setup) {
   const Monitor pause = [&](const Progress&) { setup.pause(); };
   const auto probe = [&](int most_iterations) {
-    Indefinite& room = indefinite_.emplace(Indefinite{{hierarchy_.finest->length(), team_}});
+    Indefinite& room = indefinite_.emplace(Indefinite{Directions(hierarchy_.finest->algebra())});
     if (hierarchy_.is_definite) return Probe{};
     const auto timer = setup.time(0, "probe resonance");
     return probe_resonance(medium_, sealed_, hierarchy_, room, most_iterations, pause);
@@ -88,7 +84,7 @@ void GridSolver::prepare_for_waves(const Waves& waves, Setup& setup) {
   Probe found = probe(hierarchy_.could_end_sooner ? 40 : 400);
   if (!found.succeeded && !(found.detuning < 1e-5) && hierarchy_.could_end_sooner) {
     hierarchy_ = {};
-    hierarchy_ = Hierarchy::build(medium_, {scheme.needs_grid(), true}, team_, setup.profile, [&] { setup.pause(); });
+    hierarchy_ = Hierarchy::build(medium_, {scheme.needs_grid(), true}, setup.profile, [&] { setup.pause(); });
     found = probe(400);
   }
   const std::string coarse = resolution_warning(waves);
@@ -132,6 +128,7 @@ Report GridSolver::solve(Iterate u, const Sources& sources, const SolveOptions& 
   report.sealed_regions = std::ssize(sealed_.regions());
   report.removed_imbalance = b.removed_imbalance();
   report.setup_seconds = setup_seconds_;
+  team().wait();
   report.solve_seconds = stopwatch.seconds();
   report.profile = profile_.timings();
   return report;
@@ -141,26 +138,13 @@ Report GridSolver::solve_into(std::span<double> u, const Sources& sources, const
                               Report recycled) {
   check(options);
   const Triple strides = medium_.frame.c_order_strides();
-  const bool in_place = strides[2] == 1 && !overlaps(sources.f, u) && !overlaps(sources.value, u) &&
-                        !overlaps(sources.guess.value_or(Field{}), u);
+  const bool in_place = strides[2] == 1 && team().can_reach(u.data()) && !overlaps(sources.f, u) &&
+                        !overlaps(sources.value, u) && !overlaps(sources.guess.value_or(Field{}), u);
   if (in_place) return solve({u.data(), strides[0], strides[1]}, sources, options, {}, std::move(recycled));
-  const CellValues own(medium_.n, team_);
+  const CellValues own(medium_.n, team());
   Report report = solve(own.iterate, sources, options, {}, std::move(recycled));
   copy_out(own.iterate, u);
   return report;
-}
-
-void GridSolver::copy_out(Iterate u, std::span<double> to) const {
-  const Triple& n = medium_.n;
-  const Triple strides = medium_.frame.c_order_strides();
-  team_.share(n[0], n[1] * n[2], [&](Index begin, Index end) {
-    for (Index k = begin; k < end; ++k) {
-      for (Index j = 0; j < n[1]; ++j) {
-        const double* row = u.row(k, j);
-        for (Index x = 0; x < n[2]; ++x) to[k * strides[0] + j * strides[1] + x * strides[2]] = row[x];
-      }
-    }
-  });
 }
 
 void check(const SolveOptions& options) {

@@ -15,10 +15,9 @@
 
 namespace multirung {
 
-/// The clock, threads and caller's monitor of one set-up.
+/// The clock, team and caller's monitor of one set-up.
 struct Setup {
-  Setup(int threads, const Monitor& on_progress, Spares* spares = nullptr)
-      : team(threads, spares), monitor(on_progress) {}
+  Setup(Team workers, const Monitor& on_progress) : team(std::move(workers)), monitor(on_progress) {}
 
   /// Gives the caller a chance to cancel.
   void pause() const;
@@ -34,8 +33,8 @@ struct Setup {
   const Monitor& monitor;
 };
 
-/// Throws TooLargeError unless a solve, with `extra_bytes` more for each cell, can fit in memory.
-void require_room(const Shape& shape, double extra_bytes);
+/// Throws TooLargeError unless a solve, with `extra_bytes` more for each cell, can fit in the team's memory.
+void require_room(const Shape& shape, double extra_bytes, const Team& team);
 
 /// What the library's own callers may ask of a solve.
 struct Terms {
@@ -54,20 +53,20 @@ class GridSolver {
   /// Looks for sealed regions unless they are given.
   GridSolver(Medium medium, Scheme chosen, Setup& setup, std::optional<SealedRegions> sealed = {});
 
-  /// A failure is only reported. `recycled` lends its memory to the result.
+  /// u is the team's. A failure is only reported. `recycled` lends its memory to the result.
   Report solve(Iterate u, const Sources& sources, const SolveOptions& options, const Terms& terms = {},
                Report recycled = {});
 
-  /// The same, after checking the options, into a C-order array that the sources may view.
+  /// The same, after checking the options, into a C-order array, the team's or the host's, that the sources may view.
   Report solve_into(std::span<double> u, const Sources& sources, const SolveOptions& options, Report recycled = {});
 
   /// Takes the problem's side values, unless its sides would change A. Returns whether it did.
   bool replace_side_values(const Problem& problem) { return multirung::replace_side_values(medium_, problem); }
 
   /// Copies an iterate to a C-order array.
-  void copy_out(Iterate u, std::span<double> to) const;
+  void copy_out(Iterate u, std::span<double> to) const { multirung::copy_out(u, medium_.frame, team(), to); }
 
-  [[nodiscard]] const Team& team() const { return team_; }
+  [[nodiscard]] const Team& team() const { return medium_.team(); }
   [[nodiscard]] const Medium& medium() const { return medium_; }
   [[nodiscard]] const Hierarchy& hierarchy() const { return hierarchy_; }
   [[nodiscard]] const SealedRegions& sealed() const { return sealed_; }
@@ -78,7 +77,6 @@ class GridSolver {
  private:
   void prepare_for_waves(const Waves& waves, Setup& setup);
 
-  Team team_;
   Medium medium_;
   SealedRegions sealed_;
   Hierarchy hierarchy_;

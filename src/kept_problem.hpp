@@ -1,10 +1,11 @@
-// A problem that owns its arrays. A medium cannot serve for updates: it forgets k and c in the cells that were void.
+// A problem that owns its arrays, each where it was given. A medium cannot serve for updates: it forgets k and c in the
+// cells that were void.
 #pragma once
 
 #include <multirung/problem.hpp>
 #include <vector>
 
-#include "backend/threads.hpp"
+#include "backend/held.hpp"
 
 namespace multirung {
 
@@ -22,7 +23,7 @@ class KeptProblem {
 
  private:
   Problem problem_;
-  std::vector<Buffer<std::byte>> arrays_;
+  std::vector<Held> arrays_;
 };
 
 }  // namespace multirung

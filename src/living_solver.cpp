@@ -5,8 +5,11 @@
 namespace multirung {
 
 LivingSolver::LivingSolver(Problem problem, const SetupOptions& options)
-    : shape_(problem.shape = grid_shape(problem)), scheme_(options, shape_.rank()), threads_(options.threads) {
-  Setup setup(threads_, options.monitor, &spares_);
+    : shape_(problem.shape = grid_shape(problem)),
+      scheme_(options, shape_.rank()),
+      threads_(options.threads),
+      device_(open_device(options.device)) {
+  Setup setup(team(), options.monitor);
   solver_.emplace(set_up(problem, setup));
   if (options.updatable) kept_.emplace(problem, setup.team);
   spares_.open();
@@ -19,7 +22,7 @@ GridSolver LivingSolver::set_up(const Problem& problem, Setup& setup) const {
 void LivingSolver::update(const Changes& changes, const Monitor& monitor) {
   if (!kept_) throw std::invalid_argument("this solver was set up with updatable = false");
   const Problem next = with_changes(kept_->problem(), changes);
-  Setup setup(threads_, monitor, &spares_);
+  Setup setup(team(), monitor);
   const bool only_sides =
       !changes.cells && !changes.c && changes.k.empty() && changes.faces.empty() && changes.spacing.empty();
   try {
@@ -37,13 +40,13 @@ void LivingSolver::update(const Changes& changes, const Monitor& monitor) {
 
 GridSolver& LivingSolver::ready(const Monitor& monitor) {
   if (solver_) return *solver_;
-  Setup setup(threads_, monitor, &spares_);
+  Setup setup(team(), monitor);
   return solver_.emplace(set_up(problem(), setup));
 }
 
 GridSolver LivingSolver::copy_for_one_thread() const {
   const Monitor none;
-  Setup setup(1, none);
+  Setup setup(Team(1), none);
   return set_up(problem(), setup);
 }
 

@@ -20,7 +20,7 @@ class LivingSolver {
   /// After an update that failed half way, this sets up the old problem again.
   GridSolver& ready(const Monitor& monitor = {});
 
-  [[nodiscard]] bool can_be_copied() const { return kept_.has_value(); }
+  [[nodiscard]] bool can_be_copied() const { return kept_ && !device_; }
   [[nodiscard]] GridSolver copy_for_one_thread() const;
 
   /// It must be updatable.
@@ -28,12 +28,14 @@ class LivingSolver {
   [[nodiscard]] const Shape& shape() const { return shape_; }
 
  private:
+  [[nodiscard]] Team team() { return Team(threads_, &spares_, device_); }
   [[nodiscard]] GridSolver set_up(const Problem& problem, Setup& setup) const;
 
   Spares spares_;
   Shape shape_;
   Scheme scheme_;
   int threads_;
+  std::shared_ptr<Device> device_;
   std::optional<KeptProblem> kept_;
   std::optional<GridSolver> solver_;
 };

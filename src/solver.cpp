@@ -86,8 +86,7 @@ void Solver::update(const Changes& changes, const Monitor& monitor) {
 
 Flux Solver::flux(const Field& u) const {
   const std::scoped_lock lock(state_->turn);
-  const GridSolver& solver = state_->living.ready();
-  return flux_of(solver.medium(), u, solver.team());
+  return flux_of(state_->living.ready().medium(), u);
 }
 
 Gradient Solver::gradient(const Field& u, const Field& by_u, const Wanted& wanted, const SolveOptions& options) const {

@@ -73,8 +73,10 @@ class Heat {
 
   [[nodiscard]] const Shape& shape() const;
   [[nodiscard]] double time() const;
-  /// In C order, with 0 in void cells. Valid until the next step.
+  /// On the host, in C order, with 0 in void cells. Valid until the next step.
   [[nodiscard]] std::span<const double> u() const;
+  /// The same, into an array that may lie on the GPU.
+  void copy_u(std::span<double> to) const;
   /// The sum over the free cells of rho u times the cell's volume.
   [[nodiscard]] double content() const;
   /// Under the side conditions that the last step ended with.

@@ -92,7 +92,7 @@ typedef struct multirung_setup_options {
   int threads;        /* Default: OpenMP's. The answer has the same bits at every count. */
   const char* method; /* Default: "auto". */
   const char* model;  /* A name, such as "classical", or the path of a model file. */
-  const char* device; /* Default: "cpu". */
+  const char* device; /* "cpu", the default, "cuda" or "cuda:N". With a GPU, any array may lie on it. */
   multirung_monitor monitor;
   void* monitor_context;
 } multirung_setup_options;
@@ -127,6 +127,9 @@ typedef struct multirung_solver multirung_solver;
 /* Sets `*solver` to a new solver, or to null on failure. */
 multirung_status multirung_solver_create(const multirung_problem* problem, const multirung_setup_options* options,
                                          multirung_solver** solver);
+
+/* From now on this thread's calls queue their work on a cudaStream_t. Null stands for the default stream. */
+void multirung_set_cuda_stream(void* stream);
 
 /* Does nothing if `solver` is null. */
 void multirung_solver_destroy(multirung_solver* solver);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <iosfwd>
 #include <memory>
+#include <multirung/device.hpp>
 #include <multirung/flux.hpp>
 #include <multirung/gradient.hpp>
 #include <multirung/model.hpp>
@@ -47,7 +48,7 @@ struct SetupOptions {
   std::optional<double> theta{};
   /// For "sor", between 0 and 2, in place of the best for the problem.
   std::optional<double> omega{};
-  /// "cpu".
+  /// "cpu", "cuda" for the thread's current GPU, or a numbered one such as "cuda:1".
   std::string device = "cpu";
   Monitor monitor{};
   /// Whether the solver keeps a copy of the problem's arrays, which `update` needs.

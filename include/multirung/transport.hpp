@@ -68,6 +68,8 @@ struct TransportOptions {
   /// The weights of the cycle.
   Model model{};
   Monitor monitor{};
+  /// As in `SetupOptions`.
+  std::string device = "cpu";
 };
 
 /// What a sample is made of, and what the calculation took.

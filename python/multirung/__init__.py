@@ -8,7 +8,7 @@
 
 from . import _core
 from ._conditions import Condition, Dirichlet, Neumann, Periodic, Robin
-from ._core import TooLargeError
+from ._core import DeviceError, TooLargeError
 from ._derived import FixedRegion, Flux, Gradient
 from ._heat import Heat, HeatStep
 from ._learning import Certificate, TrainedModel, certify, train
@@ -27,6 +27,7 @@ __all__ = [
     "Certificate",
     "Condition",
     "ConvergenceError",
+    "DeviceError",
     "Dirichlet",
     "FixedRegion",
     "Flux",

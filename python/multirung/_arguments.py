@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._conditions import Condition, Sides
+from ._gpu import Call, home_of
 
-Array: TypeAlias = NDArray[Any]
+Array: TypeAlias = NDArray[Any] | _core.GpuArray
 NamedCondition: TypeAlias = tuple[str, list[Array]]
 SourceArrays: TypeAlias = tuple[Array, Array, Array | None]
 Levels: TypeAlias = float | tuple[float, float]
@@ -23,6 +24,17 @@ _CONDITION_NAMES = {kind: kind.__name__ for kind in get_args(Condition)}
 
 
 def as_array(name: str, data: object, default: float | None = None) -> Array:
+    """A view of `data` if it lies on a GPU, and else as `host_array`."""
+    home = home_of(data)
+    if home is None:
+        return host_array(name, data, default)
+    array: Any = data
+    if array.ndim > MAX_RANK:
+        raise ValueError(f"{name} has shape {tuple(array.shape)}: a grid has 1, 2 or 3 axes")
+    return Call.view(name, array, home) if array.ndim else host_array(name, array.item())
+
+
+def host_array(name: str, data: object, default: float | None = None) -> NDArray[Any]:
     """`data` itself if the core can read it where it lies, else a float64 copy."""
     if callable(data):
         raise ValueError(f"{name} is a function: only f, value and the sides of a Heat may vary in time")
@@ -39,6 +51,13 @@ def as_array(name: str, data: object, default: float | None = None) -> Array:
         cell = tuple(np.argwhere(data.mask)[0].tolist())
         raise ValueError(f"{name} is masked at {cell}: pass {name}.filled(...), and mark void cells in `cells`")
     return array if array.dtype in _VIEWABLE else array.astype(np.float64)
+
+
+def spacings(spacing: Any) -> list[float]:
+    lengths: list[float] = (
+        host_array("spacing", spacing.tolist() if home_of(spacing) else spacing, 1.0).ravel().tolist()
+    )
+    return lengths
 
 
 def iteration_limit(count: int | None) -> int | None:
@@ -77,14 +96,13 @@ def core_problem(
 ) -> _core.Problem:
     """The left side, as `Solver` describes it."""
     extents = [] if shape is None else [operator.index(n) for n in np.ravel(shape)]
-    cells, c = as_array("cells", cells, 1), as_array("c", c, 0.0)
+    kinds, masses = as_array("cells", cells, 1), as_array("c", c, 0.0)
     on_faces = [] if faces is None else as_arrays("faces", faces)
-    rank = len(extents) or cells.ndim or c.ndim
+    rank = len(extents) or kinds.ndim or masses.ndim
     in_cells = [] if k is None else conductivities(k, rank)
     rank = rank or max((array.ndim for array in in_cells + on_faces), default=0)
-    lengths = as_array("spacing", spacing, 1.0).ravel().tolist()
     return _core.Problem(
-        extents, cells, in_cells, on_faces, c, lengths, [] if sides is None else side_pairs(sides, rank)
+        extents, kinds, in_cells, on_faces, masses, spacings(spacing), [] if sides is None else side_pairs(sides, rank)
     )
 
 

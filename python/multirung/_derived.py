@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import as_array
+from ._arguments import host_array
 from ._result import Result
 
 Values = NDArray[np.float64]
@@ -41,8 +41,8 @@ class Flux:
         self.regions = tuple(map(FixedRegion._make, core.regions()))
 
     def out_of(self, mask: ArrayLike) -> float:
-        """The net flow out of the cells in which `mask` is true."""
-        return self._core.out_of(as_array("mask", mask))
+        """The net flow out of the cells in which `mask`, an array on the host, is true."""
+        return self._core.out_of(host_array("mask", mask))
 
     def __repr__(self) -> str:
         regions = self.regions if len(self.regions) <= 8 else f"<{len(self.regions)}>"

@@ -5,7 +5,7 @@ import operator
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,7 @@ from . import _core
 from ._arguments import Array, as_array, core_problem, core_stopping, shape_of_sources, side_pairs
 from ._conditions import Condition, Neumann, Sides, Varying
 from ._derived import Flux
+from ._gpu import Call
 from ._model import ModelSource
 from ._result import checked
 from ._solver import core_options
@@ -45,9 +46,15 @@ def _sides_at(time: float, sides: Any) -> Any:
 
 
 def _contents(pairs: "_core.SidePairs") -> list[object]:
-    """Equal only for equal sides, however the caller has changed them."""
+    """Equal only for equal sides, however the caller has changed them. An array on a GPU is equal to no other."""
     return [
-        (kind, [(array.shape, array.dtype, array.tobytes()) for array in arrays])
+        (
+            kind,
+            [
+                (array.shape, array.dtype, array.tobytes()) if isinstance(array, np.ndarray) else object()
+                for array in arrays
+            ],
+        )
         for pair in pairs
         for kind, arrays in pair
     ]
@@ -71,7 +78,7 @@ class Heat:
         scheme: "sdirk2", which is L-stable and of second order, or "backward-euler".
     """
 
-    __slots__ = ("_core", "_dt", "_sides_in_core", "_turn", "f", "sides", "value")
+    __slots__ = ("_core", "_dt", "_place", "_sides_in_core", "_turn", "f", "sides", "value")
 
     def __init__(
         self,
@@ -101,14 +108,15 @@ class Heat:
         self._dt, time = float(dt), float(time)
         self._sides_in_core: list[object] | None = None
         self._turn = threading.RLock()
-        initial, rho = as_array("initial", initial, 0.0), as_array("rho", rho, 1.0)
-        first_f, first_value = self._sources(time)
-        shape = shape_of_sources(shape, cells, initial, rho, first_f, first_value)
-        problem = core_problem(shape, cells, k, faces, c, spacing, _sides_at(time, sides))
-        setup = core_options(threads, method, model, None, None, device)
-        self._core = _core.Heat(
-            problem, self._dt, rho, initial, time, str(scheme), setup, core_stopping(tol, max_iterations), first_value
-        )
+        with Call(device) as call:
+            start, capacity = as_array("initial", initial, 0.0), as_array("rho", rho, 1.0)
+            first_f, first_value = self._sources(time)
+            shape = shape_of_sources(shape, cells, start, capacity, first_f, first_value)
+            problem = core_problem(shape, cells, k, faces, c, spacing, _sides_at(time, sides))
+            setup = core_options(threads, method, model, None, None, call.device)
+            stopping = core_stopping(tol, max_iterations)
+            self._core = _core.Heat(problem, self._dt, capacity, start, time, str(scheme), setup, stopping, first_value)
+        self._place = call.device, call.home
 
     def step(self, count: int = 1) -> list[HeatStep]:
         """Takes `count` steps of dt. If one raises, `u` and `time` are those of the step before."""
@@ -126,11 +134,11 @@ class Heat:
 
     @property
     def u(self) -> NDArray[np.float64]:
-        """A copy of the temperature, with 0 in void cells."""
-        u = np.empty(self.shape)
-        with self._turn:
-            self._core.copy_u(u)
-        return u
+        """A copy of the temperature, with 0 in void cells. It lies on the GPU if any array of the set-up did."""
+        with self._turn, Call(*self._place) as call:
+            u, into = call.answer(self.shape)
+            self._core.copy_u(into)
+        return cast("NDArray[np.float64]", u)
 
     @property
     def time(self) -> float:
@@ -175,7 +183,7 @@ class Heat:
         return f, value, [] if earlier == self._sides_in_core else pairs
 
     def _step(self, until: float) -> HeatStep:
-        with self._turn:
+        with self._turn, Call(*self._place):
             try:
                 return HeatStep(**checked(self._core.step(self._forcing, until), np.empty(0)))
             except BaseException:

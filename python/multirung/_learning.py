@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from . import _core
 from ._arguments import as_array, core_problem, shape_of_sources
+from ._gpu import Call
 from ._model import Model, ModelSource
 from ._solver import core_options
 
@@ -51,9 +52,10 @@ def _example(arguments: Mapping[str, Any]) -> tuple[_core.Problem, Any, Any]:
     if "model" in arguments:
         raise ValueError("model is no part of a problem; for the weights to begin with, give start")
     left = {name: part for name, part in arguments.items() if name not in _HOW_TO_SOLVE}
-    f, value = (as_array(name, left.pop(name, None), 0.0) for name in ("f", "value"))
-    left["shape"] = shape_of_sources(left.get("shape"), left.get("cells"), f, value)
-    return core_problem(**left), f, value
+    with Call("cpu"):
+        f, value = (as_array(name, left.pop(name, None), 0.0) for name in ("f", "value"))
+        left["shape"] = shape_of_sources(left.get("shape"), left.get("cells"), f, value)
+        return core_problem(**left), f, value
 
 
 def train(

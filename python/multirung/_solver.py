@@ -19,9 +19,11 @@ from ._arguments import (
     shape_of_sources,
     side_pairs,
     source_arrays,
+    spacings,
 )
 from ._conditions import Sides
 from ._derived import INPUTS, Flux, Gradient
+from ._gpu import Call
 from ._model import Model, ModelSource
 from ._result import Batch, Result, WaveWarning, checked, result_from
 
@@ -86,12 +88,14 @@ class Solver:
         model: A `Model`, its name or its file. By default the learned cycle; "classical" has the textbook's weights.
         theta: For "unfixed-bias", from 0 to 1, in place of the model's.
         omega: For "sor", between 0 and 2, in place of the best for the problem.
-        device: "cpu".
+        device: "cpu", "cuda" or a numbered GPU such as "cuda:1". With a GPU, arrays may also be CuPy's or PyTorch's
+            that lie on it. If any is, so is the answer.
         updatable: Whether to keep the copy of the arrays that `update` needs.
 
     Raises:
         ValueError: Naming the argument, the first bad cell and the remedy.
         TooLargeError: If the grid needs more memory than the process can have.
+        DeviceError: If the GPU cannot be used.
     """
 
     def __init__(
@@ -112,8 +116,12 @@ class Solver:
         device: str = "cpu",
         updatable: bool = True,
     ) -> None:
-        options = core_options(threads, method, model, theta, omega, device, updatable)
-        self._core = _core.Solver(core_problem(shape, cells, k, faces, c, spacing, sides), options)
+        with Call(device) as call:
+            problem = core_problem(shape, cells, k, faces, c, spacing, sides)
+            self._core = _core.Solver(
+                problem, core_options(threads, method, model, theta, omega, call.device, updatable)
+            )
+        self._place = call.device, call.home
 
     def solve(
         self,
@@ -142,9 +150,11 @@ class Solver:
             ValueError: Naming the argument, the first bad cell and the remedy.
             ConvergenceError: If the tolerance was not reached. It carries the last iterate.
         """
-        u = np.empty(self.shape)
-        stopping = core_stopping(tol, max_iterations, imbalance)
-        result = result_from(checked(self._core.solve_into(u, source_arrays(f, value, guess), stopping), u) | {"u": u})
+        with Call(*self._place) as call:
+            sources = source_arrays(f, value, guess)
+            u, into = call.answer(self.shape)
+            outcome = self._core.solve_into(into, sources, core_stopping(tol, max_iterations, imbalance))
+        result = result_from(checked(outcome, u) | {"u": u})
         _warn(result)
         return result
 
@@ -163,11 +173,12 @@ class Solver:
         Each of `f`, `value` and `guess` serves all right sides, unless it is a list or has one more axis than the grid.
         An exception names the right side that caused it.
         """
-        sources = batch_of_sources(len(self.shape), f, value, guess)
-        u = np.zeros((len(sources), *self.shape))
-        reports = checked(self._core.solve_many(u, sources, core_stopping(tol, max_iterations, imbalance)), u)[
-            "reports"
-        ]
+        with Call(*self._place) as call:
+            sources = batch_of_sources(len(self.shape), f, value, guess)
+            u, into = call.answer((len(sources), *self.shape))
+            u[...] = 0
+            outcome = self._core.solve_many(into, sources, core_stopping(tol, max_iterations, imbalance))
+        reports = checked(outcome, u)["reports"]
         batch = Batch(result_from(report | {"u": answer}) for report, answer in zip(reports, u, strict=True))
         batch.u = u
         if batch:
@@ -190,18 +201,20 @@ class Solver:
         problem is as it was.
         """
         rank = len(self.shape)
-        self._core.update(
-            None if cells is None else as_array("cells", cells),
-            [] if k is None else conductivities(k, rank),
-            [] if faces is None else as_arrays("faces", faces),
-            None if c is None else as_array("c", c),
-            [] if spacing is None else as_array("spacing", spacing).ravel().tolist(),
-            [] if sides is None else side_pairs(sides, rank),
-        )
+        with Call(*self._place):
+            self._core.update(
+                None if cells is None else as_array("cells", cells),
+                [] if k is None else conductivities(k, rank),
+                [] if faces is None else as_arrays("faces", faces),
+                None if c is None else as_array("c", c),
+                [] if spacing is None else spacings(spacing),
+                [] if sides is None else side_pairs(sides, rank),
+            )
 
     def flux(self, u: ArrayLike) -> Flux:
         """What flows through the faces, the sides and the fixed regions, for an answer `u`."""
-        return Flux(self._core.flux(as_array("u", u)))
+        with Call(*self._place):
+            return Flux(self._core.flux(as_array("u", u)))
 
     def gradient(
         self,
@@ -225,9 +238,10 @@ class Solver:
         if not names <= set(INPUTS):
             raise ValueError(f"wrt holds {min(names - set(INPUTS))!r}: choose among f, value, k, faces and c")
         wanted = [name in names for name in INPUTS]
-        outcome = self._core.gradient(
-            as_array("u", u), as_array("by_u", by_u), wanted, core_stopping(tol, max_iterations)
-        )
+        with Call(*self._place):
+            outcome = self._core.gradient(
+                as_array("u", u), as_array("by_u", by_u), wanted, core_stopping(tol, max_iterations)
+            )
         fields = checked(outcome, np.empty(0))
         k = fields["k"][0] if len(fields["k"]) == 1 else tuple(fields["k"]) or None
         adjoint = result_from(fields["report"] | {"u": np.empty(0) if fields["f"] is None else fields["f"]})
@@ -270,9 +284,10 @@ def solve(
     device: str = "cpu",
 ) -> Result:
     """Solves -div(k grad u) + c u = f: sets up a `Solver` and calls its `solve`, which describe the arguments."""
-    f, value, guess = source_arrays(f, value, guess)
+    with Call(device) as call:
+        shape = shape_of_sources(shape, cells, *source_arrays(f, value, guess))
     solver = Solver(
-        shape=shape_of_sources(shape, cells, f, value, guess),
+        shape=shape,
         cells=cells,
         k=k,
         faces=faces,
@@ -284,7 +299,7 @@ def solve(
         model=model,
         theta=theta,
         omega=omega,
-        device=device,
+        device=call.device,
         updatable=False,
     )
     return solver.solve(f, value=value, guess=guess, tol=tol, max_iterations=max_iterations, imbalance=imbalance)

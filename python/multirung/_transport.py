@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._arguments import Array, Phase, PhaseRow, as_array, conductivities, iteration_limit, phase_rows
+from ._arguments import Array, Phase, PhaseRow, as_array, conductivities, iteration_limit, phase_rows, spacings
+from ._gpu import Call
 from ._model import Model, ModelSource
 from ._result import ConvergenceError, result_from
 
@@ -27,6 +28,7 @@ class Options(TypedDict, total=False):
     fields: bool
     threads: int | None
     model: ModelSource | None
+    device: str
 
 
 @dataclass(eq=False, kw_only=True)
@@ -111,6 +113,7 @@ def tortuosity(
     fields: bool = False,
     threads: int | None = None,
     model: ModelSource | None = None,
+    device: str = "cpu",
 ) -> Transport | list[Transport]:
     """The tortuosity factor of a segmented or grey-level image, in TauFactor's convention.
 
@@ -129,14 +132,18 @@ def tortuosity(
         fields: Whether to return `potential`, `flux` and `through`.
         threads: By default OpenMP's count. The result has the same bits at every count.
         model: The weights of the cycle, by default the learned ones.
+        device: As for `Solver`. The fields are NumPy's arrays, wherever the image lies.
 
     Raises:
         ValueError: For bad input. If the phase is missing or absent, the message lists the labels and their fractions.
         TooLargeError: If the image needs more memory than the process can have.
         ConvergenceError: If the tolerance was not reached.
     """
-    job = _Job([as_array("image", image)], phase_rows(phase), spacing, tol, max_iterations, threads, model)
-    return job.flows(axis, sides, fields)
+    with Call(device) as call:
+        job = _Job(
+            [as_array("image", image)], phase_rows(phase), spacing, tol, max_iterations, threads, model, call.device
+        )
+        return job.flows(axis, sides, fields)
 
 
 @overload
@@ -158,12 +165,15 @@ def effective_conductivity(
     fields: bool = False,
     threads: int | None = None,
     model: ModelSource | None = None,
+    device: str = "cpu",
 ) -> Transport | list[Transport]:
     """The conductivity, `value`, of the uniform block that would carry the same flux along an axis.
 
     `k` is an array, or a list or tuple with an array or a scalar for each axis. The rest is as for `tortuosity`.
     """
-    return _Job(conductivities(k, 0), None, spacing, tol, max_iterations, threads, model).flows(axis, sides, fields)
+    with Call(device) as call:
+        job = _Job(conductivities(k, 0), None, spacing, tol, max_iterations, threads, model, call.device)
+        return job.flows(axis, sides, fields)
 
 
 def conductivity_tensor(
@@ -175,14 +185,18 @@ def conductivity_tensor(
     max_iterations: int | None = None,
     threads: int | None = None,
     model: ModelSource | None = None,
+    device: str = "cpu",
 ) -> Tensor:
     """The whole tensor of effective conductivity, by periodic homogenisation.
 
     `k` is as for `effective_conductivity`; with `phase`, it is an image as for `tortuosity`. `tol` bounds the error of
     entry (a, b) relative to the geometric mean of (a, a) and (b, b). An axis along which nothing percolates has zeros.
     """
-    arrays, rows = (conductivities(k, 0), None) if phase is None else ([as_array("image", k)], phase_rows(phase))
-    found = _Job(arrays, rows, spacing, tol, max_iterations, threads, model).run(None, "periodic", False)
+    with Call(device) as call:
+        arrays, rows = (conductivities(k, 0), None) if phase is None else ([as_array("image", k)], phase_rows(phase))
+        found = _Job(arrays, rows, spacing, tol, max_iterations, threads, model, call.device).run(
+            None, "periodic", False
+        )
     rank = len(found["shape"])
     found["d_eff"] = np.array(found["d_eff"])[:rank, :rank]
     return Tensor(**found)
@@ -198,6 +212,7 @@ class _Job:
     max_iterations: int | None
     threads: int | None
     model: ModelSource | None
+    device: str
 
     def flows(self, axis: int | str, sides: str, fields: bool) -> Transport | list[Transport]:
         if not isinstance(axis, str):
@@ -212,13 +227,14 @@ class _Job:
             self.arrays,
             self.phases,
             axis,
-            as_array("spacing", self.spacing, 1.0).ravel().tolist(),
+            spacings(self.spacing),
             str(sides),
             float(self.tol),
             iteration_limit(self.max_iterations),
             bool(fields),
             operator.index(self.threads or 0),
             Model(self.model)._core,
+            self.device,
         )
         if failure is not None:
             raise ConvergenceError(failure, result_from(found))

@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 import torch
 from numpy.typing import ArrayLike
 
-from ._arguments import as_array, shape_of_sources
+from ._arguments import shape_of_sources, source_arrays
+from ._gpu import Call
 from ._solver import Imbalance, Solver
 
 Input: TypeAlias = torch.Tensor | ArrayLike
@@ -14,12 +15,14 @@ Input: TypeAlias = torch.Tensor | ArrayLike
 __all__ = ["solve"]
 
 
-def _plain(data: Any) -> Any:
+def _plain(data: Any, on_gpu: bool) -> Any:
+    """Tensors leave autograd, and their GPU too unless the work is done there."""
     if isinstance(data, list | tuple):
-        return [_plain(entry) for entry in data]
+        return [_plain(entry, on_gpu) for entry in data]
     if not isinstance(data, torch.Tensor):
         return data
-    return (data.float() if data.dtype == torch.bfloat16 else data).numpy(force=True)
+    values = data.float() if data.dtype in (torch.bfloat16, torch.float16) else data
+    return values.detach() if on_gpu and values.is_cuda else values.numpy(force=True)
 
 
 def _is_tracked(data: Any) -> bool:
@@ -47,12 +50,14 @@ class _Solve(torch.autograd.Function):
     def forward(ctx: Any, solver: Solver, u: Any, stopping: Any, places: Any, *inputs: torch.Tensor) -> torch.Tensor:
         ctx.solver, ctx.u, ctx.stopping, ctx.places = solver, u, stopping, places
         ctx.layouts = [(tensor.shape, tensor.dtype, tensor.device) for tensor in inputs]
-        return torch.tensor(u)
+        return torch.as_tensor(u).clone()
 
     @staticmethod
     @torch.autograd.function.once_differentiable
     def backward(ctx: Any, by_u: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
-        gradient = ctx.solver.gradient(ctx.u, _plain(by_u), wrt=[name for name, _ in ctx.places], **ctx.stopping)
+        gradient = ctx.solver.gradient(
+            ctx.u, _plain(by_u, isinstance(ctx.u, torch.Tensor)), wrt=[name for name, _ in ctx.places], **ctx.stopping
+        )
         results = []
         for (name, axis), (shape, dtype, device) in zip(ctx.places, ctx.layouts, strict=True):
             values = getattr(gradient, name)
@@ -74,22 +79,21 @@ def solve(
     tol: float = 1e-8,
     max_iterations: int | None = None,
     imbalance: Imbalance = "refuse",
+    device: str = "cpu",
     **setup: Any,
 ) -> torch.Tensor:
     """Returns u, in float64, through which gradients flow to `f`, `value`, `k`, `faces` and `c`.
 
-    The arguments are those of `multirung.solve`. The work is done on the CPU, and u goes to the inputs' device.
+    The arguments are those of `multirung.solve`. The work is done on `device`, and u goes to the inputs' device.
     """
-    sources = {
-        name: as_array(name, _plain(data), 0.0) for name, data in {"f": f, "value": value, "guess": guess}.items()
-    }
-    shape = shape_of_sources(shape, _plain(cells), *sources.values())
-    solver = Solver(
-        shape=shape, cells=_plain(cells), k=_plain(k), faces=_plain(faces), c=_plain(c), updatable=False, **setup
-    )
+    on_gpu = str(device) != "cpu"
+    left = {name: _plain(data, on_gpu) for name, data in {"cells": cells, "k": k, "faces": faces, "c": c}.items()}
+    sources = {name: _plain(data, on_gpu) for name, data in {"f": f, "value": value, "guess": guess}.items()}
+    with Call(device) as call:
+        shape = shape_of_sources(shape, left["cells"], *source_arrays(**sources))
+    solver = Solver(shape=shape, **left, device=call.device, updatable=False, **setup)
     stopping: dict[str, Any] = {"tol": tol, "max_iterations": max_iterations}
-    start = None if guess is None else sources["guess"]
-    u = solver.solve(sources["f"], value=sources["value"], guess=start, imbalance=imbalance, **stopping).u
+    u = solver.solve(**sources, imbalance=imbalance, **stopping).u
 
     inputs = {"f": f, "value": value, "k": k, "faces": faces, "c": c}
     tracked = _tracked(inputs, len(solver.shape))

@@ -39,6 +39,7 @@ std::string_view to_string(Isa isa) {
   switch (isa) {
     case Isa::avx512: return "avx512";
     case Isa::avx2: return "avx2";
+    case Isa::gpu: return "gpu";
     case Isa::portable: break;
   }
   return "portable";

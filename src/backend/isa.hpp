@@ -1,11 +1,13 @@
-// Run-time choice among the instruction sets that the kernels are compiled for.
+// Run-time choice among the instruction sets that the passes are compiled for.
 #pragma once
 
 #include <string_view>
 
 namespace multirung {
 
-enum class Isa { portable, avx2, avx512 };
+class Team;
+
+enum class Isa { portable, avx2, avx512, gpu };
 
 /// The widest set that the processor has and MULTIRUNG_SIMD allows.
 Isa selected_isa();
@@ -16,6 +18,7 @@ std::string_view to_string(Isa isa);
 template <class Passes, Isa isa>
 const Passes& compiled_for();
 
+/// For passes that run only on the CPU.
 template <class Passes>
 const Passes& dispatch() {
 #ifdef MULTIRUNG_X86
@@ -24,5 +27,9 @@ const Passes& dispatch() {
 #endif
   return compiled_for<Passes, Isa::portable>();
 }
+
+/// For those that run on a GPU too. Each is listed in dispatch.cpp.
+template <class Passes>
+const Passes& dispatch(const Team& team);
 
 }  // namespace multirung

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <multirung/field.hpp>
 
 #include "backend/cells.hpp"
-#include "backend/memory.hpp"
 
 namespace multirung {
 
@@ -33,23 +31,25 @@ struct Layout {
         origin(vector_width + plane + (flat() ? 0 : pitch)),
         size(staggered(vector_width + plane * (n[0] + 2))) {}
 
-  static Index half_row(Index cells) { return round_up((cells + 1) / 2, vector_width); }
+  MULTIRUNG_ANYWHERE static Index half_row(Index cells) { return round_up((cells + 1) / 2, vector_width); }
 
-  [[nodiscard]] bool flat() const { return n[1] == 1; }
-  [[nodiscard]] bool wraps() const { return periodic[0] || periodic[1] || periodic[2]; }
+  [[nodiscard]] MULTIRUNG_ANYWHERE bool flat() const { return n[1] == 1; }
+  [[nodiscard]] MULTIRUNG_ANYWHERE bool wraps() const { return periodic[0] || periodic[1] || periodic[2]; }
   [[nodiscard]] Index cells() const { return n[0] * n[1] * n[2]; }
-  [[nodiscard]] Index row(Index k, Index j) const { return origin + k * plane + j * pitch; }
+  [[nodiscard]] MULTIRUNG_ANYWHERE Index row(Index k, Index j) const { return origin + k * plane + j * pitch; }
 
   /// Cell 2 i + parity of a row.
-  [[nodiscard]] Site site(Index row_start, Index parity, Index i) const {
+  [[nodiscard]] MULTIRUNG_ANYWHERE Site site(Index row_start, Index parity, Index i) const {
     return {row_start + i + (1 - parity) * half, row_start + i - 1 + parity * (half + 1)};
   }
-  [[nodiscard]] Site site(const Triple& cell) const { return site(row(cell[0], cell[1]), cell[2] & 1, cell[2] >> 1); }
+  [[nodiscard]] MULTIRUNG_ANYWHERE Site site(const Triple& cell) const {
+    return site(row(cell[0], cell[1]), cell[2] & 1, cell[2] >> 1);
+  }
 
-  [[nodiscard]] Index before(Site cell, int axis) const {
+  [[nodiscard]] MULTIRUNG_ANYWHERE Index before(Site cell, int axis) const {
     return axis == 2 ? cell.west : cell.at - (axis == 0 ? plane : pitch);
   }
-  [[nodiscard]] Index after(Site cell, int axis) const {
+  [[nodiscard]] MULTIRUNG_ANYWHERE Index after(Site cell, int axis) const {
     return axis == 2 ? cell.west + 1 : cell.at + (axis == 0 ? plane : pitch);
   }
 
@@ -70,12 +70,6 @@ struct Layout {
     if (!periodic[0]) return;
     std::copy_n(field + row(n[0] - 1, 0), (n[1] - 1) * pitch + 2 * half, field + row(-1, 0));
     std::copy_n(field + row(0, 0), (n[1] - 1) * pitch + 2 * half, field + row(n[0], 0));
-  }
-
-  template <class T>
-  void wrap(T* field) const {
-    for (Index k = 0; wraps() && k < n[0]; ++k) wrap_rows(field, k, 0, n[1]);
-    wrap_planes(field);
   }
 
   Triple n;

@@ -36,13 +36,14 @@ void ask_for_huge_pages([[maybe_unused]] void* first, [[maybe_unused]] std::size
 #endif
 }
 
-std::string in_units(double bytes) {
+}  // namespace
+
+std::string format_bytes(double bytes) {
   std::ostringstream text;
-  text << std::fixed << std::setprecision(bytes < 1e11 ? 1 : 0) << bytes / 1e9 << " GB";
+  text << std::fixed << std::setprecision(bytes < 1e11 ? 1 : 0);
+  bytes < 1e8 ? text << bytes / 1e6 << " MB" : text << bytes / 1e9 << " GB";
   return text.str();
 }
-
-}  // namespace
 
 double memory_limit() {
   double limit = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
@@ -59,8 +60,8 @@ void require_memory(double bytes, const Shape& grid) {
   const double limit = memory_limit();
   if (bytes <= limit) return;
   std::ostringstream message;
-  message << "a grid of shape " << to_string(grid) << " needs about " << in_units(bytes)
-          << " of memory, and this process can have " << in_units(limit) << "; crop or coarsen the grid";
+  message << "a grid of shape " << to_string(grid) << " needs about " << format_bytes(bytes)
+          << " of memory, and this process can have " << format_bytes(limit) << "; crop or coarsen the grid";
   throw TooLargeError(message.str());
 }
 
@@ -74,10 +75,18 @@ std::vector<double> zeros(Index size) {
   return values;
 }
 
-ZeroedBytes::ZeroedBytes(std::size_t size, Spares* spares) {
+ZeroedBytes::ZeroedBytes(std::size_t size, Spares* spares, Device* device) {
+  const Release release{size, spares, device != nullptr ? device->freeing() : nullptr};
   void* block = nullptr;
   for (std::size_t i = 0; spares != nullptr && block == nullptr && i < spares->spares_.size(); ++i) {
-    if (Block& spare = spares->spares_[i].block; spare.get_deleter().size == size) block = spare.release();
+    Block& spare = spares->spares_[i].block;
+    if (spare.get_deleter().size == size && spare.get_deleter().free_on_device == release.free_on_device)
+      block = spare.release();
+  }
+  if (device != nullptr) {
+    block_ = {aligned_ = block != nullptr ? block : device->allocate(size), release};
+    device->clear(aligned_, size);
+    return;
   }
   const bool is_fresh = block == nullptr;
   std::size_t space = space_for(size);
@@ -86,7 +95,7 @@ ZeroedBytes::ZeroedBytes(std::size_t size, Spares* spares) {
                             : std::calloc(space, 1);  // NOLINT(cppcoreguidelines-no-malloc)
   }
   if (block == nullptr || block == MAP_FAILED) throw std::bad_alloc();
-  block_ = {block, Release{size, spares}};
+  block_ = {block, release};
   aligned_ = std::align(alignment_of(size), size, block, space);
   if (!is_fresh) std::fill_n(static_cast<char*>(aligned_), size, 0);
   // A tail of under half a huge page is not worth its waste.
@@ -96,10 +105,12 @@ ZeroedBytes::ZeroedBytes(std::size_t size, Spares* spares) {
 void ZeroedBytes::Release::operator()(void* block) const {
   for (std::size_t i = 0; spares != nullptr && spares->is_open_ && i < spares->spares_.size(); ++i) {
     if (spares->spares_[i].block) continue;
-    spares->spares_[i] = {{block, Release{size, nullptr}}};
+    spares->spares_[i] = {{block, Release{size, nullptr, free_on_device}}};
     return;
   }
-  if (is_mapped(size)) {
+  if (free_on_device != nullptr) {
+    free_on_device(block);
+  } else if (is_mapped(size)) {
     munmap(block, space_for(size));
   } else {
     std::free(block);  // NOLINT(cppcoreguidelines-no-malloc)

@@ -1,13 +1,20 @@
-// Large arrays: zeroed, aligned to cache lines, and in huge pages where the system has them.
+// Large arrays: zeroed, aligned to cache lines, and on a GPU or else in huge pages where the system has them.
 #pragma once
 
 #include <array>
 #include <memory>
 #include <multirung/field.hpp>
+#include <span>
+#include <string>
 #include <type_traits>
 #include <vector>
 
+#include "backend/device.hpp"
+
 namespace multirung {
+
+/// "1.5 GB"
+std::string format_bytes(double bytes);
 
 /// Throws TooLargeError, stating the need, if this process can never have `bytes` of memory.
 void require_memory(double bytes, const Shape& grid);
@@ -24,7 +31,7 @@ class ZeroedBytes {
  public:
   ZeroedBytes() = default;
   /// With `spares`, the block comes from there if it can, and goes back there.
-  explicit ZeroedBytes(std::size_t size, Spares* spares = nullptr);
+  ZeroedBytes(std::size_t size, Spares* spares, Device* device);
   [[nodiscard]] void* data() const { return aligned_; }
 
  private:
@@ -33,11 +40,12 @@ class ZeroedBytes {
   struct Release {
     std::size_t size;
     Spares* spares;
+    Device::Free free_on_device;  ///< Null on the host.
     void operator()(void* block) const;
   };
   using Block = std::unique_ptr<void, Release>;
 
-  Block block_{nullptr, Release{0, nullptr}};
+  Block block_{nullptr, Release{}};
   void* aligned_ = nullptr;
 };
 
@@ -54,7 +62,7 @@ class Spares {
   friend class ZeroedBytes;
 
   struct Spare {
-    ZeroedBytes::Block block{nullptr, ZeroedBytes::Release{0, nullptr}};
+    ZeroedBytes::Block block{nullptr, ZeroedBytes::Release{}};
     bool is_idle = false;
   };
 
@@ -62,25 +70,26 @@ class Spares {
   bool is_open_ = false;
 };
 
-/// Pages cost nothing until they are first touched, so a buffer may be allocated long before it is used.
+/// On the host, pages cost nothing until they are first touched, so a buffer may be allocated long before it is used.
+/// On a device, only kernels may touch the values.
 template <class T>
 class Buffer {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
   Buffer() = default;
-  explicit Buffer(Index size, Spares* spares = nullptr) : bytes_(size * sizeof(T), spares), size_(size) {}
+  explicit Buffer(Index size, Spares* spares = nullptr, Device* device = nullptr)
+      : bytes_(size * sizeof(T), spares, device), size_(size) {}
 
   [[nodiscard]] T* data() const { return static_cast<T*>(bytes_.data()); }
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Index bytes() const { return size_ * Index{sizeof(T)}; }
+  [[nodiscard]] std::span<const T> values() const { return {data(), data() + size_}; }
   T& operator[](Index i) const { return data()[i]; }
 
  private:
   ZeroedBytes bytes_;
   Index size_ = 0;
 };
-
-constexpr Index round_up(Index value, Index multiple) { return (value + multiple - 1) / multiple * multiple; }
 
 }  // namespace multirung

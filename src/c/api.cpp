@@ -111,6 +111,11 @@ multirung_status multirung_solver_create(const multirung_problem* problem, const
   });
 }
 
+void multirung_set_cuda_stream(void* stream) {
+  thread_local std::optional<multirung::StreamScope> scope;
+  scope.emplace(stream);
+}
+
 void multirung_solver_destroy(multirung_solver* solver) { delete solver; }
 
 multirung_status multirung_solver_solve(const multirung_solver* solver, const multirung_sources* sources,

@@ -16,7 +16,7 @@ class MethodOptions {
         {"--model", "NAME", "A model file, classical, or a shipped model (default: the learned cycle)", &model_},
         {"--theta", "X", "For unfixed-bias, in place of the model's", &theta_},
         {"--omega", "X", "For sor, in place of the best", &omega_},
-        {"--device", "NAME", "Where to solve (default: cpu)", &device_}};
+        {"--device", "NAME", "Where to solve: cpu, cuda or cuda:N (default: cpu)", &device_}};
   }
 
   /// They take precedence over the problem's file.

@@ -76,6 +76,7 @@ class Tortuosity : public Command {
         {"--max-iterations", "N", fmt::format("Give up after these (default: {})", options_.max_iterations),
          &max_iterations_},
         {"--model", "NAME", "The cycle's weights: a model file, or classical (default: the learned ones)", &model_},
+        {"--device", "NAME", "Where to solve: cpu, cuda or cuda:N (default: cpu)", &device_},
         {"--csv", "", "Print the table as CSV", &wants_csv_},
         {"-o,--output", "FILE", "Write the table as .csv or .json, or the potential as .npy, .tif, .vti or .png",
          &outputs_},
@@ -144,6 +145,7 @@ class Tortuosity : public Command {
     options_.tol = tol_.value_or(options_.tol);
     if (model_) options_.model = *model_;
     options_.max_iterations = max_iterations_.value_or(options_.max_iterations);
+    options_.device = device_.value_or(options_.device);
     options_.threads = context.threads.value_or(0);
     options_.monitor = context.console.monitor();
     return tables;
@@ -212,6 +214,7 @@ class Tortuosity : public Command {
   std::optional<double> tol_;
   std::optional<int> max_iterations_;
   std::optional<std::string> model_;
+  std::optional<std::string> device_;
   bool wants_csv_ = false;
   std::vector<std::string> outputs_;
   std::vector<std::string> flux_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "backend/held.hpp"
 #include "derived/padded_values.hpp"
 #include "grid/clusters.hpp"
 
@@ -48,11 +49,11 @@ class Flows {
   std::array<Axis, 3> across_;
 };
 
-std::vector<double> face_fluxes(const Medium& medium, int axis, const double* u, const Team& team) {
+std::vector<double> face_fluxes(const Medium& medium, int axis, const double* u) {
   const Triple box = with(medium.n, axis, medium.n[axis] + 1);
   const double h = medium.spacing[axis];
   const Index step = medium.box.stride[axis];
-  std::vector<double> fluxes = tabulate(medium.frame, box, team, [&](Index k, Index j, double* row) {
+  std::vector<double> fluxes = tabulate(medium.frame, box, medium.team(), [&](Index k, Index j, double* row) {
     for (Index x = 0, at = medium.box.at({k, j, 0}); medium.n[axis] > 1 && x < box[2]; ++x, ++at) {
       const bool touches_free = ((medium.kinds[at] | medium.kinds[at - step]) & free_cell) != 0;
       if (touches_free) row[x] = h * medium.conductance(axis, at) * (u[at - step] - u[at]);
@@ -62,19 +63,19 @@ std::vector<double> face_fluxes(const Medium& medium, int axis, const double* u,
   for (const Side& side : medium.sides) {
     if (side.axis != axis) continue;
     medium.for_each_beside(side, [&](const Triple& cell, Index at) {
-      const double inflow = (side.drive.empty() ? 0 : side.drive[at]) -
-                            (side.conductance.empty() ? 0 : side.conductance[at] * u[medium.box.at(cell)]);
+      const double inflow = (side.drive == nullptr ? 0 : side.drive[at]) -
+                            (side.conductance == nullptr ? 0 : side.conductance[at] * u[medium.box.at(cell)]);
       fluxes[offset(with(cell, axis, side.end * medium.n[axis]), strides)] = (side.end == 0 ? h : -h) * inflow;
     });
   }
   return fluxes;
 }
 
-std::vector<FixedRegion> fixed_regions(const Medium& medium, const Flows& flows, const Team& team) {
+std::vector<FixedRegion> fixed_regions(const Medium& medium, const Flows& flows) {
   const auto comes_first = [](const Shape& a, const Shape& b) {
     return std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end());
   };
-  const Runs runs = find_clusters(medium, team, Members::fixed);
+  const Runs runs = find_clusters(medium, Members::fixed);
   std::vector<FixedRegion> regions(runs.clusters);
   for (Index row = 0; row < medium.n[0] * medium.n[1]; ++row) {
     for (const Run& run : runs.of_row(row)) {
@@ -93,8 +94,9 @@ std::vector<FixedRegion> fixed_regions(const Medium& medium, const Flows& flows,
 
 }  // namespace
 
-Flux flux_of(const Medium& medium, const Field& u, const Team& team) {
-  const PaddedValues padded(medium, team, u, "u");
+Flux flux_of(const Medium& anywhere, const Field& u) {
+  const Medium& medium = anywhere.on_host();
+  const PaddedValues padded(medium, Held::on_host(u, anywhere.team()), "u");
   const Frame& frame = medium.frame;
   const auto rank = static_cast<std::size_t>(frame.shape().rank());
   Flux flux{frame.shape(),
@@ -105,7 +107,7 @@ Flux flux_of(const Medium& medium, const Field& u, const Team& team) {
   for (int axis = 0; axis < 3; ++axis) {
     if (!frame.has_axis(axis)) continue;
     flux.spacing[frame.array_axis(axis)] = medium.spacing[axis];
-    flux.faces[frame.array_axis(axis)] = face_fluxes(medium, axis, padded.values.data(), team);
+    flux.faces[frame.array_axis(axis)] = face_fluxes(medium, axis, padded.values.data());
   }
   const Flows flows(flux);
   for (int axis = 0; axis < 3; ++axis) {
@@ -116,7 +118,7 @@ Flux flux_of(const Medium& medium, const Field& u, const Team& team) {
       inflows[1] -= flows.before(with(cell, axis, medium.n[axis]), axis);
     });
   }
-  flux.regions = fixed_regions(medium, flows, team);
+  flux.regions = fixed_regions(medium, flows);
   return flux;
 }
 
@@ -127,7 +129,7 @@ double Flux::out_of(const Field& mask) const {
   std::vector<double> room(n[2]);
   double sum = 0;
   for_each_cell(with(n, 2, 1), [&](Triple cell) {
-    for (const double* row = rows.row(cell[0], cell[1], n[2], room.data()); cell[2] < n[2]; ++cell[2]) {
+    for (const double* row = rows.read({cell, n[2], room.data()}); cell[2] < n[2]; ++cell[2]) {
       if (row[cell[2]] != 0) sum += flows.out_of(cell);
     }
   });

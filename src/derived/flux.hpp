@@ -7,6 +7,7 @@
 
 namespace multirung {
 
-Flux flux_of(const Medium& medium, const Field& u, const Team& team);
+/// They are worked out on the host.
+Flux flux_of(const Medium& anywhere, const Field& u);
 
 }  // namespace multirung

@@ -20,8 +20,8 @@ void refuse_non_finite(const Medium& medium, const FieldRows& by_u) {
 /// v is 0 in all but the free cells.
 class Derivatives {
  public:
-  Derivatives(const Medium& medium, const Team& team, const double* u, const double* v)
-      : medium_(medium), team_(team), u_(u), v_(v), length_(medium.n[2]) {}
+  Derivatives(const Medium& medium, const double* u, const double* v)
+      : medium_(medium), team_(medium.team()), u_(u), v_(v), length_(medium.n[2]) {}
 
   [[nodiscard]] std::vector<double> by_f() const {
     return in_cells([&](Index, Index, Index at, double* row) { std::copy_n(v_ + at, length_, row); });
@@ -38,7 +38,7 @@ class Derivatives {
     return in_cells([&](Index k, Index j, Index start, double* row) {
       const std::uint8_t* kinds = &medium_.kinds[start];
       if (std::memchr(kinds, fixed_cell, length_) == nullptr) return;
-      dispatch<GradientPasses>().by_value(medium_, v_, start, by_u.row(k, j, length_, row), row);
+      dispatch<GradientPasses>().by_value(medium_, v_, start, by_u.read({{k, j, 0}, length_, row}), row);
       if (!are_finite({row, row + length_})) refuse_non_finite(medium_, by_u);
     });
   }
@@ -90,7 +90,7 @@ class Derivatives {
   template <class Visit>
   void for_each_outer_face(int first, int last, const Visit& visit) const {
     for (const Side& side : medium_.sides) {
-      if (side.axis < first || side.axis >= last || side.conductance_slope.empty()) continue;
+      if (side.axis < first || side.axis >= last || side.conductance_slope == nullptr) continue;
       medium_.for_each_beside(side, [&](const Triple& cell, Index place) {
         const Index at = medium_.box.at(cell);
         visit(side, cell, v_[at] * (side.drive_slope[place] - side.conductance_slope[place] * u_[at]));
@@ -127,12 +127,14 @@ void add_conductivity(const Medium& medium, const Derivatives& derivatives, Grad
 Report solve_adjoint(GridSolver& solver, const Field& by_u, Iterate v, SolveOptions options) {
   check(options);
   options.imbalance = Imbalance::remove;
-  const FieldRows rows = solver.medium().frame.view(by_u, "dJ/du");
+  const Frame& frame = solver.medium().frame;
+  Frame::require_shape(by_u, "dJ/du", frame.shape());
   try {
     // Only the error of v matters. A smooth dJ/du would hold the residual up long after that is small.
     return solver.solve(v, {by_u}, options, {.is_driven = false, .residual_allowance = 30});
   } catch (const std::invalid_argument&) {
-    refuse_non_finite(solver.medium(), rows);  // The solve would call it f.
+    // The solve would call it f.
+    refuse_non_finite(solver.medium().on_host(), frame.view(Held::on_host(by_u, solver.team()), "dJ/du"));
     throw;
   }
 }
@@ -141,19 +143,21 @@ Report solve_adjoint(GridSolver& solver, const Field& by_u, Iterate v, SolveOpti
 
 Gradient gradient_of(GridSolver& solver, const Field& u, const Field& by_u, const Wanted& wanted,
                      const SolveOptions& options) {
-  const Medium& medium = solver.medium();
-  const PaddedValues answer(medium, solver.team(), u, "u");
-  const PaddedValues adjoint(medium, solver.team());
+  const Medium& medium = solver.medium().on_host();
+  const PaddedValues answer(medium, Held::on_host(u, solver.team()), "u");
+  const PaddedValues adjoint(solver.medium());
   Gradient gradient;
   gradient.shape = medium.frame.shape();
   gradient.report = solve_adjoint(solver, by_u, adjoint.iterate, options);
   if (!gradient.report.succeeded())
     throw ConvergenceError({gradient.report, gradient.shape, {}}, "the adjoint solve: ");
-  medium.wrap(adjoint.values.data());
+  solver.medium().wrap(adjoint.values.data());
 
-  const Derivatives derivatives(medium, solver.team(), answer.values.data(), adjoint.values.data());
+  const Mirror<double> v = solver.team().fetch(adjoint.values);
+  const Derivatives derivatives(medium, answer.values.data(), v.data);
   if (wanted.f) gradient.f = derivatives.by_f();
-  if (wanted.value) gradient.value = derivatives.by_value(medium.frame.view(by_u, "dJ/du"));
+  if (wanted.value)
+    gradient.value = derivatives.by_value(medium.frame.view(Held::on_host(by_u, solver.team()), "dJ/du"));
   if (wanted.c) gradient.c = derivatives.by_c();
   if (wanted.k) add_conductivity(medium, derivatives, gradient);
   return gradient;

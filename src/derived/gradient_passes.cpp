@@ -5,7 +5,7 @@ namespace multirung {
 inline namespace MULTIRUNG_ISA {
 namespace {
 
-MULTIRUNG_KERNEL Longs is_solid(const std::uint8_t* kinds) { return load_bytes<Doubles>(kinds) != Index{void_cell}; }
+MULTIRUNG_KERNEL Longs is_solid(const std::uint8_t* kinds) { return load_widened<Doubles>(kinds) != int{void_cell}; }
 
 /// The harmonic mean of k and k' has the derivative 2 (k' / (k + k'))^2 by k.
 MULTIRUNG_KERNEL Doubles slope_of_mean(const double* k, const std::uint8_t* kinds, Index at, Index other) {
@@ -18,7 +18,7 @@ MULTIRUNG_KERNEL Doubles slope_of_mean(const double* k, const std::uint8_t* kind
 class Passes final : public GradientPasses {
   void by_k(const Medium& medium, int first, int last, const double* u, const double* v, Index start,
             double* row) const override {
-    const std::uint8_t* kinds = medium.kinds.data();
+    const std::uint8_t* kinds = medium.kinds;
     for (Index x = 0, at = start, length = medium.n[2]; x < length; x += double_lanes, at += double_lanes) {
       Doubles sum{};
       for (int axis = first; axis < last; ++axis) {
@@ -36,9 +36,9 @@ class Passes final : public GradientPasses {
   void by_value(const Medium& medium, const double* v, Index start, const double* by_u, double* row) const override {
     with_exact_stencil(medium, 1, [&](const auto& exact) {
       for (Index x = 0, at = start, length = medium.n[2]; x < length; x += double_lanes, at += double_lanes) {
-        const Longs fixed = exact.kind(at) == Index{fixed_cell};
+        const Longs fixed = exact.kind(at) == int{fixed_cell};
         Doubles sum = load_first(by_u + x, length - x);
-        for (int axis = 0; axis < 3 && any(Ints(fixed)); ++axis) {
+        for (int axis = 0; axis < 3 && any(fixed); ++axis) {
           sum += exact.template towards<-1>(at, axis) * load<Doubles>(v + at - exact.stride[axis]) +
                  exact.template towards<1>(at, axis) * load<Doubles>(v + at + exact.stride[axis]);
         }

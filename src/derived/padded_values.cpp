@@ -14,19 +14,18 @@ bool are_finite(std::span<const double> values) {
   return carries >> 63 == 0;
 }
 
-PaddedValues::PaddedValues(const Medium& medium, const Team& team)
-    : values(team.allocate<double>(medium.box.size)),
+PaddedValues::PaddedValues(const Medium& medium)
+    : values(medium.team().allocate<double>(medium.box.size)),
       iterate{&values[medium.box.origin], medium.box.stride[0], medium.box.stride[1]} {}
 
-PaddedValues::PaddedValues(const Medium& medium, const Team& team, const Field& field, std::string_view name)
-    : PaddedValues(medium, team) {
+PaddedValues::PaddedValues(const Medium& medium, const Field& field, std::string_view name) : PaddedValues(medium) {
   const FieldRows rows = medium.frame.view(field, name);
   std::atomic<bool> has_invalid = false;
-  team.share_rows(medium.n, [&](Index k, Index j, double* room) {
-    const Index length = medium.n[2];
-    const double* from = rows.row(k, j, length, room);
-    const std::uint8_t* kinds = &medium.kinds[medium.box.at({k, j, 0})];
-    double* to = iterate.row(k, j);
+  medium.team().share_rows(medium.n, [&](const Segment& row) {
+    const Index length = row.count;
+    const double* from = rows.read(row);
+    const std::uint8_t* kinds = &medium.kinds[medium.box.at(row.first)];
+    double* to = iterate.from(row.first);
     std::transform(from, from + length, kinds, to, [](double value, std::uint8_t kind) {
       return std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) & (kind != void_cell ? UINT64_MAX : 0));
     });
@@ -43,12 +42,13 @@ std::vector<double> tabulate(const Frame& frame, const Triple& box, const Team& 
   std::vector<double> array = zeros(box[0] * box[1] * box[2]);
   if (array.empty()) return array;
   const Triple strides = frame.c_order_strides(box);
-  team.share_rows(box, [&](Index k, Index j, double* room) {
-    double* first = &array[offset({k, j, 0}, strides)];
+  team.share_rows(box, [&](const Segment& row) {
+    const auto [k, j, start] = row.first.items;
+    double* first = &array[offset(row.first, strides)];
     if (strides[2] == 1) return fill(k, j, first);
-    std::fill_n(room, box[2], 0);
-    fill(k, j, room);
-    for (Index x = 0; x < box[2]; ++x) first[x * strides[2]] = room[x];
+    std::fill_n(row.room, row.count, 0);
+    fill(k, j, row.room);
+    for (Index x = 0; x < row.count; ++x) first[x * strides[2]] = row.room[x];
   });
   return array;
 }

@@ -5,16 +5,19 @@
 #include <string_view>
 #include <vector>
 
-#include "grid/finest.hpp"
+#include "grid/cell_values.hpp"
+#include "grid/medium.hpp"
 
 namespace multirung {
 
 bool are_finite(std::span<const double> values);
 
 struct PaddedValues {
-  PaddedValues(const Medium& medium, const Team& team);
-  /// A copy, with 0 in void cells and its ghosts filled in. Refuses a value that is not finite in another cell.
-  PaddedValues(const Medium& medium, const Team& team, const Field& field, std::string_view name);
+  /// In the memory of the medium's team.
+  explicit PaddedValues(const Medium& medium);
+  /// A copy on the host, with 0 in void cells and its ghosts filled in. Refuses a value that is not finite in another
+  /// cell.
+  PaddedValues(const Medium& medium, const Field& field, std::string_view name);
 
   Buffer<double> values;
   Iterate iterate;

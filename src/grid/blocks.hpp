@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 
 #include "backend/layout.hpp"
 
@@ -12,7 +11,7 @@ namespace multirung {
 struct Blocks {
   /// Only the strongly coupled axes are coarsened, since a point smoother leaves the error rough along the others.
   /// `strength` is the mean conductance along each axis.
-  Blocks(const Triple& fine_extents, const std::array<double, 3>& strength) : fine(fine_extents) {
+  Blocks(const Triple& fine_extents, const PerAxis<double>& strength) : fine(fine_extents) {
     constexpr double comparable = 0.4;
     double strongest = 0;
     for (int axis = 0; axis < 3; ++axis) strongest = std::max(strongest, fine[axis] > 1 ? strength[axis] : 0);
@@ -24,23 +23,25 @@ struct Blocks {
   }
 
   [[nodiscard]] Blocks next() const { return {coarse, coarse_strength}; }
-  [[nodiscard]] bool coarsens(int axis) const { return shift[axis] == 1; }
+  [[nodiscard]] MULTIRUNG_ANYWHERE bool coarsens(int axis) const { return shift[axis] == 1; }
   [[nodiscard]] int axes() const { return shift[0] + shift[1] + shift[2]; }
   [[nodiscard]] Index count() const { return coarse[0] * coarse[1] * coarse[2]; }
   [[nodiscard]] Index number(const Triple& block) const {
     return (block[0] * coarse[1] + block[1]) * coarse[2] + block[2];
   }
-  [[nodiscard]] Triple block_of(const Triple& cell) const {
+  [[nodiscard]] MULTIRUNG_ANYWHERE Triple block_of(const Triple& cell) const {
     return {cell[0] >> shift[0], cell[1] >> shift[1], cell[2] >> shift[2]};
   }
   /// The cells of a block along an axis are [first, last).
-  [[nodiscard]] Index first(int axis, Index block) const { return block << shift[axis]; }
-  [[nodiscard]] Index last(int axis, Index block) const { return std::min((block + 1) << shift[axis], fine[axis]); }
+  [[nodiscard]] MULTIRUNG_ANYWHERE Index first(int axis, Index block) const { return block << shift[axis]; }
+  [[nodiscard]] MULTIRUNG_ANYWHERE Index last(int axis, Index block) const {
+    return smaller((block + 1) << shift[axis], fine[axis]);
+  }
 
   Triple fine;
   Triple coarse{};
-  std::array<int, 3> shift{};
-  std::array<double, 3> coarse_strength{};
+  PerAxis<int> shift{};
+  PerAxis<double> coarse_strength{};
 };
 
 }  // namespace multirung

@@ -65,9 +65,10 @@ void join_rows(const Medium& medium, Members members, const Runs& runs, Triple c
 
 }  // namespace
 
-Runs find_runs(const Medium& medium, const Team& team, Members members) {
+Runs find_runs(const Medium& anywhere, Members members) {
+  const Medium& medium = anywhere.on_host(Medium::Detail::outline);
   const Index rows = medium.n[0] * medium.n[1];
-  const int count = team.parts_for(rows * medium.n[2]);
+  const int count = medium.team().parts_for(rows * medium.n[2]);
   std::vector<Runs> parts(count);
   Team::run(count, [&](int part) {
     Runs own;
@@ -85,8 +86,9 @@ Runs find_runs(const Medium& medium, const Team& team, Members members) {
   return runs;
 }
 
-Runs find_clusters(const Medium& medium, const Team& team, Members members) {
-  Runs runs = find_runs(medium, team, members);
+Runs find_clusters(const Medium& anywhere, Members members) {
+  const Medium& medium = anywhere.on_host(Medium::Detail::outline);
+  Runs runs = find_runs(medium, members);
   DisjointSets sets(std::ssize(runs.all));
   for (Index k = 0, row = 0; k < medium.n[0]; ++k) {
     for (Index j = 0; j < medium.n[1]; ++j, ++row) {

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <vector>
 
+#include "backend/loops.hpp"
 #include "grid/medium.hpp"
 #include "grid/passes.hpp"
 
@@ -19,47 +18,48 @@ bool fits_in_a_byte(const Medium& medium) {
          std::none_of(medium.sides.begin(), medium.sides.end(), needs_more);
 }
 
-/// Copies a row from natural order into a layout's. The source may be read one cell past its end.
-template <class T>
-void split_row(const Layout& layout, const T* __restrict from, T* __restrict row) {
-  T* __restrict even = row + layout.half;
-  for (Index i = 0, pairs = (layout.n[2] + 1) / 2; i < pairs; ++i) {
-    even[i] = from[2 * i];
-    row[i] = from[2 * i + 1];
+/// Writes `map(from)` for a segment, from natural order into a layout's. It may be read one cell past the row's end.
+template <class T, class From, class Map>
+MULTIRUNG_KERNEL void split_cells(const Layout& layout, const Segment& cells, const From* __restrict from, T* field,
+                                  Map map) {
+  T* __restrict odd = field + layout.row(cells.first[0], cells.first[1]) + cells.first[2] / 2;
+  T* __restrict even = odd + layout.half;
+  for (Index i = 0, pairs = (cells.count + 1) / 2; i < pairs; ++i) {
+    even[i] = map(from[2 * i]);
+    odd[i] = map(from[2 * i + 1]);
   }
 }
 
-/// Adds one axis to the code and the joins of a row.
+/// Adds one axis to the code and the joins of a segment.
 template <int axis>
-void encode_axis(const Medium& medium, Index k, Index j, std::uint8_t* __restrict code,
-                 std::uint8_t* __restrict joined) {
+MULTIRUNG_KERNEL void encode_axis(const MediumView& medium, const Segment& cells, std::uint8_t* __restrict code,
+                                  std::uint8_t* __restrict joined) {
   if (medium.n[axis] == 1 || medium.constant_k[axis] == 0) return;
-  const Triple place{k, j, 0};
-  const std::uint8_t* before = &medium.kinds[medium.box.at(place) - medium.box.stride[axis]];
-  const std::uint8_t* after = &medium.kinds[medium.box.at(place) + medium.box.stride[axis]];
+  const std::uint8_t* before = medium.kinds + medium.box.at(cells.first) - medium.box.stride[axis];
+  const std::uint8_t* after = medium.kinds + medium.box.at(cells.first) + medium.box.stride[axis];
   constexpr std::uint8_t one_face = 1 << (2 * axis);
-  const Index length = medium.n[2];
-  for (Index x = 0; x < length; ++x) {
+  const Index count = cells.count;
+  for (Index x = 0; x < count; ++x) {
     code[x] += (before[x] != void_cell ? one_face : 0) + (after[x] != void_cell ? one_face : 0);
     joined[x] += (before[x] == free_cell ? 1 << axis : 0) + (after[x] == free_cell ? 8 << axis : 0);
   }
   for (const Side& side : medium.sides) {
-    const Index layer = side.layer;
-    if (side.axis != axis || !side.is_dirichlet || (axis != 2 && place[axis] != layer)) continue;
-    for (Index x = axis == 2 ? layer : 0, last = axis == 2 ? layer + 1 : length; x < last; ++x) code[x] += 2 * one_face;
+    if (side.axis != axis || !side.is_dirichlet || !side.touches(cells)) continue;
+    const Index first = axis == 2 ? side.layer - cells.first[2] : 0;
+    for (Index x = first, last = axis == 2 ? first + 1 : count; x < last; ++x) code[x] += 2 * one_face;
   }
 }
 
-/// Adds the faces to the code of a row, and finds its joins. Both are left 0 in cells that are not free.
-void encode_faces(const Medium& medium, Index k, Index j, std::uint8_t* __restrict code,
-                  std::uint8_t* __restrict joined) {
-  const Index length = medium.n[2];
-  std::fill_n(joined, length, 0);
-  encode_axis<0>(medium, k, j, code, joined);
-  encode_axis<1>(medium, k, j, code, joined);
-  encode_axis<2>(medium, k, j, code, joined);
-  const std::uint8_t* kinds = &medium.kinds[medium.box.at({k, j, 0})];
-  for (Index x = 0; x < length; ++x) {
+/// Adds the faces to the code of a segment, and finds its joins. Both are left 0 in cells that are not free.
+MULTIRUNG_KERNEL void encode_faces(const MediumView& medium, const Segment& cells, std::uint8_t* __restrict code,
+                                   std::uint8_t* __restrict joined) {
+  const Index count = cells.count;
+  fill_values<std::uint8_t>(joined, count, 0);
+  encode_axis<0>(medium, cells, code, joined);
+  encode_axis<1>(medium, cells, code, joined);
+  encode_axis<2>(medium, cells, code, joined);
+  const std::uint8_t* kinds = medium.kinds + medium.box.at(cells.first);
+  for (Index x = 0; x < count; ++x) {
     const std::uint8_t keep = kinds[x] == free_cell ? UINT8_MAX : 0;
     code[x] &= keep;
     joined[x] &= keep;
@@ -67,7 +67,7 @@ void encode_faces(const Medium& medium, Index k, Index j, std::uint8_t* __restri
 }
 
 /// The longest stretch of a row whose cells are joined to all their neighbours.
-Range longest_open(const std::uint8_t* joined, Index length, std::uint8_t all_joined) {
+MULTIRUNG_KERNEL Range longest_open(const std::uint8_t* joined, Index length, std::uint8_t all_joined) {
   constexpr Index pair = 2 * vector_width;
   Index best_first = 0;
   Index best_last = 0;
@@ -82,6 +82,41 @@ Range longest_open(const std::uint8_t* joined, Index length, std::uint8_t all_jo
   return Range::within(best_first, best_last);
 }
 
+struct Encoded {
+  std::uint8_t* code;
+  std::uint8_t* joined;
+  float* masses;
+  /// Null if open parts are not wanted.
+  Span* spans;
+};
+
+MULTIRUNG_LOOP void encode_cells(const MediumView& medium, const Layout& layout, const Encoded& to,
+                                 const Segment& cells) {
+  const Index count = cells.count;
+  auto* __restrict code = reinterpret_cast<std::uint8_t*>(cells.room);
+  std::uint8_t* __restrict joined = code + count + 1;
+  code[count] = joined[count] = 0;
+  const double* c = medium.masses(cells.first);
+  const auto to_mass = [scale = medium.scale](double value) { return static_cast<float>(value / scale); };
+  const auto mass_code = [](float mass) -> std::uint8_t {
+    return std::abs(mass) >= least_float ? UniformCoefficients::mass_bit : 0;
+  };
+  const auto same = [](auto value) { return value; };
+  if (medium.c_varies) {
+    split_cells(layout, cells, c, to.masses, to_mass);
+    for (Index x = 0; x < count; ++x) code[x] = mass_code(to_mass(c[x]));
+  } else {
+    fill_values(code, count, mass_code(to.masses[0]));
+  }
+  encode_faces(medium, cells, code, joined);
+  if (to.spans != nullptr) {
+    const std::uint8_t all_joined = layout.flat() ? 0b101101 : 0b111111;
+    to.spans[cells.first[0] * layout.n[1] + cells.first[1]].set_open(longest_open(joined, count, all_joined));
+  }
+  split_cells(layout, cells, code, to.code, same);
+  split_cells(layout, cells, joined, to.joined, same);
+}
+
 /// A block is in open space if its cells are, and those round it.
 Range open_blocks(const Traversal& fine, const Blocks& blocks, Index block_k, Index block_j) {
   const Index margin = fine.layout().flat() ? 0 : 1;
@@ -93,7 +128,7 @@ Range open_blocks(const Traversal& fine, const Blocks& blocks, Index block_k, In
   Range open = Range::covering(0, blocks.fine[2]);
   for (Index k = blocks.first(0, block_k) - 1; k <= blocks.last(0, block_k); ++k) {
     for (Index j = blocks.first(1, block_j) - margin; j < blocks.last(1, block_j) + margin; ++j) {
-      open = open & fine.span(k, j).open;
+      open = open & fine.spans()[k * blocks.fine[1] + j].open;
     }
   }
   return blocks.coarsens(2) && !open.empty() ? Range::within(open.begin + 1, open.end - 1) : open;
@@ -101,102 +136,105 @@ Range open_blocks(const Traversal& fine, const Blocks& blocks, Index block_k, In
 
 }  // namespace
 
-GridOperator::GridOperator(const Medium& medium, const Team& team) : traversal_({medium.n, medium.periodic}, team) {
+GridOperator::GridOperator(const Medium& medium) : traversal_({medium.n, medium.periodic}, medium.team()) {
   if (fits_in_a_byte(medium)) {
     encode(medium);
     return;
   }
-  variable_ = allocate(numbers_);
-  dispatch<OperatorPasses>().discretise(medium, *this);
+  allocate(numbers_);
+  dispatch<OperatorPasses>(team()).discretise(medium, *this);
   finish();
 }
 
 GridOperator::GridOperator(const GridOperator& fine, const Blocks& blocks)
-    : traversal_({blocks.coarse, fine.layout().periodic}, fine.traversal().team()) {
-  coarse_ = allocate(briefs_);
+    : traversal_({blocks.coarse, fine.layout().periodic}, fine.team()) {
+  allocate(briefs_);
   const auto cells = static_cast<float>(1 << blocks.axes());
   open_space_.mass = fine.open_space_.mass * cells;
   for (int axis = 0; axis < 3; ++axis) {
     open_space_.g[axis] = round_to_brief(fine.open_space_.g[axis] * cells / (blocks.coarsens(axis) ? 4.0F : 1.0F));
   }
-  if (layout().flat() != fine.layout().flat()) return;
-  for (Index k = 0; k < layout().n[0]; ++k) {
-    for (Index j = 0; j < layout().n[1]; ++j) traversal_.set_open(k, j, open_blocks(fine.traversal(), blocks, k, j));
+  if (team().device() != nullptr || layout().flat() != fine.layout().flat()) return;
+  for (Index k = 0, row = 0; k < layout().n[0]; ++k) {
+    for (Index j = 0; j < layout().n[1]; ++j, ++row)
+      traversal_.spans()[row].set_open(open_blocks(fine.traversal(), blocks, k, j));
   }
 }
 
 template <class Stored>
-VariableCoefficients<Stored> GridOperator::allocate(Buffer<Stored>& buffer) {
-  const Index size = layout().size;
-  const Index fields = layout().flat() ? 3 : 4;
-  buffer = traversal_.team().allocate<Stored>(fields * size);
-  setup_numbers_ = traversal_.team().allocate<float>(fields * size);
-  const auto per_axis = [&](auto* first) {
-    return std::array{first + size, layout().flat() ? nullptr : first + 3 * size, first + 2 * size};
+void GridOperator::allocate(Buffer<Stored>& buffer) {
+  const Index size = (layout().flat() ? 3 : 4) * layout().size;
+  buffer = team().allocate<Stored>(size);
+  setup_numbers_ = team().allocate<float>(size);
+  view_buffers();
+}
+
+void GridOperator::view_buffers() {
+  const auto per_axis = [size = layout().size, flat = layout().flat()]<class T>(T* first) -> PerAxis<T*> {
+    if (first == nullptr) return {};
+    return {first + size, flat ? nullptr : first + 3 * size, first + 2 * size};
   };
-  return {per_axis(buffer.data()), buffer.data(), per_axis(setup_numbers_.data()), setup_numbers_.data()};
+  const auto view = [&]<class Stored>(const Buffer<Stored>& buffer) -> VariableCoefficients<Stored> {
+    return {per_axis(buffer.data()), buffer.data(), per_axis(setup_numbers_.data()), setup_numbers_.data()};
+  };
+  if (is_uniform()) {
+    uniform_ = {code_.data(), setup_bytes_.data(), numbers_.data(), numbers_.size() > vector_width ? ~Index{0} : 0,
+                open_space_.g};
+  } else if (is_coarse()) {
+    coarse_ = view(briefs_);
+  } else {
+    variable_ = view(numbers_);
+  }
 }
 
 void GridOperator::finish() {
   const auto finish_with = [&](const auto& coefficients) {
     for (auto* faces : coefficients.faces) {
-      if (faces != nullptr) layout().wrap(faces);
+      if (faces != nullptr) traversal_.wrap(faces);
     }
-    dispatch<OperatorPasses>().find_ground(*this);
+    dispatch<OperatorPasses>(team()).find_ground(*this);
     unknowns_ = traversal_.narrow(coefficients.ground);
   };
   is_coarse() ? finish_with(coarse_) : finish_with(variable_);
 }
 
 void GridOperator::encode(const Medium& medium) {
-  const Layout& grid = layout();
-  code_ = traversal_.team().allocate<std::uint8_t>(grid.size);
-  setup_bytes_ = traversal_.team().allocate<std::uint8_t>(grid.size);
-  numbers_ = traversal_.team().allocate<float>(medium.c_varies ? grid.size : vector_width);
-  uniform_ = {code_.data(), setup_bytes_.data(), numbers_.data(), medium.c_varies ? ~Index{0} : 0, {}};
   for (int axis = 0; axis < 3; ++axis) {
-    uniform_.g[axis] = static_cast<float>(medium.constant_k[axis] * medium.per_area[axis] / medium.scale);
+    open_space_.g[axis] = static_cast<float>(medium.constant_k[axis] * medium.per_area[axis] / medium.scale);
   }
-  const auto to_mass = [scale = medium.scale](double c) { return static_cast<float>(c / scale); };
-  const auto counts = [](float mass) { return std::abs(mass) >= std::numeric_limits<float>::min(); };
-  if (!medium.c_varies) std::fill_n(numbers_.data(), vector_width, to_mass(medium.c[0]));
-  const std::uint8_t all_joined = grid.flat() ? 0b101101 : 0b111111;
-  open_space_ = {uniform_.g, numbers_[0]};
+  open_space_.mass = static_cast<float>(medium.constant_c / medium.scale);
+  code_ = team().allocate<std::uint8_t>(layout().size);
+  setup_bytes_ = team().allocate<std::uint8_t>(layout().size);
+  numbers_ = team().allocate<float>(medium.c_varies ? layout().size : vector_width);
+  view_buffers();
+  std::array<float, vector_width> masses{};
+  masses.fill(open_space_.mass);
+  team().copy(masses.data(), vector_width, numbers_.data());
 
-  traversal_.team().share(grid.n[0] * grid.n[1], grid.n[2], [&](Index begin, Index end) {
-    const Index length = grid.n[2];
-    std::vector<std::uint8_t> code_row(length + 1);
-    std::vector<std::uint8_t> joined_row(length + 1);
-    std::vector<float> masses(medium.c_varies ? length + 1 : 0);
-    std::uint8_t* __restrict code = code_row.data();
-    std::uint8_t* __restrict joined = joined_row.data();
-    for (Index row = begin; row < end; ++row) {
-      const Index k = row / grid.n[1];
-      const Index j = row % grid.n[1];
-      if (medium.c_varies) {
-        std::transform(medium.mass_row(k, j), medium.mass_row(k, j) + length, masses.begin(), to_mass);
-        std::transform(masses.data(), masses.data() + length, code,
-                       [&](float mass) { return counts(mass) ? UniformCoefficients::mass_bit : 0; });
-        split_row(grid, masses.data(), &numbers_[grid.row(k, j)]);
-      } else {
-        std::fill_n(code, length, counts(numbers_[0]) ? UniformCoefficients::mass_bit : 0);
-      }
-      encode_faces(medium, k, j, code, joined);
-      if (!medium.c_varies) traversal_.set_open(k, j, longest_open(joined, length, all_joined));
-      split_row(grid, code, &code_[grid.row(k, j)]);
-      split_row(grid, joined, &setup_bytes_[grid.row(k, j)]);
-    }
-  });
-  grid.wrap(setup_bytes_.data());
+  Span* spans = team().device() != nullptr || medium.c_varies ? nullptr : traversal_.spans();
+  over_cells<encode_cells>(team(), medium.n, medium, layout(),
+                           Encoded{code_.data(), setup_bytes_.data(), numbers_.data(), spans});
+  traversal_.wrap(setup_bytes_.data());
   unknowns_ = traversal_.narrow(code_.data());
+}
+
+GridOperator GridOperator::copy_to_host() const {
+  GridOperator copy(Traversal(layout(), team().host()));
+  copy.unknowns_ = unknowns_;
+  copy.open_space_ = open_space_;
+  copy.code_ = team().copy_to_host(code_);
+  copy.numbers_ = team().copy_to_host(numbers_);
+  copy.briefs_ = team().copy_to_host(briefs_);
+  copy.setup_bytes_ = team().copy_to_host(setup_bytes_);
+  copy.setup_numbers_ = team().copy_to_host(setup_numbers_);
+  copy.view_buffers();
+  return copy;
 }
 
 void GridOperator::end_setup() {
   setup_bytes_ = {};
   setup_numbers_ = {};
-  uniform_.joined = nullptr;
-  variable_.walls = coarse_.walls = {};
-  variable_.masses = coarse_.masses = nullptr;
+  view_buffers();
 }
 
 }  // namespace multirung

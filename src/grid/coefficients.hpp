@@ -1,7 +1,6 @@
 // The single-precision operator of one grid, stored without a matrix.
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "backend/brief.hpp"
@@ -11,7 +10,7 @@
 
 namespace multirung {
 
-struct Medium;
+class Medium;
 
 /// One k for each axis. A cell needs one byte.
 struct UniformCoefficients {
@@ -26,25 +25,25 @@ struct UniformCoefficients {
   /// c. A constant is one vector long, and the mask sends every cell to it.
   const float* masses;
   Index mass_mask;
-  std::array<float, 3> g;
+  PerAxis<float> g;
 };
 
 /// Any conductances. A cell needs one number for each axis, and its ground.
 template <class Stored>
 struct VariableCoefficients {
   /// The conductance to the cell before, if both are active.
-  std::array<Stored*, 3> faces;
+  PerAxis<Stored*> faces;
   /// The sum of the walls and the mass. It is other than 0, if only just, in exactly the active cells.
   Stored* ground;
   /// For coarsening: the conductance to fixed cells and sides along each axis, and c.
-  std::array<float*, 3> walls;
+  PerAxis<float*> walls;
   float* masses;
 };
 
 /// Most of a uniform medium, on each of its grids, is far from any wall. There one stencil serves for all cells, and
 /// no coefficient is fetched. The spans say where.
 struct OpenSpace {
-  std::array<float, 3> g{};
+  PerAxis<float> g{};
   float mass = 0;
 };
 
@@ -52,12 +51,15 @@ struct OpenSpace {
 class GridOperator {
  public:
   /// The medium's operator, divided by its scale.
-  GridOperator(const Medium& medium, const Team& team);
+  explicit GridOperator(const Medium& medium);
 
   /// The next coarser grid's operator, with its open space known and all else 0. Fill in its faces, walls and masses,
   /// then call `finish`.
   GridOperator(const GridOperator& fine, const Blocks& blocks);
   void finish();
+
+  /// Of the coefficients, with spans that cover whole rows.
+  [[nodiscard]] GridOperator copy_to_host() const;
 
   /// Frees what only coarsening reads.
   void end_setup();
@@ -69,13 +71,18 @@ class GridOperator {
   [[nodiscard]] const VariableCoefficients<Brief>& coarse() const { return coarse_; }
   [[nodiscard]] const OpenSpace& open_space() const { return open_space_; }
   [[nodiscard]] const Traversal& traversal() const { return traversal_; }
+  [[nodiscard]] const Team& team() const { return traversal_.team(); }
   [[nodiscard]] const Layout& layout() const { return traversal_.layout(); }
   [[nodiscard]] Index unknowns() const { return unknowns_; }
   [[nodiscard]] Index bytes() const { return code_.bytes() + numbers_.bytes() + briefs_.bytes(); }
 
  private:
+  explicit GridOperator(Traversal traversal) : traversal_(std::move(traversal)) {}
+
   template <class Stored>
-  VariableCoefficients<Stored> allocate(Buffer<Stored>& buffer);
+  void allocate(Buffer<Stored>& buffer);
+  /// Points the coefficients at the buffers.
+  void view_buffers();
   void encode(const Medium& medium);
 
   Traversal traversal_;

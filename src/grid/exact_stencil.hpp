@@ -2,30 +2,30 @@
 #pragma once
 
 #include "backend/lanes.hpp"
-#include "grid/medium.hpp"
+#include "grid/medium_view.hpp"
 
 namespace multirung {
 inline namespace MULTIRUNG_ISA {
 
-template <Medium::Conductivity conductivity, bool is_flat>
+template <MediumView::Conductivity conductivity, bool is_flat>
 struct ExactStencil {
   static constexpr bool flat = is_flat;
 
   /// Conductances come multiplied by `factor`.
-  ExactStencil(const Medium& medium, double factor) : kinds(medium.kinds.data()), stride(medium.box.stride) {
+  ExactStencil(const MediumView& medium, double factor) : kinds(medium.kinds), stride(medium.box.stride) {
     for (int axis = 0; axis < 3; ++axis) {
       // An axis of one cell has no weight, and may have no array.
       k[axis] = medium.k_of[axis] != nullptr ? medium.k_of[axis] : medium.k_of[2];
-      const double own = conductivity == Medium::Conductivity::constant ? medium.constant_k[axis] : 1;
+      const double own = conductivity == MediumView::Conductivity::constant ? medium.constant_k[axis] : 1;
       weight[axis] = own * medium.per_area[axis] * factor;
     }
   }
 
-  MULTIRUNG_KERNEL Longs kind(Index at) const { return load_bytes<Doubles>(kinds + at); }
+  MULTIRUNG_KERNEL Longs kind(Index at) const { return load_widened<Doubles>(kinds + at); }
 
   /// Only the first `count` lanes are in the row.
   MULTIRUNG_KERNEL Longs is_free(Index at, Index count) const {
-    const Longs free = kind(at) == Index{free_cell};
+    const Longs free = kind(at) == int{free_cell};
     return count >= double_lanes ? free : free & first_lanes(count);
   }
 
@@ -33,9 +33,9 @@ struct ExactStencil {
   template <int direction>
   MULTIRUNG_KERNEL Doubles towards(Index at, int axis) const {
     const Index neighbour = at + direction * stride[axis];
-    if constexpr (conductivity == Medium::Conductivity::constant) {
-      return where(kind(neighbour) != Index{void_cell}, broadcast<Doubles>(weight[axis]));
-    } else if constexpr (conductivity == Medium::Conductivity::per_face) {
+    if constexpr (conductivity == MediumView::Conductivity::constant) {
+      return where(kind(neighbour) != int{void_cell}, broadcast<Doubles>(weight[axis]));
+    } else if constexpr (conductivity == MediumView::Conductivity::per_face) {
       return weight[axis] * load<Doubles>(k[axis] + (direction < 0 ? at : neighbour));
     } else {
       return weight[axis] * harmonic_mean(load<Doubles>(k[axis] + at), load<Doubles>(k[axis] + neighbour));
@@ -44,13 +44,13 @@ struct ExactStencil {
 
   const std::uint8_t* kinds;
   Triple stride;
-  std::array<const double*, 3> k{};
-  std::array<double, 3> weight{};
+  PerAxis<const double*> k{};
+  PerAxis<double> weight{};
 };
 
 /// For a constant k and no void cell. A neighbour beyond the grid must be given the cell's own value.
 template <bool flat>
-struct SolidStencil : ExactStencil<Medium::Conductivity::constant, flat> {
+struct SolidStencil : ExactStencil<MediumView::Conductivity::constant, flat> {
   template <int direction>
   MULTIRUNG_KERNEL Doubles towards(Index, int axis) const {
     return broadcast<Doubles>(this->weight[axis]);
@@ -58,14 +58,14 @@ struct SolidStencil : ExactStencil<Medium::Conductivity::constant, flat> {
 };
 
 template <class Visit>
-auto with_exact_stencil(const Medium& medium, double factor, const Visit& visit) {
-  using enum Medium::Conductivity;
-  const auto choose = [&]<bool flat>(std::bool_constant<flat>) {
+auto with_exact_stencil(const MediumView& medium, double factor, const Visit& visit) {
+  using enum MediumView::Conductivity;
+  const auto pick = [&]<bool flat>(std::bool_constant<flat>) {
     if (medium.k_of[2] == nullptr) return visit(ExactStencil<constant, flat>(medium, factor));
     if (medium.conductivity == per_cell) return visit(ExactStencil<per_cell, flat>(medium, factor));
     return visit(ExactStencil<per_face, flat>(medium, factor));
   };
-  return medium.n[1] == 1 ? choose(std::true_type{}) : choose(std::false_type{});
+  return medium.n[1] == 1 ? pick(std::true_type{}) : pick(std::false_type{});
 }
 
 }  // namespace MULTIRUNG_ISA

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <numeric>
 #include <sstream>
 #include <stdexcept>
@@ -17,67 +16,7 @@ double padding_factor(Index cells) {
   return static_cast<double>(2 * Layout::half_row(cells) + vector_width) / static_cast<double>(cells);
 }
 
-/// A boolean is read as its byte, since the caller's may be any value.
-template <class T>
-auto read(const std::byte* from) {
-  std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T> value;
-  std::memcpy(&value, from, sizeof value);
-  if constexpr (std::is_same_v<T, bool>) value = value != 0;
-  return value;
-}
-
-template <class Out, class Convert>
-void convert_row(Type type, const std::byte* from, Index stride, Index count, Out* to, Convert convert) {
-  visit_type(type, [&]<class T>(std::type_identity<T>) {
-    const auto copy = [=](auto step) {
-      for (Index x = 0; x < count; ++x) to[x] = convert(read<T>(from + x * step));
-    };
-    if (stride == sizeof(T)) return copy(std::integral_constant<Index, sizeof(T)>{});  // This copy is vectorised.
-    copy(stride);
-  });
-}
-
-/// What is no byte becomes 255.
-constexpr auto to_byte = [](auto value) -> std::uint8_t {
-  const auto byte = value >= 0 && static_cast<double>(value) <= 255 ? static_cast<std::uint8_t>(value) : 255;
-  return static_cast<double>(byte) == static_cast<double>(value) ? byte : 255;
-};
-
 }  // namespace
-
-const std::byte* FieldRows::address(const Triple& cell) const { return field_.data() + offset(cell, strides_); }
-
-const double* FieldRows::row(Index k, Index j, Index count, double* room) const {
-  if (field_.is_constant()) return std::fill_n(room, count, field_.constant()) - count;
-  const std::byte* from = address({k, j, 0});
-  const bool aligned = reinterpret_cast<std::uintptr_t>(from) % alignof(double) == 0;
-  if (field_.type() == Type::float64 && strides_[2] == sizeof(double) && aligned) {
-    return reinterpret_cast<const double*>(from);
-  }
-  if (strides_[2] == 0) return std::fill_n(room, count, at({k, j, 0})) - count;
-  convert_row(field_.type(), from, strides_[2], count, room, [](auto value) { return static_cast<double>(value); });
-  return room;
-}
-
-const std::uint8_t* FieldRows::bytes(Index k, Index j, Index count, std::uint8_t* room) const {
-  if (field_.is_constant()) return std::fill_n(room, count, to_byte(field_.constant())) - count;
-  const std::byte* from = address({k, j, 0});
-  if (field_.type() == Type::uint8 && strides_[2] == 1) return reinterpret_cast<const std::uint8_t*>(from);
-  convert_row(field_.type(), from, strides_[2], count, room, [](auto value) -> std::uint8_t {
-    if constexpr (std::is_same_v<decltype(value), std::uint8_t>) {
-      return value;
-    } else {
-      return to_byte(value);
-    }
-  });
-  return room;
-}
-
-double FieldRows::at(const Triple& cell) const {
-  if (field_.is_constant()) return field_.constant();
-  return visit_type(field_.type(),
-                    [&]<class T>(std::type_identity<T>) { return static_cast<double>(read<T>(address(cell))); });
-}
 
 Frame::Frame(const Shape& shape) : shape_(shape) {
   if (shape.rank() == 0 || *std::min_element(shape.begin(), shape.end()) < 1) {
@@ -120,6 +59,12 @@ Triple Frame::c_order_strides(const Triple& box) const {
   return from_array_order(strides, 0);
 }
 
+bool Frame::is_in_c_order(const Triple& strides) const {
+  const Triple wanted = c_order_strides();
+  const auto agrees = [&](int axis) { return extents_[axis] == 1 || strides[axis] == wanted[axis]; };
+  return agrees(0) && agrees(1) && agrees(2);
+}
+
 std::string Frame::entry_name(const std::string& list, std::size_t entries, int axis) const {
   return entries == 1 ? list : list + "[" + std::to_string(array_axis_[axis]) + "]";
 }
@@ -130,13 +75,15 @@ void Frame::require_one_or_each(const std::string& list, std::size_t entries) co
                               std::to_string(shape_.rank()) + " axes");
 }
 
+void Frame::require_shape(const Field& field, std::string_view name, const Shape& shape) {
+  if (field.is_constant() || field.shape() == shape) return;
+  throw std::invalid_argument(std::string(name) + " has the shape " + to_string(field.shape()) +
+                              "; give a scalar or an array of shape " + to_string(shape));
+}
+
 FieldRows Frame::view(const Field& field, std::string_view name, const Shape& shape) const {
-  if (field.is_constant()) return {field, {}};
-  if (field.shape() != shape) {
-    throw std::invalid_argument(std::string(name) + " has the shape " + to_string(field.shape()) +
-                                "; give a scalar or an array of shape " + to_string(shape));
-  }
-  return {field, from_array_order(field.byte_strides(), 0)};
+  require_shape(field, name, shape);
+  return {field, field.is_constant() ? Triple{} : from_array_order(field.byte_strides(), 0)};
 }
 
 FieldRows Frame::view_side(const Field& field, std::string_view name, int axis) const {

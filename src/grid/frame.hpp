@@ -1,40 +1,17 @@
 // The map from the caller's axes and arrays to the library's planes, rows and cells.
 #pragma once
 
+#include <array>
 #include <multirung/field.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "backend/function_ref.hpp"
 #include "backend/layout.hpp"
-#include "backend/threads.hpp"
+#include "grid/field_rows.hpp"
 
 namespace multirung {
-
-/// A field of any type and layout, read a row at a time along the library's axes.
-class FieldRows {
- public:
-  FieldRows() = default;
-  FieldRows(const Field& field, const Triple& byte_strides) : field_(field), strides_(byte_strides) {}
-
-  /// The first `count` values of row (k, j): in the caller's array if it holds them as they are wanted, else in `room`.
-  const double* row(Index k, Index j, Index count, double* room) const;
-  const std::uint8_t* bytes(Index k, Index j, Index count, std::uint8_t* room) const;
-
-  /// For prefetching only: the row need not exist, nor hold doubles.
-  [[nodiscard]] const double* row_address(Index k, Index j) const {
-    return reinterpret_cast<const double*>(address({k, j, 0}));
-  }
-
-  [[nodiscard]] bool is_constant() const { return field_.is_constant(); }
-  [[nodiscard]] double at(const Triple& cell) const;
-
- private:
-  [[nodiscard]] const std::byte* address(const Triple& cell) const;
-
-  Field field_;
-  Triple strides_{};
-};
 
 /// Orders the axes so that rows are long enough to fill vectors and there are planes enough to share among threads.
 class Frame {
@@ -55,6 +32,7 @@ class Frame {
   /// The strides, in elements, of a C-order array with these extents.
   [[nodiscard]] Triple c_order_strides(const Triple& box) const;
   [[nodiscard]] Triple c_order_strides() const { return c_order_strides(extents_); }
+  [[nodiscard]] bool is_in_c_order(const Triple& strides) const;
 
   /// The entry for one of the library's axes, of a list that holds one for all axes or one for each.
   template <class T>
@@ -65,14 +43,16 @@ class Frame {
   [[nodiscard]] std::string entry_name(const std::string& list, std::size_t entries, int axis) const;
   void require_one_or_each(const std::string& list, std::size_t entries) const;
 
-  /// A constant or an array of the given shape. Anything else is refused under `name`.
+  /// Refuses, under `name`, anything but a constant or an array of the given shape.
+  static void require_shape(const Field& field, std::string_view name, const Shape& shape);
+  /// After that check.
   [[nodiscard]] FieldRows view(const Field& field, std::string_view name, const Shape& shape) const;
   [[nodiscard]] FieldRows view(const Field& field, std::string_view name) const { return view(field, name, shape_); }
   /// The same for values on a side of the grid, which repeat along the side's axis.
   [[nodiscard]] FieldRows view_side(const Field& field, std::string_view name, int axis) const;
 
   /// Throws for the first cell of a box, in array order, that `is_bad` holds of, and returns if there is none.
-  /// Fast passes only note that something is wrong, and leave it to this to say where.
+  /// Fast passes only note that something is wrong, and leave it to this to say where. It reads on the host.
   void refuse_first(const Triple& box, FunctionRef<bool(const Triple&)> is_bad, std::string_view name,
                     const FieldRows& values, std::string_view remedy) const;
 

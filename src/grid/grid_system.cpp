@@ -28,7 +28,7 @@ TrueNorms GridSystem::recompute_residual(double expected) {
   if (!sealed_.regions().empty()) {
     const auto timer = profile_.time(0, "remove means");
     level_.settle(u_);
-    sealed_.remove_means([&](Index k, Index j) { return u_.row(k, j); });
+    sealed_.remove_means(u_);
   }
   const auto timer = profile_.time(0, "true residual");
   if (std::isnormal(expected)) unit_ = expected / ideal_norm_;

@@ -1,12 +1,41 @@
 #include "grid/medium.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <numeric>
 
+#include "backend/loops.hpp"
 #include "grid/medium_reader.hpp"
 
 namespace multirung {
+namespace {
+
+MULTIRUNG_LOOP Sums count_free_cells(const std::uint8_t* kinds, const PaddedBox& box, const Segment& cells) {
+  const std::uint8_t* first = kinds + box.at(cells.first);
+  int count = 0;
+  for (Index x = 0; x < cells.count; ++x) count += first[x] & free_cell;
+  return {static_cast<double>(count)};
+}
+
+MULTIRUNG_LOOP void void_segments(std::uint8_t* kinds, const PaddedBox& box, const Segment* all, Index begin,
+                                  Index end) {
+  for (Index i = begin; i < end; ++i) fill_values<std::uint8_t>(kinds + box.at(all[i].first), all[i].count, void_cell);
+}
+
+/// The cells are those of the first layer across an axis.
+template <class T>
+MULTIRUNG_LOOP void wrap_layer(T* array, const PaddedBox& box, Index step, Index period, const Segment& cells) {
+  T* first = array + box.at(cells.first);
+  for (Index x = 0; x < cells.count; ++x) {
+    first[x - step] = first[x + period - step];
+    first[x + period] = first[x];
+  }
+}
+
+/// Makes a pointer into one array point to the same place in its copy.
+void follow(const double*& pointer, const Buffer<double>& array, const Buffer<double>& copy) {
+  if (pointer != nullptr) pointer = copy.data() + (pointer - array.data());
+}
+
+}  // namespace
 
 PaddedBox::PaddedBox(const Triple& extents) : stride{0, 0, 1}, size(extents[2] + 2) {
   for (int axis : {1, 0}) {
@@ -18,30 +47,10 @@ PaddedBox::PaddedBox(const Triple& extents) : stride{0, 0, 1}, size(extents[2] +
   size += 4 * vector_width;  // The last vector of a row reads on past its end.
 }
 
-void Extremes::include(double value) {
-  has_invalid |= !std::isfinite(value);
-  lowest = std::min(lowest, value);
-  has_zero |= value == 0;
-  ++count;
-  if (!(value > 0)) return;
-  least = std::min(least, value);
-  most = std::max(most, value);
-  sum += value;
-}
-
-void Extremes::include(const Extremes& other) {
-  least = std::min(least, other.least);
-  most = std::max(most, other.most);
-  lowest = std::min(lowest, other.lowest);
-  sum += other.sum;
-  count += other.count;
-  has_zero |= other.has_zero;
-  has_invalid |= other.has_invalid;
-}
-
 Medium::Medium(const Problem& problem, const Frame& problem_frame, const Team& team)
-    : frame(problem_frame), n(frame.extents()), box(n) {
-  MediumReader(*this, problem, team).read();
+    : MediumFacts(problem_frame), team_(team) {
+  MediumReader(*this, problem).read();
+  on_host_.reset();
 }
 
 double Medium::bytes_per_cell(const Problem& problem) {
@@ -52,47 +61,66 @@ double Medium::bytes_per_cell(const Problem& problem) {
   return static_cast<double>(1 + sizeof(double) * arrays) + (k_varies || !problem.faces.empty() ? variable_stencil : 0);
 }
 
-Index Medium::count_free(const Team& team) const {
-  std::atomic<Index> count = 0;
-  team.share(n[0] * n[1], n[2], [&](Index begin, Index end) {
-    Index part = 0;
-    for (Index row = begin; row < end; ++row) {
-      const std::uint8_t* first = &kinds[box.at({row / n[1], row % n[1], 0})];
-      part +=
-          std::accumulate(first, first + n[2], 0, [](int sum, std::uint8_t kind) { return sum + (kind & free_cell); });
+const Medium& Medium::on_host(Detail detail) const {
+  if (team_.device() == nullptr) return *this;
+  if (!on_host_) {
+    Medium copy(*this, team_.host());
+    copy.kinds = (copy.kinds_ = team_.copy_to_host(kinds_)).data();
+    copy.c = (copy.c_ = team_.copy_to_host(c_)).data();
+    copy.k_of = {};
+    for (int index = 0; index < sides.count; ++index) {
+      copy.side_arrays_[index] = team_.copy_to_host(side_arrays_[index]);
+      for (const Side::Values values :
+           {&Side::conductance, &Side::drive, &Side::conductance_slope, &Side::drive_slope}) {
+        follow(copy.sides.items[index].*values, side_arrays_[index], copy.side_arrays_[index]);
+      }
     }
-    count += part;
-  });
-  return count;
-}
-
-void Medium::make_void(const Triple& first, Index count) {
-  has_void = true;
-  for (Triple cell = first; cell[2] < first[2] + count; ++cell[2]) {
-    kinds[box.at(cell)] = void_cell;
+    on_host_ = std::make_unique<Medium>(std::move(copy));
+  }
+  for (auto& copies = on_host_->k_arrays_;
+       (detail == Detail::whole || has_closed_faces) && copies.size() < k_arrays_.size();) {
+    const Buffer<double>& array = k_arrays_[copies.size()];
+    copies.push_back(team_.copy_to_host(array));
     for (int axis = 0; axis < 3; ++axis) {
-      if (periodic[axis] && cell[axis] == 0) kinds[box.at(with(cell, axis, n[axis]))] = void_cell;
-      if (periodic[axis] && cell[axis] == n[axis] - 1) kinds[box.at(with(cell, axis, -1))] = void_cell;
+      if (k_of[axis] == array.data()) on_host_->k_of[axis] = copies.back().data();
     }
   }
+  return *on_host_;
 }
+
+Index Medium::count_free() const { return static_cast<Index>(over_cells<count_free_cells>(team_, n, kinds, box)[0]); }
+
+void Medium::make_void(std::span<const Segment> cells) {
+  if (cells.empty()) return;
+  on_host_.reset();
+  has_void = true;
+  over_range<void_segments>(team_, std::ssize(cells), vector_width, kinds, box, team_.show(cells).data);
+  wrap(kinds);
+}
+
+void Medium::set_sides(OwnedSides owned) {
+  on_host_.reset();
+  sides = owned.list;
+  side_arrays_ = std::move(owned.arrays);
+}
+
+template <class T>
+void Medium::wrap(T* array) const {
+  for (int axis = 0; axis < 3; ++axis) {
+    const Index step = box.stride[axis];
+    if (periodic[axis]) over_cells<wrap_layer<T>>(team_, with(n, axis, 1), array, box, step, n[axis] * step);
+  }
+}
+
+template void Medium::wrap(std::uint8_t*) const;
+template void Medium::wrap(double*) const;
 
 double Medium::side_conductance(const Triple& cell) const {
   double sum = 0;
   for (const Side& side : sides) {
-    if (cell[side.axis] == side.layer && !side.conductance.empty()) sum += side.conductance[side.at(cell)];
+    if (cell[side.axis] == side.layer && side.conductance != nullptr) sum += side.conductance[side.at(cell)];
   }
   return sum;
-}
-
-const double* Medium::with_sides(std::vector<double> Side::*values, Index k, Index j, const double* row,
-                                 double* room) const {
-  if (std::none_of(sides.begin(), sides.end(), [&](const Side& side) { return touches(side, values, k, j); })) {
-    return row;
-  }
-  if (row != room) std::copy_n(row, n[2], room);
-  add_sides(values, k, j, room, [](const Side&) { return true; });
-  return room;
 }
 
 }  // namespace multirung

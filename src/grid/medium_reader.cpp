@@ -1,33 +1,86 @@
 #include "grid/medium_reader.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <stdexcept>
 
+#include "backend/held.hpp"
+#include "backend/loops.hpp"
 #include "grid/side_reader.hpp"
 
 namespace multirung {
 namespace {
 
-/// Whether the open faces of each cell are within a factor of a million of each other.
-bool is_smooth(const Medium& medium, const Team& team) {
-  const auto count_jumps = [&](Index begin, Index end) {
-    Sums jumps{};
-    for_each_cell(with(medium.n, 0, end - begin), [&](const Triple& cell) {
-      const Index at = medium.box.at(with(cell, 0, begin + cell[0]));
-      double least = std::numeric_limits<double>::infinity();
-      double most = 0;
-      for (int face = 0; face < 6; ++face) {
-        const double g = medium.conductance(face / 2, at + face % 2 * medium.box.stride[face / 2]);
-        least = g > 0 ? std::min(least, g) : least;
-        most = std::max(most, g);
-      }
-      jumps[0] += most > 1e6 * least ? 1 : 0;
-    });
-    return jumps;
+/// Counts the cells whose open faces differ by more than a factor of a million.
+MULTIRUNG_LOOP Sums count_jumps(const MediumView& medium, const Segment& cells) {
+  Sums jumps{};
+  for (Index x = 0, at = medium.box.at(cells.first); x < cells.count; ++x, ++at) {
+    double least = infinite<double>;
+    double most = 0;
+    for (int face = 0; face < 6; ++face) {
+      const double g = medium.conductance(face / 2, at + face % 2 * medium.box.stride[face / 2]);
+      least = g > 0 ? smaller(least, g) : least;
+      most = larger(most, g);
+    }
+    jumps[0] += most > 1e6 * least ? 1 : 0;
+  }
+  return jumps;
+}
+
+/// Returns the greatest kind, and whether any is void.
+MULTIRUNG_LOOP Largest copy_kinds(const FieldRows& given, std::uint8_t* kinds, const PaddedBox& box,
+                                  const Segment& cells) {
+  std::uint8_t* to = kinds + box.at(cells.first);
+  const std::uint8_t* from = given.bytes(cells, to);
+  if (from != to) copy_values(from, cells.count, to);
+  std::uint8_t least = UINT8_MAX;
+  std::uint8_t most = 0;
+  for (Index x = 0, count = cells.count; x < count; ++x) {
+    least = smaller(least, from[x]);
+    most = larger(most, from[x]);
+  }
+  return {static_cast<double>(most), least == void_cell ? 1.0 : 0.0};
+}
+
+MULTIRUNG_LOOP Extremes copy_coefficient(const FieldRows& given, double* to, const PaddedBox& box,
+                                         Meaningful meaningful, const Segment& cells) {
+  const Index start = box.at(cells.first);
+  const double* from = given.read(cells.in(to + start));
+  Extremes extremes;
+  for (Index x = 0, count = cells.count; x < count; ++x) {
+    const bool counts = meaningful.at(start + x);
+    if (counts) extremes.include(from[x]);
+    to[start + x] = counts ? from[x] : 0;
+  }
+  return extremes;
+}
+
+MULTIRUNG_LOOP void fill_row(double* row, double value, Index begin, Index end) {
+  fill_values(row + begin, end - begin, value);
+}
+
+/// Returns how many it made void.
+MULTIRUNG_LOOP Sums close_cells_without_k(const MediumView& medium, Index begin, Index end) {
+  const auto conducts = [&](int axis, Index at) {
+    return medium.k_of[axis] != nullptr ? medium.k_of[axis][at] > 0 : medium.constant_k[axis] > 0;
   };
-  return team.sum(medium.n[0], medium.n[1] * medium.n[2], count_jumps)[0] == 0;
+  Sums closed{};
+  for (Index at = begin; at < end; ++at) {
+    if (medium.kinds[at] == void_cell || conducts(2, at) || conducts(1, at) || conducts(0, at)) continue;
+    medium.kinds[at] = void_cell;
+    ++closed[0];
+  }
+  return closed;
+}
+
+MULTIRUNG_KERNEL bool ends_differ(const double* first, Index period) {
+  return std::abs(first[0] - first[period]) > 1e-6 * first[0];
+}
+
+MULTIRUNG_LOOP Sums count_unequal_ends(const double* faces, const PaddedBox& box, Index period, const Segment& cells) {
+  Sums count{};
+  for (Index x = 0; x < cells.count; ++x) count[0] += ends_differ(faces + box.at(cells.cell(x)), period) ? 1 : 0;
+  return count;
 }
 
 }  // namespace
@@ -36,15 +89,15 @@ void MediumReader::read() {
   read_axes();
   read_cells();
   if (problem_.faces.empty()) read_k();
-  medium_.wrap(medium_.kinds.data());
+  medium_.wrap(medium_.kinds);
   for (int axis = 0; axis < 3; ++axis) {
     if (frame_.has_axis(axis) && !problem_.faces.empty()) read_faces(axis);
     medium_.has_closed_faces |= medium_.n[axis] > 1 && k_range_[axis].has_zero;
   }
   read_c();
-  medium_.sides = read_sides(medium_, problem_);
+  medium_.set_sides(read_sides(medium_, problem_));
   find_scale();
-  if (c_range_.lowest < 0) medium_.waves = measure_waves(medium_, frame_.view(problem_.c, "c"), c_range_.lowest, team_);
+  if (c_range_.lowest < 0) medium_.waves = measure_waves(medium_, problem_.c, c_range_.lowest);
 }
 
 void MediumReader::read_axes() {
@@ -65,57 +118,30 @@ void MediumReader::read_axes() {
 }
 
 void MediumReader::read_cells() {
-  const FieldRows cells = frame_.view(problem_.cells, "cells");
-  const Triple n = medium_.n;
-  medium_.kinds = team_.allocate<std::uint8_t>(medium_.box.size);
-  std::atomic<bool> has_void = false;
-  std::atomic<bool> has_invalid = false;
-  team_.share(n[0] * n[1], n[2], [&](Index begin, Index end) {
-    std::uint8_t least = UINT8_MAX;
-    std::uint8_t most = 0;
-    for (Index row = begin, length = n[2]; row < end; ++row) {
-      std::uint8_t* to = &medium_.kinds[medium_.box.at({row / n[1], row % n[1], 0})];
-      const std::uint8_t* from = cells.bytes(row / n[1], row % n[1], length, to);
-      if (from != to) std::copy_n(from, length, to);
-      for (Index x = 0; x < length; ++x) {
-        least = std::min(least, from[x]);
-        most = std::max(most, from[x]);
-      }
-    }
-    if (least == void_cell) has_void = true;
-    if (most > fixed_cell) has_invalid = true;
-  });
-  medium_.has_void = has_void;
-  if (!has_invalid) return;
+  const Held cells = Held::for_kernels(problem_.cells, team_);
+  medium_.kinds = (medium_.kinds_ = team_.allocate<std::uint8_t>(medium_.box.size)).data();
+  const Largest found =
+      over_cells<copy_kinds>(team_, medium_.n, frame_.view(cells, "cells"), medium_.kinds, medium_.box);
+  medium_.has_fixed = found[0] == static_cast<double>(fixed_cell);
+  medium_.has_void = found[1] > 0;
+  if (found[0] <= static_cast<double>(fixed_cell)) return;
+  const Medium& host = medium_.on_host();
   frame_.refuse_first(
-      n, [&](const Triple& cell) { return medium_.kind(cell) > fixed_cell; }, "cells", cells,
+      medium_.n, [&](const Triple& cell) { return host.kind(cell) > fixed_cell; }, "cells",
+      frame_.view(Held::on_host(problem_.cells, team_), "cells"),
       "use 0 for void, 1 for free and 2 for fixed, or a boolean array");
 }
 
-template <class Matters>
-Extremes MediumReader::copy(const FieldRows& values, const std::string& name, const Triple& box, double* to, Sign sign,
-                            Matters matters) const {
-  std::vector<Extremes> of_plane(box[0]);
-  team_.share(box[0], box[1] * box[2], [&](Index begin, Index end) {
-    for (Index k = begin; k < end; ++k) {
-      Extremes extremes;
-      for (Index j = 0; j < box[1]; ++j) {
-        const Index start = medium_.box.at({k, j, 0});
-        const double* from = values.row(k, j, box[2], to + start);
-        for (Index x = 0; x < box[2]; ++x) {
-          const bool counts = matters(start + x);
-          if (counts) extremes.include(from[x]);
-          to[start + x] = counts ? from[x] : 0;
-        }
-      }
-      of_plane[k] = extremes;
-    }
-  });
-  Extremes extremes;
-  for (const Extremes& part : of_plane) extremes.include(part);
+Extremes MediumReader::copy(const Field& field, const std::string& name, const Triple& box, const Buffer<double>& to,
+                            Sign sign, const Meaningful& meaningful, Index shift) const {
+  const Shape shape = frame_.to_array_order(box);
+  const Extremes extremes =
+      over_cells<copy_coefficient>(team_, box, frame_.view(Held::for_kernels(field, team_), name, shape),
+                                   to.data() + shift, medium_.box, meaningful);
   if (extremes.has_invalid || !is_allowed(extremes.lowest, sign)) {
-    const auto is_bad = [&](const Triple& cell) { return !is_allowed(to[medium_.box.at(cell)], sign); };
-    frame_.refuse_first(box, is_bad, name, values, remedy_for(sign));
+    const Mirror<double> copied = team_.fetch(to);
+    const auto is_bad = [&](const Triple& cell) { return !is_allowed(copied[shift + medium_.box.at(cell)], sign); };
+    frame_.refuse_first(box, is_bad, name, frame_.view(Held::on_host(field, team_), name, shape), remedy_for(sign));
   }
   return extremes;
 }
@@ -124,7 +150,6 @@ void MediumReader::read_k() {
   const std::vector<Field> k = problem_.k.empty() ? std::vector<Field>{1.0} : problem_.k;
   const bool varies = !std::all_of(k.begin(), k.end(), [](const Field& field) { return field.is_constant(); });
   medium_.k_is_shared = k.size() == 1;
-  const std::uint8_t* kinds = medium_.kinds.data();
   for (int axis = 2; axis >= 0; --axis) {
     if (!frame_.has_axis(axis)) continue;
     const std::string name = frame_.entry_name("k", k.size(), axis);
@@ -136,79 +161,61 @@ void MediumReader::read_k() {
     }
     medium_.conductivity = Conductivity::per_cell;
     if (axis == 2 || k.size() > 1) {
-      double* array = medium_.k_arrays_.emplace_back(team_.allocate<double>(medium_.box.size)).data();
-      k_range_[axis] = copy(frame_.view(frame_.entry(k, axis), name), name, medium_.n, array, Sign::not_negative,
-                            [=](Index at) { return kinds[at] != void_cell; });
-      medium_.wrap(array);
+      const Buffer<double>& array = medium_.k_arrays_.emplace_back(team_.allocate<double>(medium_.box.size));
+      k_range_[axis] = copy(frame_.entry(k, axis), name, medium_.n, array, Sign::not_negative, {medium_.kinds});
+      medium_.wrap(array.data());
     } else {
       k_range_[axis] = k_range_[2];
     }
     medium_.k_of[axis] = medium_.k_arrays_.back().data();
   }
-  const Index voided = k_range_[2].has_zero ? close_cells_without_k() : 0;
+  const auto voided = static_cast<Index>(
+      k_range_[2].has_zero ? over_range<close_cells_without_k>(team_, medium_.box.size, 1, medium_)[0] : 0);
+  medium_.has_void |= voided > 0;
   for (Extremes& range : k_range_) range.count -= varies && range.count > 0 ? voided : 0;
   if (k.size() > 1) return;
   for (Extremes& range : k_range_) range.has_zero = false;  // Those cells are void now.
 }
 
-Index MediumReader::close_cells_without_k() {
-  const auto conducts = [&](int axis, Index at) {
-    return medium_.k_of[axis] != nullptr ? medium_.k_of[axis][at] > 0 : medium_.constant_k[axis] > 0;
-  };
-  std::atomic<Index> closed = 0;
-  team_.share(medium_.box.size, 1, [&](Index begin, Index end) {
-    Index count = 0;
-    for (Index at = begin; at < end; ++at) {
-      if (medium_.kinds[at] == void_cell || conducts(2, at) || conducts(1, at) || conducts(0, at)) continue;
-      medium_.kinds[at] = void_cell;
-      ++count;
-    }
-    closed += count;
-  });
-  medium_.has_void |= closed > 0;
-  return closed;
-}
-
 void MediumReader::read_faces(int axis) {
   const Triple n = medium_.n;
-  const auto [faces, name, inner_only] = view_faces(frame_, problem_, axis);
-  const Triple box = with(n, axis, n[axis] + (inner_only ? -1 : 1));
-  medium_.inner_faces_only[axis] = inner_only;
+  const GivenFaces faces = given_faces(frame_, problem_, axis);
+  medium_.inner_faces_only[axis] = faces.inner_only;
   medium_.conductivity = Conductivity::per_face;
   if (n[axis] == 1) return;
 
   // The outer faces, which have a void ghost on one side, are the sides' business.
   const Index step = medium_.box.stride[axis];
-  const Index shift = inner_only ? step : 0;
-  double* array = medium_.k_arrays_.emplace_back(team_.allocate<double>(medium_.box.size)).data();
-  const std::uint8_t* kinds = medium_.kinds.data() + shift;
-  k_range_[axis] = copy(faces, name, box, array + shift, Sign::not_negative,
-                        [=](Index at) { return kinds[at] != void_cell && kinds[at - step] != void_cell; });
-  medium_.k_of[axis] = array;
+  const Index shift = faces.inner_only ? step : 0;
+  const Buffer<double>& array = medium_.k_arrays_.emplace_back(team_.allocate<double>(medium_.box.size));
+  k_range_[axis] = copy(faces.values, faces.name, faces.box, array, Sign::not_negative,
+                        {.kinds = medium_.kinds + shift, .step = step}, shift);
+  medium_.k_of[axis] = array.data();
   if (!medium_.periodic[axis]) return;
 
-  const auto differs = [&](const Triple& cell) {
-    const double* first = array + medium_.box.at(cell);
-    return std::abs(first[0] - first[n[axis] * step]) > 1e-6 * first[0];
-  };
-  frame_.refuse_first(with(n, axis, 1), differs, name, faces,
-                      "on a periodic axis the first and the last face are one, so make them equal");
-  medium_.wrap(array);
+  const Index period = n[axis] * step;
+  if (over_cells<count_unequal_ends>(team_, with(n, axis, 1), array.data(), medium_.box, period)[0] > 0) {
+    const Mirror<double> copied = team_.fetch(array);
+    frame_.refuse_first(
+        with(n, axis, 1), [&](const Triple& cell) { return ends_differ(&copied[medium_.box.at(cell)], period); },
+        faces.name, frame_.view(Held::on_host(faces.values, team_), faces.name, faces.values.shape()),
+        "on a periodic axis the first and the last face are one, so make them equal");
+  }
+  medium_.wrap(array.data());
 }
 
 void MediumReader::read_c() {
-  const FieldRows c = frame_.view(problem_.c, "c");
-  medium_.c_varies = !c.is_constant();
-  medium_.c = team_.allocate<double>(medium_.c_varies ? medium_.box.size : medium_.n[2]);
+  medium_.c_varies = !problem_.c.is_constant();
+  medium_.c = (medium_.c_ = team_.allocate<double>(medium_.c_varies ? medium_.box.size : medium_.n[2])).data();
   if (medium_.c_varies) {
-    const std::uint8_t* kinds = medium_.kinds.data();
-    c_range_ = copy(c, "c", medium_.n, medium_.c.data(), Sign::any, [=](Index at) { return kinds[at] == free_cell; });
+    c_range_ = copy(problem_.c, "c", medium_.n, medium_.c_, Sign::any, {medium_.kinds, free_cell});
     return;
   }
-  c_range_.include(c.at({}));
+  const double c = medium_.constant_c = problem_.c.constant();
+  c_range_.include(c);
   if (c_range_.has_invalid)
-    throw std::invalid_argument("c is " + format_number(c.at({})) + "; " + std::string(remedy_for(Sign::any)));
-  std::fill_n(medium_.c.data(), medium_.n[2], c.at({}));
+    throw std::invalid_argument("c is " + format_number(c) + "; " + std::string(remedy_for(Sign::any)));
+  over_range<fill_row>(team_, medium_.n[2], 1, medium_.c_.data(), c);
 }
 
 void MediumReader::find_scale() {
@@ -220,10 +227,9 @@ void MediumReader::find_scale() {
     conductance.include(k.least * medium_.per_area[axis]);
     conductance.include(k.most * medium_.per_area[axis]);
   }
-  double most = std::max({conductance.most, c_range_.most, -c_range_.lowest});
-  for (const Side& side : medium_.sides) {
-    for (const double g : side.conductance) most = std::max(most, g);
-  }
+  double& ground = medium_.strongest_ground = std::max(c_range_.most, -c_range_.lowest);
+  for (const Side& side : medium_.sides) ground = std::max(ground, side.most_conductance);
+  const double most = std::max(conductance.most, ground);
   if (most == 0 && !conductance.has_zero) return;
   if (!(most >= 1e-290 && most <= 1e290)) {
     throw std::invalid_argument("k / spacing^2 or c reaches " + format_number(most) +
@@ -237,7 +243,8 @@ void MediumReader::find_scale() {
   medium_.contrast = most / least;
   // Past 1e15 a weak face is lost in the rounding of a strong one. No residual then shows the error of a strong island
   // in weak surroundings. The far tails of a smooth field make no such island.
-  if (medium_.contrast <= 1e15 || (medium_.contrast <= 1e21 && is_smooth(medium_, team_))) return;
+  if (medium_.contrast <= 1e15) return;
+  if (medium_.contrast <= 1e21 && over_cells<count_jumps>(team_, medium_.n, medium_)[0] == 0) return;
   throw std::invalid_argument("the coefficients k / spacing^2 and c range from " + format_number(least) + " to " +
                               format_number(most) +
                               ", and the limit is a ratio of 1e15, or 1e21 if k varies smoothly; " +

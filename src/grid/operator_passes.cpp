@@ -1,8 +1,6 @@
-#include <limits>
-
+#include "backend/vector_loops.hpp"
 #include "grid/exact_stencil.hpp"
 #include "grid/passes.hpp"
-#include "grid/rows.hpp"
 #include "grid/stencil.hpp"
 
 namespace multirung {
@@ -10,15 +8,14 @@ inline namespace MULTIRUNG_ISA {
 namespace {
 
 template <class Exact>
-[[gnu::flatten]] void discretise_tile(const Exact exact, const Medium& medium, const GridOperator& A,
-                                      const Rooms& rooms, const Tile& tile) {
-  const Layout layout = A.layout();
-  const VariableCoefficients to = A.variable();
+MULTIRUNG_LOOP void discretise_tile(const Exact exact, const MediumView& medium, const Layout layout,
+                                    const VariableCoefficients<float> to, const Tile& tile) {
   const Index length = layout.n[2];
   const double factor = 1 / medium.scale;
-  double* sides = rooms.get(tile, 0);
   for_each_row(layout, tile, [&](Index row, Index j, Span span) {
+    const Segment cells = own_cells(layout, tile, j);
     const Index start = medium.box.at({tile.k, j, 0});
+    const auto from_room = [&](Index x) { return factor * load<Doubles>(cells.room + (x - cells.first[2])); };
     const auto fill = [&](float* field, const auto& value) {
       const auto in_free_cells = [&](Index x) {
         return where(exact.is_free(start + x, length - x), value(x, start + x));
@@ -30,29 +27,28 @@ template <class Exact>
     for_each_axis<Exact::flat>([&](int axis) {
       const Index step = exact.stride[axis];
       fill(to.faces[axis], [&](Index, Index at) {
-        return where(exact.kind(at - step) == Index{free_cell}, exact.template towards<-1>(at, axis));
+        return where(exact.kind(at - step) == int{free_cell}, exact.template towards<-1>(at, axis));
       });
-      for (Index x = 0; x < length; ++x) sides[x] = 0;
-      medium.add_sides(&Side::conductance, tile.k, j, sides, [&](const Side& side) { return side.axis == axis; });
+      fill_values(cells.room, cells.count, 0.0);
+      medium.add_sides(&Side::conductance, cells, [&](const Side& side) { return side.axis == axis; });
       fill(to.walls[axis], [&](Index x, Index at) {
-        Doubles wall = factor * load<Doubles>(sides + x);
-        const Longs fixed_before = exact.kind(at - step) == Index{fixed_cell};
-        const Longs fixed_after = exact.kind(at + step) == Index{fixed_cell};
-        if (!any(Ints(fixed_before | fixed_after))) return wall;
+        Doubles wall = from_room(x);
+        const Longs fixed_before = exact.kind(at - step) == int{fixed_cell};
+        const Longs fixed_after = exact.kind(at + step) == int{fixed_cell};
+        if (!any(fixed_before | fixed_after)) return wall;
         wall += where(fixed_before, exact.template towards<-1>(at, axis));
         return wall + where(fixed_after, exact.template towards<1>(at, axis));
       });
     });
     // The sides of an axis that a flat grid lacks act on every cell, as c does.
-    for (Index x = 0; x < length; ++x) sides[x] = medium.mass_row(tile.k, j)[x];
-    medium.add_sides(&Side::conductance, tile.k, j, sides,
-                     [](const Side& side) { return Exact::flat && side.axis == 1; });
-    fill(to.masses, [&](Index x, Index) { return factor * load<Doubles>(sides + x); });
+    copy_values(medium.masses(cells.first), cells.count, cells.room);
+    medium.add_sides(&Side::conductance, cells, [](const Side& side) { return Exact::flat && side.axis == 1; });
+    fill(to.masses, [&](Index x, Index) { return from_room(x); });
   });
 }
 
 template <class Stencil>
-[[gnu::flatten]] void find_ground_tile(const Stencil stencil, const Tile& tile) {
+MULTIRUNG_LOOP void find_ground_tile(const Stencil stencil, const Tile& tile) {
   const Layout& layout = stencil.layout;
   for_each_pair(stencil, tile, [&](const auto& A, Index row, Index, Index i) {
     for (const int parity : {1, 0}) {
@@ -60,38 +56,74 @@ template <class Stencil>
       Floats sum = A.template mass<Floats>(cell);
       for_each_axis<Stencil::flat>([&](int axis) { sum += A.template wall<Floats>(cell, axis); });
       store(stencil.ground + cell.at, sum);
-      constexpr float least = std::numeric_limits<float>::min();
-      const Floats marked = magnitude(sum) >= least ? sum : broadcast<Floats>(least);
-      store(stencil.ground + cell.at, where(magnitude(A.template diagonal<Floats>(cell)) >= least, marked));
+      const Floats marked = choose(magnitude(sum) >= least_float, sum, broadcast<Floats>(least_float));
+      store(stencil.ground + cell.at, where(magnitude(A.template diagonal<Floats>(cell)) >= least_float, marked));
     }
   });
   // Beyond the end of a row, a periodic ghost has a face and the last place may see one of the next row's.
   for (Index j = tile.first; j < tile.last; ++j) {
     for (const Index x : {layout.n[2], 2 * layout.half - 1}) {
-      if (x >= layout.n[2]) stencil.ground[layout.site({tile.k, j, x}).at] = 0;
+      if (x >= layout.n[2] && has_place(tile, x / 2)) stencil.ground[layout.site({tile.k, j, x}).at] = 0;
     }
   }
 }
 
+MULTIRUNG_KERNEL bool has_seam(const Layout& layout, int axis) {
+  return layout.periodic[axis] && layout.n[axis] % 2 == 1;
+}
+
+template <class Stencil>
+MULTIRUNG_KERNEL double share_of_seams_at(const Stencil& A, const Triple& cell) {
+  const Layout& layout = A.layout;
+  const Site site = layout.site(cell);
+  if (!A.template active<float>(site.at)) return 0;
+  float seams = 0;
+  for_each_axis<Stencil::flat>([&](int axis) {
+    if (!has_seam(layout, axis)) return;
+    if (cell[axis] == 0) seams += A.template face<float>(site.at, axis);
+    if (cell[axis] == layout.n[axis] - 1) seams += A.template face<float>(layout.after(site, axis), axis);
+  });
+  return seams / A.template diagonal<float>(site);
+}
+
+/// Items are the cells of the first and the last layer across an axis, in turn.
+template <class Stencil>
+MULTIRUNG_ANYWHERE Largest weigh_seams(const Stencil& A, int axis, Index begin, Index end) {
+  const Triple layer = with(A.layout.n, axis, 1);
+  Largest share{};
+  for (Index item = begin; item < smaller(end, 2 * layer[0] * layer[1] * layer[2]); ++item) {
+    const Triple cell{item / 2 / layer[2] / layer[1], item / 2 / layer[2] % layer[1], item / 2 % layer[2]};
+    share += {share_of_seams_at(A, with(cell, axis, item % 2 * (A.layout.n[axis] - 1)))};
+  }
+  return share;
+}
+
 class Passes final : public OperatorPasses {
   void discretise(const Medium& medium, GridOperator& A) const override {
-    const Rooms rooms(A.traversal(), 1);
-    with_exact_stencil(medium, 1 / medium.scale, [&](const auto& exact) {
-      A.traversal().run({}, [&](const Tile& tile) {
-        discretise_tile(exact, medium, A, rooms, tile);
-        return Sums{};
+    with_exact_stencil(medium, 1 / medium.scale, [&]<class Exact>(const Exact& exact) {
+      run_chain(A.traversal(), {.has_rooms = true}, [&](const Stage& stage) {
+        return stage.run<discretise_tile<Exact>>(exact, medium, A.layout(), A.variable());
       });
     });
   }
 
   void find_ground(GridOperator& A) const override {
-    const auto run = [&](const auto& stencil) {
-      A.traversal().run({}, [&](const Tile& tile) {
-        find_ground_tile(stencil, tile);
-        return Sums{};
-      });
+    const auto run = [&]<class Stencil>(const Stencil& stencil) {
+      over_tiles<find_ground_tile<Stencil>>(A.traversal(), stencil);
     };
     A.is_coarse() ? with_stencil(A, A.coarse(), run) : with_stencil(A, A.variable(), run);
+  }
+
+  [[nodiscard]] float share_of_seams(const GridOperator& A) const override {
+    Largest share{};
+    for (int axis = 0; axis < 3; ++axis) {
+      if (!has_seam(A.layout(), axis)) continue;
+      const Extent cells{0, round_up(2 * A.layout().cells() / A.layout().n[axis], vector_width)};
+      share += with_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
+        return over_vectors<weigh_seams<Stencil>>(A.team(), cells, stencil, axis);
+      });
+    }
+    return static_cast<float>(share[0]);
   }
 };
 

@@ -2,41 +2,61 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "backend/traversal.hpp"
+#include "grid/cell_values.hpp"
 #include "grid/clusters.hpp"
 #include "sparse/network.hpp"
 
 namespace multirung {
 
+/// Where the values of a grid's cells lie in the vectors of a graph.
+struct NodePlaces {
+  /// Calls `visit(x, place)` for the numbered cells of a segment.
+  template <class Visit>
+  MULTIRUNG_KERNEL void for_each_in(const Segment& cells, const Visit& visit) const {
+    runs.for_each_in(cells, [&](Index run, Index begin, Index end) {
+      const Index first_node = runs.all[run].cluster + cells.first[2] - runs.all[run].begin;
+      for (Index x = begin; x < end; ++x) visit(x, place_of_node[first_node + x]);
+    });
+  }
+
+  RunsView runs;
+  const std::int32_t* place_of_node = nullptr;
+};
+
 class Packing {
  public:
-  Packing(const Medium& medium, const Team& team);
+  explicit Packing(const Medium& medium);
 
   /// Set if the medium is so empty that a graph of its cells costs less than the grid.
-  static std::optional<Packing> if_it_pays(const Medium& medium, const Team& team);
+  static std::optional<Packing> if_it_pays(const Medium& medium);
 
   /// The medium's operator, divided by its scale. A fixed cell is a node with no links.
-  [[nodiscard]] Network network(const Medium& medium) const;
+  [[nodiscard]] Network network(const Medium& anywhere) const;
 
-  /// Calls `visit(x, node)` for the numbered cells of row (k, j).
-  template <class Visit>
-  void for_each_node(Index k, Index j, const Visit& visit) const {
-    const Index row = k * traversal_.layout().n[1] + j;
-    Index node = first_node_[row];
-    for (const Run& run : runs_.of_row(row)) {
-      for (Index x = run.begin; x < run.end; ++x) visit(x, node++);
-    }
-  }
+  [[nodiscard]] NodePlaces places(const std::int32_t* place_of_node) const { return {runs_.view(), place_of_node}; }
+
+  /// u += weight times the values of a graph's vector.
+  void add(const std::int32_t* place_of_node, double weight, const float* vector, Iterate u) const;
 
   [[nodiscard]] const Traversal& traversal() const { return traversal_; }
 
  private:
   class Neighbourhood;
 
-  Runs runs_;
-  std::vector<Index> first_node_;  ///< For each row, and one past the last.
+  [[nodiscard]] Range range_of(Index row) const;
+
+  /// Calls `visit(x, node)` for the numbered cells of row (k, j), on the host.
+  template <class Visit>
+  void for_each_node(Index k, Index j, const Visit& visit) const {
+    for (const Run& run : runs_.of_row(k * traversal_.layout().n[1] + j)) {
+      for (Index x = run.begin; x < run.end; ++x) visit(x, run.cluster + x - run.begin);
+    }
+  }
+
+  /// Each cell is a cluster of its own, and a run has the number of its first.
+  ShownRuns runs_;
   Traversal traversal_;
 };
 

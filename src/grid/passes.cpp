@@ -3,8 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "backend/vector_loops.hpp"
 #include "grid/exact_stencil.hpp"
-#include "grid/rows.hpp"
 #include "grid/stencil.hpp"
 
 namespace multirung {
@@ -12,78 +12,85 @@ inline namespace MULTIRUNG_ISA {
 namespace {
 
 /// Returns 0, or NaN if a value that it took is not finite.
-[[gnu::flatten]] double start_tile(const RightSide& b, const FieldRows& start, Iterate u, const Rooms& rooms,
-                                   const Tile& tile) {
-  const Medium& medium = b.medium();
-  const Index length = medium.n[2];
+MULTIRUNG_LOOP Sums start_tile(const Layout& layout, const RightSideView& b, const FieldRows& start, Iterate u,
+                               const Tile& tile) {
   Doubles check{};
   const double* value = nullptr;
   const double* guess = nullptr;
   for (Index j = tile.first; j < tile.last; ++j) {
-    const std::uint8_t* kinds = &medium.kinds[medium.box.at({tile.k, j, 0})];
-    if (j == tile.first || !b.value().is_constant()) value = b.value().row(tile.k, j, length, rooms.get(tile, 0));
-    if (j == tile.first || !start.is_constant()) guess = start.row(tile.k, j, length, rooms.get(tile, 1));
+    const Segment cells = own_cells(layout, tile, j);
+    const Index count = cells.count;
+    if (count <= 0) break;
+    const std::uint8_t* kinds = b.grid.kinds + b.grid.box.at(cells.first);
+    if (j == tile.first || !b.value.is_constant()) value = b.value.read(cells);
+    if (j == tile.first || !start.is_constant()) guess = start.read(cells.in(tile.room(1)));
     // Fixed cells lie most often at the ends of a row.
-    prefetch<1>(b.value().row_address(tile.k + 1, j));
-    prefetch<1>(b.value().row_address(tile.k + 1, j) + length - 1);
-    double* row = u.row(tile.k, j);
-    for (Index x = 0; x < length; x += double_lanes) {
-      const Longs kind = load_bytes<Doubles>(kinds + x);
-      Doubles first = where(kind == Index{free_cell}, load_first(guess + x, length - x));
+    prefetch<1>(b.value.row_address(tile.k + 1, j));
+    prefetch<1>(b.value.row_address(tile.k + 1, j) + count - 1);
+    double* row = u.from(cells.first);
+    for (Index x = 0; x < count; x += double_lanes) {
+      const Longs kind = load_widened<Doubles>(kinds + x);
+      Doubles first = where(kind == int{free_cell}, load_first(guess + x, count - x));
       // Most cells are not fixed, and their values need not be fetched.
-      if (const Longs fixed = kind == Index{fixed_cell}; any(Ints(fixed))) {
-        first = fixed ? load_first(value + x, length - x) : first;
+      if (const Longs fixed = kind == int{fixed_cell}; any(fixed)) {
+        first = choose(fixed, load_first(value + x, count - x), first);
       }
-      store_first(row + x, length - x, first);
+      store_first(row + x, count - x, first);
       check += first * 0;
       prefetch<1>(row + u.plane + x);
     }
   }
-  return total(check);
+  return {total(check)};
 }
+
+/// u in the cells of a segment and in their neighbours. Beyond the grid a cell stands in for its own neighbour.
+struct Neighbourhood {
+  MULTIRUNG_KERNEL Neighbourhood(const Layout& layout, Iterate u, const Segment& cells) : own(cells.room) {
+    const auto beside = [&](const Triple& cell, int axis, Index step) {
+      const Triple next = neighbour_of(cell, axis, step, layout.n);
+      return u.from(layout.periodic[axis] || next[axis] == cell[axis] + step ? next : cell);
+    };
+    copy_values(u.from(cells.first), cells.count, cells.room);
+    cells.room[-1] = *beside(cells.first, 2, -1);
+    cells.room[cells.count] = *beside(cells.cell(cells.count - 1), 2, 1);
+    before = {beside(cells.first, 0, -1), beside(cells.first, 1, -1), own - 1};
+    after = {beside(cells.first, 0, 1), beside(cells.first, 1, 1), own + 1};
+  }
+
+  const double* own;
+  PerAxis<const double*> before;
+  PerAxis<const double*> after;
+};
 
 /// Returns the sums of the squares of the residual, of u, and of the largest term that the residual is made from,
 /// and the product of 1 - u and the residual.
 template <class Exact>
-[[gnu::flatten]] Sums residual_tile(const Exact exact, const Layout layout, const RightSide& b, Iterate u, double unit,
-                                    ResidualSink r, const Rooms& rooms, const Tile& tile) {
-  const Medium& medium = b.medium();
-  const Index length = layout.n[2];
+MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const RightSideView& b, Iterate u,
+                                  double per_unit, const ResidualSink r, const Tile& tile) {
+  const MediumView& medium = b.grid;
   const double per_scale = 1 / medium.scale;
-  const double per_unit = 1 / unit;
-  const auto neighbour_row = [&](Triple cell, int axis, Index step) -> const double* {
-    const Triple next = neighbour_of(cell, axis, step, layout.n);
-    if (layout.periodic[axis] || next[axis] == cell[axis] + step) cell = next;
-    return u.row(cell[0], cell[1]);
-  };
   Doubles residuals{};
   Doubles values{};
   Doubles terms{};
   Doubles products{};
   for_each_row(layout, tile, [&](Index row, Index j, Span span) {
-    const Triple place{tile.k, j, 0};
-    const Index start = medium.box.at(place);
-    const double* source = b.source_row(tile.k, j, rooms.get(tile, 0));
-    const double* ground =
-        medium.with_sides(&Side::conductance, tile.k, j, medium.mass_row(tile.k, j), rooms.get(tile, 1));
-    double* own = rooms.get(tile, 2);
-    std::memcpy(own, u.row(tile.k, j), length * sizeof(double));
-    own[-1] = own[layout.periodic[2] ? length - 1 : 0];
-    own[length] = own[layout.periodic[2] ? 0 : length - 1];
-    const std::array before{neighbour_row(place, 0, -1), neighbour_row(place, 1, -1),
-                            static_cast<const double*>(own - 1)};
-    const std::array after{neighbour_row(place, 0, 1), neighbour_row(place, 1, 1), static_cast<const double*>(own + 1)};
+    const Segment cells = own_cells(layout, tile, j);
+    if (cells.count <= 0) return;
+    const Index start = medium.box.at(cells.first);
+    const double* source = b.read(cells);
+    const double* ground = medium.grounds(cells.in(tile.room(1)));
+    const Neighbourhood near(layout, u, cells.in(tile.room(2)));
 
     const auto balance = [&](const auto& A, Index x, Index count) {
       const auto free = A.is_free(start + x, count);
-      const Doubles centre = load<Doubles>(own + x);
+      const Doubles centre = load<Doubles>(near.own + x);
       Doubles diagonal = per_scale * load_first(ground + x, count);
       Doubles sum = per_scale * load_first(source + x, count) - diagonal * centre;
       for_each_axis<Exact::flat>([&](int axis) {
         const Doubles g_before = A.template towards<-1>(start + x, axis);
         const Doubles g_after = A.template towards<1>(start + x, axis);
-        sum += g_before * (load_first(before[axis] + x, count) - centre) +
-               g_after * (load_first(after[axis] + x, count) - centre);
+        sum += g_before * (load_first(near.before[axis] + x, count) - centre) +
+               g_after * (load_first(near.after[axis] + x, count) - centre);
         diagonal += g_before + g_after;
       });
       const Doubles residual = where(free, sum * per_unit);
@@ -95,40 +102,49 @@ template <class Exact>
       products += (per_unit - value) * residual;
       return residual;
     };
-    const double* next_source = b.f().row_address(tile.k + 1, j);
+    const double* next_source = b.f.row_address(tile.k + 1, j);
     const double* next_u = u.row(tile.k + 2, j);
-    float* to = r.field != nullptr ? r.field + row : reinterpret_cast<float*>(rooms.get(tile, 3));
     const auto balance_part = [&](const auto& A, const auto& part) {
-      in_order(layout, part, [&](Index x) {
-        if (r.field == nullptr && !any(load_bytes<Floats>(exact.kinds + start + x))) return;
+      in_order(layout, part, [&](Index in_row) {
+        const Index x = in_row - cells.first[2];
+        if (r.is_packed() && !any(load_widened<Floats>(exact.kinds + start + x, Aligned::to_value) != 0)) return;
         const auto finish = [&](Index first_count, Index second_count) {
           const Doubles lower = balance(A, x, first_count);
-          store_in_order(layout, to, x, narrow(lower, balance(A, x + double_lanes, second_count)));
+          const Doubles upper = balance(A, x + double_lanes, second_count);
+          if (!r.is_packed()) return store_in_order(layout, r.values + row, in_row, narrow(lower, upper));
+          // The sources that these replace have been read.
+          store_first(cells.room + x, double_lanes, lower);
+          store_first(cells.room + x + double_lanes, double_lanes, upper);
         };
         prefetch<float_lanes>(next_source + x);
         prefetch<float_lanes>(next_u + x);
-        prefetch<float_lanes>(to + layout.plane + x);
-        if (length - x >= float_lanes) return finish(double_lanes, double_lanes);
-        finish(length - x, length - x - double_lanes);
+        prefetch<float_lanes>(r.values + row + layout.plane + x);
+        const Index left = cells.count - x;
+        if (!on_gpu && left >= float_lanes) return finish(double_lanes, double_lanes);
+        finish(left, left - double_lanes);
       });
     };
-    if constexpr (std::is_same_v<Exact, ExactStencil<Medium::Conductivity::constant, Exact::flat>>) {
+    if constexpr (std::is_same_v<Exact, ExactStencil<MediumView::Conductivity::constant, Exact::flat>>) {
       if (!medium.has_void) span.open = {span.begin, span.end};
       for_each_part(exact, SolidStencil<Exact::flat>{exact}, span, balance_part);
     } else {
       balance_part(exact, span);
     }
-    if (r.field == nullptr) (*r.take_row)(tile.k, j, to);
+    if (!r.is_packed()) return;
+    r.places.for_each_in(cells, [&](Index x, Index place) { r.values[place] = static_cast<float>(cells.room[x]); });
   });
   return {total(residuals), total(values), total(terms), total(products)};
 }
 
+/// The even and the odd cells of a vector of places.
+using Pair = SmallArray<Floats, 2>;
+
 /// u += unit (p + earlier), for the even and the odd cells at place i of a row.
-MULTIRUNG_KERNEL void add_steps(double* values, Index length, Index i, double unit, const std::array<Floats, 2>& p,
-                                const std::array<Floats, 2>& earlier) {
-  const auto add = [&]<int half>(std::integral_constant<int, half>) {
-    const auto in_order = [](const std::array<Floats, 2>& pair) {
-      return shuffle<float_lanes, alternating<half * double_lanes, float_lanes + half * double_lanes>>(pair[0],
+MULTIRUNG_KERNEL void add_steps(double* values, Index length, Index i, double unit, const Pair& p,
+                                const Pair& earlier) {
+  const auto add = [&]<int half>(Constant<half>) {
+    const auto in_order = [](const Pair& pair) {
+      return shuffle<float_lanes, Alternating<half * double_lanes, float_lanes + half * double_lanes>>(pair[0],
                                                                                                        pair[1]);
     };
     const auto add_to = [&](Index x, Doubles sum) {
@@ -137,20 +153,20 @@ MULTIRUNG_KERNEL void add_steps(double* values, Index length, Index i, double un
     add_to(2 * i + half * float_lanes, widen<0>(in_order(p)) + widen<0>(in_order(earlier)));
     add_to(2 * i + half * float_lanes + double_lanes, widen<1>(in_order(p)) + widen<1>(in_order(earlier)));
   };
-  add(std::integral_constant<int, 0>{});
-  add(std::integral_constant<int, 1>{});
+  add(Constant<0>{});
+  add(Constant<1>{});
 }
 
-/// p = a z + b p. With `u`, it gains both the old p and the new.
-[[gnu::flatten]] void step_tile(const Layout layout, WorkVectors v, float a, float b, const Iterate* u, double unit,
-                                const Tile& tile) {
+/// p = a z + b p. If u has data, it gains both the old p and the new.
+MULTIRUNG_LOOP void step_tile(const Layout layout, WorkVectors v, float a, float b, Iterate u, double unit,
+                              const Tile& tile) {
   for_each_row(layout, tile, [&](Index row, Index j, Span span) {
-    double* values = u != nullptr ? u->row(tile.k, j) : nullptr;
+    double* values = u.data != nullptr ? u.row(tile.k, j) : nullptr;
     for_each_place(
         span,
         [&](Index i) {
-          std::array<Floats, 2> earlier{};
-          std::array<Floats, 2> p{};
+          Pair earlier{};
+          Pair p{};
           for (const int parity : {0, 1}) {
             const Index at = layout.site(row, parity, i).at;
             if (b != 0 || values != nullptr) earlier[parity] = load<Floats>(v.p + at);
@@ -161,15 +177,15 @@ MULTIRUNG_KERNEL void add_steps(double* values, Index length, Index i, double un
         },
         [&](Index i) {
           prefetch<2 * float_lanes>(v.r + row + 2 * i - layout.plane);
-          if (u != nullptr) prefetch<2 * float_lanes>(values + u->plane + 2 * i);
+          if (values != nullptr) prefetch<2 * float_lanes>(values + u.plane + 2 * i);
         });
   });
 }
 
-[[gnu::flatten]] void add_step_tile(const Layout layout, const float* p, Iterate u, double unit, const Tile& tile) {
+MULTIRUNG_LOOP void add_step_tile(const Layout layout, const float* p, Iterate u, double unit, const Tile& tile) {
   for_each_row(layout, tile, [&](Index row, Index j, Span span) {
     for_each_place(span, [&](Index i) {
-      const std::array step{load<Floats>(p + layout.site(row, 0, i).at), load<Floats>(p + layout.site(row, 1, i).at)};
+      const Pair step{load<Floats>(p + layout.site(row, 0, i).at), load<Floats>(p + layout.site(row, 1, i).at)};
       add_steps(u.row(tile.k, j), layout.n[2], i, unit, step, {});
       prefetch<2 * float_lanes>(p + row + 2 * i + layout.plane);
     });
@@ -178,7 +194,7 @@ MULTIRUNG_KERNEL void add_steps(double* values, Index length, Index i, double un
 
 /// r -= A p. Returns p A p and the sums of the squares of p and r.
 template <class Stencil>
-[[gnu::flatten]] Sums update_residual_tile(const Stencil stencil, WorkVectors v, const Tile& tile) {
+MULTIRUNG_LOOP Sums update_residual_tile(const Stencil stencil, WorkVectors v, const Tile& tile) {
   Floats pAp{};
   Floats pp{};
   Floats rr{};
@@ -209,14 +225,13 @@ template <class Stencil>
 class Passes final : public GridPasses {
   TrueNorms true_residual(const Traversal& traversal, const RightSide& b, const Preparation& first, Iterate u,
                           double unit, ResidualSink r) const override {
-    const Rooms rooms(traversal, 4);
+    const Layout& layout = traversal.layout();
     const int stages = first.start != nullptr || first.step != nullptr ? 2 : 1;
-    const Sums sums = with_exact_stencil(b.medium(), 1 / b.medium().scale, [&](const auto& exact) {
-      return traversal.run({.stages = stages}, [&](const Tile& tile) {
-        if (tile.stage + 1 == stages) return residual_tile(exact, traversal.layout(), b, u, unit, r, rooms, tile);
-        if (first.start != nullptr) return Sums{start_tile(b, *first.start, u, rooms, tile)};
-        add_step_tile(traversal.layout(), first.step, u, first.step_unit, tile);
-        return Sums{};
+    const Sums sums = with_exact_stencil(b.grid, 1 / b.grid.scale, [&]<class Exact>(const Exact& exact) {
+      return run_chain(traversal, {.stages = stages, .has_rooms = true}, [&](const Stage& stage) {
+        if (stage.index + 1 == stages) return stage.run<residual_tile<Exact>>(exact, layout, b, u, 1 / unit, r);
+        if (first.start != nullptr) return stage.run<start_tile>(layout, b, *first.start, u);
+        return stage.run<add_step_tile>(layout, first.step, u, first.step_unit);
       });
     });
     return {std::sqrt(sums[0]), std::sqrt(sums[1]), std::numeric_limits<double>::epsilon() * std::sqrt(sums[2]),
@@ -224,19 +239,14 @@ class Passes final : public GridPasses {
   }
 
   void add_step(const Traversal& traversal, const float* p, Iterate u, double unit) const override {
-    traversal.run({}, [&](const Tile& tile) {
-      add_step_tile(traversal.layout(), p, u, unit, tile);
-      return Sums{};
-    });
+    over_tiles<add_step_tile>(traversal, traversal.layout(), p, u, unit);
   }
 
-  Step advance(const GridOperator& A, WorkVectors vectors, float a, float b, const Iterate* u,
-               double unit) const override {
-    const Sums sums = with_finest_stencil(A, [&](const auto& stencil) {
-      return A.traversal().run({.stages = 2, .field = vectors.p}, [&](const Tile& tile) {
-        if (tile.stage == 1) return update_residual_tile(stencil, vectors, tile);
-        step_tile(stencil.layout, vectors, a, b, u, unit, tile);
-        return Sums{};
+  Step advance(const GridOperator& A, WorkVectors vectors, float a, float b, Iterate u, double unit) const override {
+    const Sums sums = with_finest_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
+      return run_chain(A.traversal(), {.stages = 2, .field = vectors.p}, [&](const Stage& stage) {
+        if (stage.index == 1) return stage.run<update_residual_tile<Stencil>>(stencil, vectors);
+        return stage.run<step_tile>(stencil.layout, vectors, a, b, u, unit);
       });
     });
     return {sums[0], std::sqrt(sums[1]), std::sqrt(sums[2])};

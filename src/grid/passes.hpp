@@ -5,6 +5,7 @@
 #include "grid/coefficients.hpp"
 #include "grid/finest.hpp"
 #include "grid/medium.hpp"
+#include "grid/packing.hpp"
 
 namespace multirung {
 
@@ -22,10 +23,12 @@ struct Preparation {
   double step_unit = 0;
 };
 
-/// Where a residual goes: into a field of the grid's layout, or else a row at a time to `take_row(k, j, row)`.
+/// Where a residual goes: into a field of the grid's layout, or with places into a graph's vector.
 struct ResidualSink {
-  float* field;
-  const FunctionRef<void(Index, Index, const float*)>* take_row = nullptr;
+  [[nodiscard]] MULTIRUNG_KERNEL bool is_packed() const { return places.place_of_node != nullptr; }
+
+  float* values;
+  NodePlaces places{};
 };
 
 class OperatorPasses {
@@ -33,6 +36,9 @@ class OperatorPasses {
   /// Fills in a variable operator's faces, walls and masses.
   virtual void discretise(const Medium& medium, GridOperator& A) const = 0;
   virtual void find_ground(GridOperator& A) const = 0;
+  /// Where an axis of odd length wraps round, cells of one colour meet. Returns the largest share of a cell's diagonal
+  /// that such faces have.
+  [[nodiscard]] virtual float share_of_seams(const GridOperator& A) const = 0;
 
  protected:
   ~OperatorPasses() = default;
@@ -44,9 +50,8 @@ class GridPasses {
   virtual TrueNorms true_residual(const Traversal& traversal, const RightSide& b, const Preparation& first, Iterate u,
                                   double unit, ResidualSink r) const = 0;
 
-  /// p = a z + b p;  r -= A p. With `u`, it gains both the old p and the new.
-  virtual Step advance(const GridOperator& A, WorkVectors vectors, float a, float b, const Iterate* u,
-                       double unit) const = 0;
+  /// p = a z + b p;  r -= A p. If u has data, it gains both the old p and the new.
+  virtual Step advance(const GridOperator& A, WorkVectors vectors, float a, float b, Iterate u, double unit) const = 0;
 
   /// u += unit p
   virtual void add_step(const Traversal& traversal, const float* p, Iterate u, double unit) const = 0;

@@ -2,14 +2,29 @@
 // A is singular on each, so its sources must sum to zero and its mean is ours to choose.
 #pragma once
 
-#include <span>
 #include <vector>
 
-#include "backend/threads.hpp"
+#include "grid/cell_values.hpp"
 #include "grid/clusters.hpp"
 #include "grid/medium.hpp"
 
 namespace multirung {
+
+/// Of a field over a region.
+struct Total {
+  double sum = 0;
+  double mean = 0;
+  double magnitude = 0;  ///< The sum of the absolute values.
+};
+
+/// Takes each region's mean from its cells among the values of a segment.
+MULTIRUNG_KERNEL void subtract_means(const RunsView& sealed, const Total* totals, const Segment& cells,
+                                     double* values) {
+  sealed.for_each_in(cells, [&](Index run, Index begin, Index end) {
+    const double mean = totals[sealed.all[run].cluster].mean;
+    for (Index x = begin; x < end; ++x) values[x] -= mean;
+  });
+}
 
 class SealedRegions {
  public:
@@ -18,37 +33,26 @@ class SealedRegions {
     Index cells;
   };
 
-  SealedRegions(const Medium& medium, const Team& team);
+  explicit SealedRegions(const Medium& medium);
   /// For a medium that is known to have none.
-  explicit SealedRegions(const Team& team) : team_(team) {}
+  explicit SealedRegions(Team team) : team_(std::move(team)) {}
 
   [[nodiscard]] const std::vector<Region>& regions() const { return regions_; }
+  /// Their cells, numbered by region.
+  [[nodiscard]] RunsView runs() const { return runs_.view(); }
 
-  /// The runs of sealed cells in row (k, j).
-  [[nodiscard]] std::span<const Run> runs(Index k, Index j) const {
-    return regions_.empty() ? std::span<const Run>{} : runs_.of_row(k * n_[1] + j);
-  }
+  /// A field's total over each region, on the host. `field.read(segment)` gives its values. It is in region_totals.hpp.
+  template <class Readable>
+  [[nodiscard]] Buffer<Total> totals(const Readable& field) const;
 
-  struct Total {
-    double sum = 0;
-    double mean = 0;
-    double magnitude = 0;  ///< The sum of the absolute values.
-  };
-
-  /// A field's total over each region. `row(k, j, room)` gives a row of it, and may use `room`, a row's length.
-  [[nodiscard]] Buffer<Total> totals(FunctionRef<const double*(Index, Index, double*)> row) const;
-
-  /// Takes each region's mean from its cells in a row.
-  void subtract_means(const Buffer<Total>& totals, Index k, Index j, double* row) const;
-
-  /// Gives each region a mean of 0. `row(k, j)` is a row of the field.
-  void remove_means(FunctionRef<double*(Index, Index)> row) const;
+  /// Gives each region a mean of 0.
+  void remove_means(Iterate u) const;
 
  private:
   Triple n_{};
   Team team_;
   std::vector<Region> regions_;
-  Runs runs_;  ///< Numbered by region.
+  ShownRuns runs_;
 };
 
 }  // namespace multirung

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "backend/held.hpp"
+#include "backend/loops.hpp"
+
 namespace multirung {
 namespace {
 
@@ -10,87 +13,147 @@ Sides sides_of(const Frame& frame, const Problem& problem, int axis) {
   return problem.sides.empty() ? Sides{} : frame.entry(problem.sides, axis);
 }
 
+/// A side's condition, as a kernel reads it.
+struct GivenSide {
+  /// The value outside, or the inflow.
+  FieldRows value;
+  FieldRows transfer;
+  FieldRows faces;
+};
+
+struct SideCensus {
+  MULTIRUNG_ANYWHERE void operator+=(const SideCensus& other) {
+    most_conductance = larger(other.most_conductance, most_conductance);
+    total_drive += other.total_drive;
+    is_driven |= other.is_driven;
+    has_invalid |= other.has_invalid;
+  }
+
+  double most_conductance = 0;
+  double total_drive = 0;
+  bool is_driven = false;
+  bool has_invalid = false;
+};
+
+/// Writes the drives, and unless the side is Neumann's then the conductances and the slopes of both, `size` apart.
+MULTIRUNG_LOOP SideCensus fill_side(const MediumView& medium, const Side& side, const GivenSide& given, double* to,
+                                    Index size, const Segment& cells) {
+  const int axis = side.axis;
+  const double h = medium.spacing[axis];
+  SideCensus census;
+  for (Index x = 0; x < cells.count; ++x) {
+    const Triple cell = with(cells.cell(x), axis, side.layer);
+    if (medium.kind(cell) != free_cell) continue;
+    double* own = to + side.at(cell);
+    const double value = given.value.at(cell);
+    census.has_invalid |= !is_allowed(value, Sign::any);
+    if (side.is_dirichlet || side.is_robin) {
+      // Half a cell of the medium, in series with Robin's film, joins the cell to the value outside.
+      double k = medium.k_of[axis] != nullptr ? medium.k_of[axis][medium.box.at(cell)] : medium.constant_k[axis];
+      if (medium.conductivity == MediumView::Conductivity::per_face)
+        k = given.faces.at(with(cell, axis, side.end * medium.n[axis]));
+      const double transfer = given.transfer.at(cell);
+      census.has_invalid |= !is_allowed(k, Sign::not_negative) || !is_allowed(transfer, Sign::not_negative);
+      const double half_cell = 2 * k / (h * h);
+      const double film = transfer / h;
+      const double share = side.is_dirichlet ? 1 : film > 0 ? film / (half_cell + film) : 0;
+      own[0] = (own[size] = half_cell * share) * value;
+      own[2 * size] = (own[3 * size] = 2 * share * share / (h * h)) * value;
+      census.most_conductance = larger(own[size], census.most_conductance);
+    } else {
+      own[0] = value / h;
+    }
+    census.total_drive += own[0];
+    census.is_driven |= own[0] != 0;
+  }
+  return census;
+}
+
 class SideReader {
  public:
   SideReader(const Medium& medium, const Problem& problem, int axis, int end)
       : medium_(medium),
         problem_(problem),
+        team_(medium.team()),
         layer_(with(medium.n, axis, 1)),
-        h_(medium.spacing[axis]),
         side_{axis, end, end * (medium.n[axis] - 1), with({layer_[1] * layer_[2], layer_[2], 1}, axis, 0)} {}
 
-  Side read(const Condition& condition) && {
+  void read(const Condition& condition, OwnedSides& sides) && {
     if (const auto* dirichlet = std::get_if<Dirichlet>(&condition)) {
       side_.is_dirichlet = true;
-      conduct(view(dirichlet->value, "Dirichlet value", Sign::any), {});
+      value_ = {dirichlet->value, name_of("Dirichlet value")};
     } else if (const auto* robin = std::get_if<Robin>(&condition)) {
       side_.is_robin = true;
-      const FieldRows ambient = view(robin->ambient, "Robin ambient", Sign::any);
-      conduct(ambient, view(robin->h, "Robin h", Sign::not_negative));
+      value_ = {robin->ambient, name_of("Robin ambient")};
+      transfer_ = {robin->h, name_of("Robin h")};
     } else {
-      const FieldRows inflow = view(std::get<Neumann>(condition).inflow, "Neumann inflow", Sign::any);
-      side_.drive.resize(cells());
-      medium_.for_each_beside(side_, [&](const Triple& cell, Index at) { side_.drive[at] = inflow.at(cell) / h_; });
+      value_ = {std::get<Neumann>(condition).inflow, name_of("Neumann inflow")};
     }
-    for (auto* values : {&side_.conductance, &side_.drive}) {
-      if (std::all_of(values->begin(), values->end(), [](double value) { return value == 0; })) *values = {};
+    const bool conducts = side_.is_dirichlet || side_.is_robin;
+    if (conducts && medium_.conductivity == Medium::Conductivity::per_face) {
+      faces_ = given_faces(medium_.frame, problem_, side_.axis);
     }
-    return std::move(side_);
+
+    const Index size = layer_[0] * layer_[1] * layer_[2];
+    double* to = (sides.arrays[sides.list.count] = team_.allocate<double>((conducts ? 4 : 1) * size)).data();
+    const auto held = hold(Held::for_kernels);
+    const SideCensus census = over_cells<fill_side>(team_, layer_, medium_, side_, view(held), to, size);
+    if (census.has_invalid) refuse(view(hold(Held::on_host)));
+    side_.most_conductance = census.most_conductance;
+    side_.total_drive = census.total_drive;
+    if (census.is_driven) side_.drive = to;
+    if (census.most_conductance > 0) side_.conductance = to + size;
+    if (conducts) side_.drive_slope = to + 2 * size;
+    if (conducts) side_.conductance_slope = to + 3 * size;
+    sides.list.items[sides.list.count++] = side_;
   }
 
  private:
-  /// Half a cell of the medium, in series with Robin's film, joins each cell to the `outside` value.
-  void conduct(const FieldRows& outside, const FieldRows& transfer) {
-    const int axis = side_.axis;
-    const Index outer_face = side_.end * medium_.n[axis];
-    const bool per_face = medium_.conductivity == Medium::Conductivity::per_face;
-    const GivenFaces faces = per_face ? view_faces(medium_.frame, problem_, axis) : GivenFaces{};
-    if (per_face) check(faces.values, faces.name, outer_face, Sign::not_negative);
-    const auto k_at = [&](const Triple& cell) {
-      if (per_face) return faces.values.at(with(cell, axis, outer_face));
-      return medium_.k_of[axis] != nullptr ? medium_.k_of[axis][medium_.box.at(cell)] : medium_.constant_k[axis];
-    };
-    for (auto* values : {&side_.conductance, &side_.drive, &side_.conductance_slope, &side_.drive_slope}) {
-      values->resize(cells());
-    }
-    medium_.for_each_beside(side_, [&](const Triple& cell, Index at) {
-      const double half_cell = 2 * k_at(cell) / (h_ * h_);
-      const double film = transfer.at(cell) / h_;
-      const double share = side_.is_dirichlet ? 1 : film > 0 ? film / (half_cell + film) : 0;
-      const double value = outside.at(cell);
-      side_.drive[at] = (side_.conductance[at] = half_cell * share) * value;
-      side_.drive_slope[at] = (side_.conductance_slope[at] = 2 * share * share / (h_ * h_)) * value;
-    });
+  struct Named {
+    Field values;
+    std::string name;
+  };
+
+  [[nodiscard]] std::string name_of(const std::string& what) const {
+    return "sides: the " + what + " at the " + (side_.end == 0 ? "low" : "high") + " end of axis " +
+           std::to_string(medium_.frame.array_axis(side_.axis));
   }
 
-  [[nodiscard]] FieldRows view(const Field& field, const std::string& what, Sign sign) const {
-    const std::string name = "sides: the " + what + " at the " + (side_.end == 0 ? "low" : "high") + " end of axis " +
-                             std::to_string(medium_.frame.array_axis(side_.axis));
-    const FieldRows values = medium_.frame.view_side(field, name, side_.axis);
-    check(values, name, side_.layer, sign);
-    return values;
+  [[nodiscard]] std::array<Held, 3> hold(Held (*bring)(const Field&, const Team&)) const {
+    return {bring(value_.values, team_), bring(transfer_.values, team_), bring(faces_.values, team_)};
+  }
+
+  [[nodiscard]] GivenSide view(const std::array<Held, 3>& held) const {
+    const Frame& frame = medium_.frame;
+    return {frame.view_side(held[0], value_.name, side_.axis), frame.view_side(held[1], transfer_.name, side_.axis),
+            frame.view(held[2], faces_.name, held[2].shape())};
+  }
+
+  void refuse(const GivenSide& given) const {
+    check(given.value, value_.name, side_.layer, Sign::any);
+    check(given.transfer, transfer_.name, side_.layer, Sign::not_negative);
+    check(given.faces, faces_.name, side_.end * medium_.n[side_.axis], Sign::not_negative);
   }
 
   /// Refuses a bad value at `place` along the side's axis, where the side's cell is free.
   void check(const FieldRows& values, const std::string& name, Index place, Sign sign) const {
     const int axis = side_.axis;
-    if (values.is_constant() && is_allowed(values.at({}), sign)) return;
+    const Medium& host = medium_.on_host(Medium::Detail::outline);
     const auto is_bad = [&](const Triple& cell) {
-      return cell[axis] == place && medium_.kind(with(cell, axis, side_.layer)) == free_cell &&
+      return cell[axis] == place && host.kind(with(cell, axis, side_.layer)) == free_cell &&
              !is_allowed(values.at(cell), sign);
     };
-    bool any_bad = false;
-    medium_.for_each_beside(side_, [&](const Triple& cell, Index) { any_bad |= is_bad(with(cell, axis, place)); });
-    if (any_bad) medium_.frame.refuse_first(with(medium_.n, axis, place + 1), is_bad, name, values, remedy_for(sign));
+    host.frame.refuse_first(with(host.n, axis, place + 1), is_bad, name, values, remedy_for(sign));
   }
-
-  [[nodiscard]] Index cells() const { return layer_[0] * layer_[1] * layer_[2]; }
 
   const Medium& medium_;
   const Problem& problem_;
+  const Team& team_;
   Triple layer_;
-  double h_;
   Side side_;
+  Named value_;
+  Named transfer_;
+  GivenFaces faces_{};
 };
 
 bool does_nothing(const Condition& condition) {
@@ -99,13 +162,24 @@ bool does_nothing(const Condition& condition) {
          (neumann != nullptr && neumann->inflow.is_constant() && neumann->inflow.constant() == 0);
 }
 
-/// Whether each of `some` conducts as its counterpart among `others` does.
-bool conduct_alike(const std::vector<Side>& some, const std::vector<Side>& others) {
-  return std::all_of(some.begin(), some.end(), [&](const Side& side) {
-    return side.conductance.empty() || std::any_of(others.begin(), others.end(), [&](const Side& other) {
-             return other.axis == side.axis && other.end == side.end && other.conductance == side.conductance;
-           });
-  });
+MULTIRUNG_LOOP Sums count_differences(const double* a, const double* b, Index begin, Index end) {
+  Sums count{};
+  for (Index i = begin; i < end; ++i) count[0] += a[i] != b[i] ? 1 : 0;
+  return count;
+}
+
+bool conduct_alike(const Medium& medium, const SideList& others) {
+  const auto conducts = [](const Side& side) { return side.conductance != nullptr; };
+  const auto has_twin = [&](const Side& side) {
+    const Index size = medium.n[0] * medium.n[1] * medium.n[2] / medium.n[side.axis];
+    return !conducts(side) || std::any_of(others.begin(), others.end(), [&](const Side& other) {
+      return other.axis == side.axis && other.end == side.end && conducts(other) &&
+             over_range<count_differences>(medium.team(), size, 1, side.conductance, other.conductance)[0] == 0;
+    });
+  };
+  const SideList& own = medium.sides;
+  return std::count_if(own.begin(), own.end(), conducts) == std::count_if(others.begin(), others.end(), conducts) &&
+         std::all_of(own.begin(), own.end(), has_twin);
 }
 
 }  // namespace
@@ -126,25 +200,26 @@ AxisFlags periodic_axes(const Frame& frame, const Problem& problem) {
   return wraps;
 }
 
-GivenFaces view_faces(const Frame& frame, const Problem& problem, int axis) {
+GivenFaces given_faces(const Frame& frame, const Problem& problem, int axis) {
   const Triple& n = frame.extents();
   const Field& field = frame.entry(problem.faces, axis);
   const std::string name = frame.entry_name("faces", problem.faces.size(), axis);
   const Sides sides = sides_of(frame, problem, axis);
   const bool inner_only = std::holds_alternative<Neumann>(sides.low) && std::holds_alternative<Neumann>(sides.high) &&
                           field.shape() == frame.to_array_order(with(n, axis, n[axis] - 1));
-  const Shape shape = frame.to_array_order(with(n, axis, n[axis] + (inner_only ? -1 : 1)));
-  return {frame.view(field, name, shape), name, inner_only};
+  const Triple box = with(n, axis, n[axis] + (inner_only ? -1 : 1));
+  Frame::require_shape(field, name, frame.to_array_order(box));
+  return {field, name, inner_only, box};
 }
 
-std::vector<Side> read_sides(const Medium& medium, const Problem& problem) {
-  std::vector<Side> sides;
+OwnedSides read_sides(const Medium& medium, const Problem& problem) {
+  OwnedSides sides;
   for (int axis = 0; axis < 3; ++axis) {
     if (!medium.frame.has_axis(axis)) continue;
     const Sides both = sides_of(medium.frame, problem, axis);
     for (const int end : {0, 1}) {
       const Condition& condition = end == 0 ? both.low : both.high;
-      if (!does_nothing(condition)) sides.push_back(SideReader(medium, problem, axis, end).read(condition));
+      if (!does_nothing(condition)) SideReader(medium, problem, axis, end).read(condition, sides);
     }
   }
   return sides;
@@ -152,9 +227,9 @@ std::vector<Side> read_sides(const Medium& medium, const Problem& problem) {
 
 bool replace_side_values(Medium& medium, const Problem& problem) {
   if (periodic_axes(medium.frame, problem) != medium.periodic) return false;
-  std::vector<Side> sides = read_sides(medium, problem);
-  if (!conduct_alike(sides, medium.sides) || !conduct_alike(medium.sides, sides)) return false;
-  medium.sides = std::move(sides);
+  OwnedSides sides = read_sides(medium, problem);
+  if (!conduct_alike(medium, sides.list)) return false;
+  medium.set_sides(std::move(sides));
   return true;
 }
 

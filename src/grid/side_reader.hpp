@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "grid/medium.hpp"
 
@@ -13,16 +12,18 @@ AxisFlags periodic_axes(const Frame& frame, const Problem& problem);
 
 /// The caller's conductivities on the faces across one axis.
 struct GivenFaces {
-  FieldRows values;
+  Field values;
   std::string name;
   /// Between two Neumann sides the outer faces may be left out.
   bool inner_only;
+  Triple box;
 };
 
-GivenFaces view_faces(const Frame& frame, const Problem& problem, int axis);
+/// Refuses a wrong shape.
+GivenFaces given_faces(const Frame& frame, const Problem& problem, int axis);
 
-/// The sides that neither insulate nor wrap round. The medium's cells and k must have been read.
-std::vector<Side> read_sides(const Medium& medium, const Problem& problem);
+/// The medium's cells and k must have been read.
+OwnedSides read_sides(const Medium& medium, const Problem& problem);
 
 /// Gives the medium the problem's sides, unless they would change A. Returns whether it did.
 bool replace_side_values(Medium& medium, const Problem& problem);

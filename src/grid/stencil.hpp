@@ -15,9 +15,20 @@ inline namespace MULTIRUNG_ISA {
 /// A flat grid has no axis 1.
 template <bool flat, class Visit>
 MULTIRUNG_KERNEL void for_each_axis(const Visit& visit) {
-  visit(std::integral_constant<int, 0>{});
-  if constexpr (!flat) visit(std::integral_constant<int, 1>{});
-  visit(std::integral_constant<int, 2>{});
+  visit(Constant<0>{});
+  if constexpr (!flat) visit(Constant<1>{});
+  visit(Constant<2>{});
+}
+
+/// A field's values in the neighbours along an axis.
+template <class V>
+MULTIRUNG_KERNEL V load_before(const Layout& layout, const float* field, Site cell, int axis) {
+  return load<V>(field + layout.before(cell, axis), along(axis));
+}
+
+template <class V>
+MULTIRUNG_KERNEL V load_after(const Layout& layout, const float* field, Site cell, int axis) {
+  return load<V>(field + layout.after(cell, axis), along(axis));
 }
 
 /// f - A u for one g an axis, with rounding errors as large as u, which a smoother can afford.
@@ -25,14 +36,14 @@ template <class V, bool flat, class Stencil>
 MULTIRUNG_KERNEL V residual_by_diagonal(const Stencil& A, const float* f, const float* u, Site cell) {
   V sum = load<V>(f + cell.at) - A.template diagonal<V>(cell) * load<V>(u + cell.at);
   for_each_axis<flat>([&](int axis) {
-    sum += A.g[axis] * (load<V>(u + A.layout.before(cell, axis)) + load<V>(u + A.layout.after(cell, axis)));
+    sum += A.g[axis] * (load_before<V>(A.layout, u, cell, axis) + load_after<V>(A.layout, u, cell, axis));
   });
   return sum;
 }
 
 template <bool flat>
 struct OpenStencil {
-  OpenStencil(const OpenSpace& open, const Layout& grid) : g(open.g), c(open.mass), layout(grid) {}
+  MULTIRUNG_KERNEL OpenStencil(const OpenSpace& open, const Layout& grid) : g(open.g), c(open.mass), layout(grid) {}
 
   template <class V>
   MULTIRUNG_KERNEL bool active(Index) const {
@@ -50,7 +61,7 @@ struct OpenStencil {
     V sum = c * centre;
     for_each_axis<flat>([&](int axis) {
       sum += g[axis] *
-             ((centre - load<V>(u + layout.before(cell, axis))) + (centre - load<V>(u + layout.after(cell, axis))));
+             ((centre - load_before<V>(layout, u, cell, axis)) + (centre - load_after<V>(layout, u, cell, axis)));
     });
     return sum;
   }
@@ -60,7 +71,7 @@ struct OpenStencil {
     return residual_by_diagonal<V, flat>(*this, f, u, cell);
   }
 
-  [[nodiscard]] std::nullptr_t part(int) const { return nullptr; }
+  [[nodiscard]] MULTIRUNG_KERNEL std::nullptr_t part(int) const { return nullptr; }
 
   template <class V>
   MULTIRUNG_KERNEL V mass(Site) const {
@@ -72,7 +83,7 @@ struct OpenStencil {
     return V{};
   }
 
-  std::array<float, 3> g;
+  PerAxis<float> g;
   float c;
   const Layout& layout;
 };
@@ -82,8 +93,8 @@ struct UniformStencil : UniformCoefficients {
   static constexpr bool flat = is_flat;
 
   template <class V>
-  MULTIRUNG_KERNEL auto active(Index at) const {
-    return load_bytes<V>(code + at) != 0;
+  MULTIRUNG_KERNEL auto active(Index at, Aligned aligned = Aligned::to_vector) const {
+    return load_widened<V>(code + at, aligned) != 0;
   }
 
   template <class V>
@@ -99,12 +110,12 @@ struct UniformStencil : UniformCoefficients {
     const V centre = load<V>(u + cell.at);
     V sum = mass<V>(cell) * centre;
     for_each_axis<flat>([&](int axis) {
-      const V before = load<V>(u + layout.before(cell, axis));
-      const V after = load<V>(u + layout.after(cell, axis));
+      const V before = load_before<V>(layout, u, cell, axis);
+      const V after = load_after<V>(layout, u, cell, axis);
       const V faces = open_faces<V>(cell, axis);
       // Behind a closed face u is 0.
       const V both_sides = (faces - 2) * centre + ((centre - before) + (centre - after));
-      sum += g[axis] * (faces == 1 ? centre - (before + after) : both_sides);
+      sum += g[axis] * choose(faces == 1, centre - (before + after), both_sides);
     });
     return sum;
   }
@@ -115,7 +126,7 @@ struct UniformStencil : UniformCoefficients {
   }
 
   /// One of four arrays that between them hold the coefficients, for prefetching.
-  [[nodiscard]] const std::uint8_t* part(int) const { return code; }
+  [[nodiscard]] MULTIRUNG_KERNEL const std::uint8_t* part(int) const { return code; }
 
   template <class V>
   MULTIRUNG_KERNEL V mass(Site cell) const {
@@ -125,19 +136,19 @@ struct UniformStencil : UniformCoefficients {
   /// The conductance to the cell before `at`, if both are active.
   template <class V>
   MULTIRUNG_KERNEL V face(Index at, int axis) const {
-    return where((load_bytes<V>(joined + at) & (1 << axis)) != 0, broadcast<V>(g[axis]));
+    return where((load_widened<V>(joined + at, along(axis)) & (1 << axis)) != 0, broadcast<V>(g[axis]));
   }
 
   /// The conductance to fixed cells and sides along an axis.
   template <class V>
   MULTIRUNG_KERNEL V wall(Site cell, int axis) const {
-    const auto bits = load_bytes<V>(joined + cell.at) >> axis;
+    const auto bits = load_widened<V>(joined + cell.at) >> axis;
     return g[axis] * (open_faces<V>(cell, axis) - to_float((bits & 1) + ((bits >> 3) & 1)));
   }
 
   template <class V>
   MULTIRUNG_KERNEL V open_faces(Site cell, int axis) const {
-    return to_float((load_bytes<V>(code + cell.at) >> (2 * axis)) & 3);
+    return to_float((load_widened<V>(code + cell.at) >> (2 * axis)) & 3);
   }
 
   Layout layout;
@@ -149,8 +160,8 @@ struct VariableStencil : VariableCoefficients<Stored> {
   static constexpr bool flat = is_flat;
 
   template <class V>
-  MULTIRUNG_KERNEL auto active(Index at) const {
-    return load_coefficient<V>(this->ground + at) != 0;
+  MULTIRUNG_KERNEL auto active(Index at, Aligned aligned = Aligned::to_vector) const {
+    return load_coefficient<V>(this->ground + at, aligned) != 0;
   }
 
   template <class V>
@@ -168,8 +179,8 @@ struct VariableStencil : VariableCoefficients<Stored> {
     V after{};
     for_each_axis<flat>([&](int axis) {
       const Index next = layout.after(cell, axis);
-      before += face<V>(cell.at, axis) * (centre - load<V>(u + layout.before(cell, axis)));
-      after += face<V>(next, axis) * (centre - load<V>(u + next));
+      before += face<V>(cell.at, axis) * (centre - load_before<V>(layout, u, cell, axis));
+      after += face<V>(next, axis) * (centre - load_after<V>(layout, u, cell, axis));
     });
     return before + after;
   }
@@ -179,7 +190,7 @@ struct VariableStencil : VariableCoefficients<Stored> {
     return load<V>(f + cell.at) - apply<V>(u, cell);
   }
 
-  [[nodiscard]] const Stored* part(int index) const {
+  [[nodiscard]] MULTIRUNG_KERNEL const Stored* part(int index) const {
     return index > 2 || (flat && index == 1) ? this->ground : this->faces[index];
   }
 
@@ -190,7 +201,7 @@ struct VariableStencil : VariableCoefficients<Stored> {
 
   template <class V>
   MULTIRUNG_KERNEL V face(Index at, int axis) const {
-    return load_coefficient<V>(this->faces[axis] + at);
+    return load_coefficient<V>(this->faces[axis] + at, along(axis));
   }
 
   template <class V>
@@ -234,20 +245,23 @@ auto with_stencil(const GridOperator& A, const Visit& visit) {
 /// Calls `visit(row_start, j, span)` for each row of a tile that has unknowns.
 template <class Visit>
 MULTIRUNG_KERNEL void for_each_row(const Layout& layout, const Tile& tile, const Visit& visit) {
-  const Span* spans = tile.spans;
-  for (Index j = tile.first, last = tile.last, row = layout.row(tile.k, j); j < last; ++j, row += layout.pitch) {
-    if (const Span span = spans[j]; !span.empty()) visit(row, j, span);
-  }
+  for_each_j(tile, [&, spans = tile.spans, first_row = layout.row(tile.k, 0)](Index j) {
+    for_own_part(tile, Span{spans[j]}, [&](Span span) { visit(first_row + j * layout.pitch, j, span); });
+  });
 }
 
 /// Calls `visit(stencil, range)` for the parts of a span, each with the cheapest stencil that serves.
 template <class General, class Open, class Visit>
 MULTIRUNG_KERNEL void for_each_part(const General& general, const Open& open, Span span, const Visit& visit) {
-  // One call for each stencil keeps the code small.
-  for (Range part{span.begin, span.open.empty() ? span.end : span.open.begin};; part = {span.open.end, span.end}) {
-    if (!part.empty()) visit(general, Stretch{part, span.occupied});
-    if (span.open.empty() || part.begin == span.open.end) return;
-    visit(open, span.open);
+  if constexpr (on_gpu) {
+    visit(general, span);
+  } else {
+    // One call for each stencil keeps the code small.
+    for (Range part{span.begin, span.open.empty() ? span.end : span.open.begin};; part = {span.open.end, span.end}) {
+      if (!part.empty()) visit(general, Stretch{part, span.occupied});
+      if (span.open.empty() || part.begin == span.open.end) return;
+      visit(open, span.open);
+    }
   }
 }
 

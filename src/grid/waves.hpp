@@ -1,13 +1,12 @@
 // Where c is negative, u oscillates with the wave number sqrt(-c / k).
 #pragma once
 
+#include <multirung/field.hpp>
 #include <string>
-
-#include "grid/frame.hpp"
 
 namespace multirung {
 
-struct Medium;
+class Medium;
 
 /// The shortest wave of a medium.
 struct Waves {
@@ -21,7 +20,7 @@ struct Waves {
 };
 
 /// Throws std::invalid_argument if the grid is too coarse for them.
-Waves measure_waves(const Medium& medium, const FieldRows& c, double lowest_c, const Team& team);
+Waves measure_waves(const Medium& medium, const Field& c, double lowest_c);
 
 /// Empty, unless the grid is so coarse that the answer is far from the differential equation's.
 std::string resolution_warning(const Waves& waves);

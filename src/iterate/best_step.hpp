@@ -12,7 +12,7 @@ struct Combination {
 
 /// The step a z + b p that lowers the energy most. No symmetry of B is assumed, nor that r is orthogonal to p, so the
 /// energy falls whatever the correction does and however often the residual is replaced.
-inline Combination best_step(const Products& products, double pAp) {
+MULTIRUNG_ANYWHERE inline Combination best_step(const Products& products, double pAp) {
   const auto& [rz, zAz, rp, zAp, correction_norm] = products;
   const double overlap = pAp > 0 ? zAp / pAp : 0;
   const double new_energy = zAz - overlap * zAp;

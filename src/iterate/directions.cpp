@@ -4,51 +4,32 @@
 #include <cmath>
 #include <utility>
 
-#include "backend/lanes.hpp"
-
 namespace multirung {
 namespace {
 
-/// Vectors are a whole number of these long.
-constexpr Index grain = 16;
-
-Index directions_that_fit(Index length) {
+Index directions_that_fit(Index length, const Team& team) {
   const double bytes = 2.0 * sizeof(float) * static_cast<double>(length + 1);
-  return static_cast<Index>(std::clamp(memory_limit() / 4 / bytes, 8.0, 400.0));
+  const double memory = team.device() != nullptr ? team.device()->total_memory() : memory_limit();
+  return static_cast<Index>(std::clamp(memory / 4 / bytes, 8.0, 400.0));
 }
 
 }  // namespace
 
-Directions::Directions(Index length, const Team& team)
-    : team_(team),
-      length_(length),
-      most_(directions_that_fit(length)),
-      vectors_((2 * most_ + 1) * length),
+Directions::Directions(const Algebra& algebra)
+    : Algebra(algebra),
+      most_(directions_that_fit(length, team)),
+      in_store_(team.device() != nullptr ? 1 : most_),
+      rest_(team.allocate_once<float>(length)),
       triangle_(most_ * most_),
       weights_(most_),
       sizes_(most_),
-      scratch_(most_) {}
-
-double Directions::dot(const float* x, const float* y) const {
-  return team_.sum(length_ / grain, grain, [=](Index begin, Index end) {
-    std::array<Floats, grain / float_lanes> sums{};
-    for (Index i = begin * grain; i < end * grain;) {
-      for (Floats& sum : sums) {
-        sum += load<Floats>(x + i) * load<Floats>(y + i);
-        i += float_lanes;
-      }
-    }
-    Sums result{};
-    for (const Floats& sum : sums) result[0] += total(sum);
-    return result;
-  })[0];
+      scratch_(most_) {
+  make_room_for(0);
 }
 
-void Directions::combine(double a, const float* x, double b, float* y) const {
-  team_.share(length_, 1, [=, p = static_cast<float>(a), q = static_cast<float>(b)](Index begin, Index end) {
-    std::transform(x + begin, x + end, y + begin, y + begin,
-                   [=](float from, float own) { return p * from + (q != 0 ? q * own : 0); });
-  });
+void Directions::make_room_for(Index direction) {
+  if (direction / in_store_ == std::ssize(stores_))
+    stores_.push_back(team.allocate_once<float>(2 * in_store_ * length));
 }
 
 double Directions::project(Index first, Index last, float* x, double* parts) const {
@@ -73,6 +54,7 @@ double Directions::extend(System& system, Correction& correction) {
   // A residual that has hardly changed would give the last correction again (Jiranek and Rozloznik).
   has_stagnated_ ? combine(first_norm_, q(count_ - 1), 0, r) : combine(first_norm_ / norm_, rest(), 0, r);
   correction.apply();
+  make_room_for(count_);
   combine(-1, from, 0, z(count_));
   system.negated_product();
 

@@ -3,16 +3,17 @@
 
 #include <vector>
 
+#include "backend/algebra.hpp"
 #include "iterate/system.hpp"
 
 namespace multirung {
 
 /// Corrections Z, with A Z = Q R for an orthonormal Q. This is the "simpler" form of flexible GMRES, which unlike
 /// Arnoldi's can keep its directions when the residual is replaced by the true one.
-class Directions {
+class Directions : Algebra {
  public:
-  /// Memory is touched only as directions are added.
-  Directions(Index length, const Team& team);
+  /// Memory is taken only as directions are added.
+  explicit Directions(const Algebra& algebra);
 
   void clear() {
     count_ = 0;
@@ -30,12 +31,10 @@ class Directions {
   void finish(System& system);
 
  private:
-  [[nodiscard]] float* z(Index i) const { return &vectors_[(2 * i + 1) * length_]; }
-  [[nodiscard]] float* q(Index i) const { return z(i) + length_; }
-  [[nodiscard]] float* rest() const { return vectors_.data(); }
-  [[nodiscard]] double dot(const float* x, const float* y) const;
-  /// y = a x + b y
-  void combine(double a, const float* x, double b, float* y) const;
+  [[nodiscard]] float* z(Index i) const { return &stores_[i / in_store_][2 * (i % in_store_) * length]; }
+  [[nodiscard]] float* q(Index i) const { return z(i) + length; }
+  [[nodiscard]] float* rest() const { return rest_.data(); }
+  void make_room_for(Index direction);
   /// Takes from x its parts along directions [first, last), adds them to `parts`, and returns the norm that is left.
   double project(Index first, Index last, float* x, double* parts) const;
   /// x = R^-1 x, over the first `count` directions.
@@ -43,11 +42,12 @@ class Directions {
   /// By how much the rounding in the products A z is magnified in the next q.
   double growth();
 
-  Team team_;
-  Index length_;
   Index most_;
   Index count_ = 0;
-  Buffer<float> vectors_;
+  /// The host's pages cost nothing until they are touched, so there one store holds all directions.
+  Index in_store_;
+  std::vector<Buffer<float>> stores_;
+  Buffer<float> rest_;
   Buffer<double> triangle_;      ///< R, by columns.
   std::vector<double> weights_;  ///< Of Q in the steps.
   std::vector<double> sizes_;    ///< |A z|

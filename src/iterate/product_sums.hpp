@@ -2,7 +2,6 @@
 #pragma once
 
 #include "backend/lanes.hpp"
-#include "backend/threads.hpp"
 
 namespace multirung {
 inline namespace MULTIRUNG_ISA {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "backend/threads.hpp"
+#include "backend/kernel.hpp"
 
 namespace multirung {
 
@@ -20,7 +20,9 @@ struct TrueNorms {
 
 /// Inner products of the residual r, the correction z and the last step p, in any one unit.
 struct Products {
-  static Products from(const Sums& sums) { return {sums[0], sums[1], sums[2], sums[3], std::sqrt(sums[4])}; }
+  MULTIRUNG_ANYWHERE static Products from(const Sums& sums) {
+    return {sums[0], sums[1], sums[2], sums[3], std::sqrt(sums[4])};
+  }
 
   double rz = 0;
   double zAz = 0;

@@ -3,6 +3,7 @@
 
 #include <multirung/solver.hpp>
 
+#include "backend/function_ref.hpp"
 #include "iterate/stopping.hpp"
 
 namespace multirung {

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-#include "backend/threads.hpp"
+#include "backend/team.hpp"
 
 namespace multirung {
 

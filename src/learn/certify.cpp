@@ -43,7 +43,7 @@ Certificate certify(const Problem& problem, SetupOptions options, std::optional<
   }
   const Shape shape = grid_shape(problem);
   const Scheme scheme(options, shape.rank());
-  Setup setup(options.threads, options.monitor);
+  Setup setup(Team(options.threads, nullptr, open_device(options.device)), options.monitor);
   const GridSolver solver(setup.read(problem, 16 + scheme.bytes_per_cell()), scheme, setup);
   constexpr Index work = 1'000'000'000;
   const auto usual_steps = static_cast<int>(std::clamp<Index>(work / shape.count(), 64, 32768));

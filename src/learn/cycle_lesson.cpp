@@ -11,7 +11,7 @@ namespace {
 GridSolver set_up(const Problem& problem, const Model& model, int threads) {
   constexpr double trials_and_error = 3 * sizeof(double);
   const Monitor none;
-  Setup setup(threads, none);
+  Setup setup(Team(threads), none);
   return {setup.read(problem, trials_and_error), Scheme({.model = model}, 0), setup};
 }
 

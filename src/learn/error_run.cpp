@@ -14,7 +14,7 @@ CellValues normal_noise(const Triple& extents, Random& random) {
 ErrorRun::ErrorRun(const GridSolver& solver, const Scheme& scheme, const CellValues& first_error)
     : zero_(solver.medium(), solver.sealed(), {.guess = field_of(first_error, solver.medium().frame)},
             Imbalance::refuse, false),
-      error_(solver.medium().n),
+      error_(solver.medium().n, solver.team()),
       system_(*solver.hierarchy().finest, solver.sealed(), zero_, error_.iterate, nullptr, profile_),
       first_(restart()) {
   if (!solver.hierarchy().is_definite) {

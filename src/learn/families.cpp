@@ -147,7 +147,7 @@ MadeProblem make_family(const std::string& name, std::optional<int> size, Random
     if (family.name != name) continue;
     const int axes = name.ends_with("3d") ? 3 : 2;
     const int n = size.value_or(static_cast<int>(family.size * random.between(1, 1.3)));
-    require_room(cube_of(axes, n), 100);
+    require_room(cube_of(axes, n), 100, Team(1));
     MadeProblem made(axes, n);
     family.fill(made, random);
     return made;

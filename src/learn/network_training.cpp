@@ -27,8 +27,7 @@ struct Lesson {
     const auto [least, most] = std::minmax_element(exact.begin(), exact.end());
     const double scale = std::max({1.0, -*least, *most});
     for (Index i = 0; i < error.values.size(); ++i) error.values[i] -= exact[i] / scale;
-    if (!solver.sealed().regions().empty())
-      solver.sealed().remove_means([&](Index k, Index j) { return error.iterate.row(k, j); });
+    if (!solver.sealed().regions().empty()) solver.sealed().remove_means(error.iterate);
     return error;
   }
 
@@ -166,7 +165,7 @@ class NetworkTrainer {
   std::deque<Lesson> built_in(int n) {
     std::vector<std::string> families = options_.families;
     if (families.empty()) families.assign(setting_names.begin(), setting_names.begin() + (is_paper_ ? 1 : 3));
-    require_room(cube_of(model_.axes, n), 24 * 200);
+    require_room(cube_of(model_.axes, n), 24 * 200, Team(1));
     std::deque<Lesson> lessons;
     for (std::size_t i = 0; i < 24; ++i) {
       const PaperProblem made(setting_named(families[i % families.size()]), model_.axes, n, random_);

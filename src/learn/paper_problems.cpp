@@ -74,7 +74,7 @@ PaperProblem::PaperProblem(Setting setting, int axes, Index n, Random& random) :
 
 GridSolver shifted_solver(Problem problem, double shift, int threads) {
   const Monitor none;
-  Setup setup(threads, none);
+  Setup setup(Team(threads), none);
   if (shift != 0) problem.c = shift;
   GridSolver solver(setup.read(problem), {{.method = "jacobi"}, 0}, setup);  // So that its finest level is a grid.
   solver.scheme = {{.model = "classical"}, 0};

@@ -35,7 +35,7 @@ double Unrolled::loss(Loss kind, std::span<const float> weights, const CellValue
 
   const Buffer<float> error = masked_field(grid_, first_error);
   float* e = error.data();
-  const double first = grid_.dot(e, e);
+  const double first = grid_.exact_dot(e, e);
   std::fill_n(bias(0), size, 0);
   for (int step = 1; step <= steps; ++step) {
     grid_.apply(e, product_.data());
@@ -44,7 +44,7 @@ double Unrolled::loss(Loss kind, std::span<const float> weights, const CellValue
     grid_.combine(1, e, 1, w(step), e);
     grid_.combine(1, e, 1, bias(step), e);
   }
-  const double last = grid_.dot(e, e);
+  const double last = grid_.exact_dot(e, e);
   const auto cells = static_cast<double>(grid_.layout().cells());
   const double value = kind == Loss::log_rate ? std::log(last / first) / (2 * steps) : last / cells;
   if (gradient.empty() || !std::isnormal(last)) return value;
@@ -54,7 +54,7 @@ double Unrolled::loss(Loss kind, std::span<const float> weights, const CellValue
   const Buffer<float> by_bias = grid_.make_field();
   for (int step = steps; step > 0; --step) {
     grid_.combine(1, by_e, beta, by_bias.data(), by_bias.data());
-    gradient.back() += grid_.dot(by_bias.data(), bias(step - 1));
+    gradient.back() += grid_.exact_dot(by_bias.data(), bias(step - 1));
     network_.apply(w(step));
     float* by_w = bias(step);  // That bias has served.
     grid_.combine(1, by_e, 1, network_.back_propagate(by_bias.data(), gradient), by_w);

@@ -1,33 +1,32 @@
 // The algebra of single-precision fields on one grid.
 #pragma once
 
+#include "backend/algebra.hpp"
 #include "methods/field_passes.hpp"
 
 namespace multirung {
 
 /// Fields are 0 outside the grid. A layer takes that for its padding, on a periodic axis too.
-class MaskedGrid {
+class MaskedGrid : public Algebra {
  public:
   /// With no active cell yet.
-  MaskedGrid(const Layout& layout, const Team& team) : layout_(layout), team_(team), mask_(make_field()) {}
+  MaskedGrid(const Layout& layout, const Team& workers)
+      : Algebra{workers, layout.size}, rows_(layout, workers), mask_(make_field()) {}
 
   /// The grid of the even nodes.
   [[nodiscard]] MaskedGrid coarsened() const;
 
-  [[nodiscard]] Buffer<float> make_field() const { return Buffer<float>(layout_.size); }
-  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] Buffer<float> make_field() const { return team.allocate_once<float>(length); }
+  [[nodiscard]] const Layout& layout() const { return rows_.layout(); }
   /// G: 1 in the active cells.
   [[nodiscard]] float* mask() const { return mask_.data(); }
 
-  /// out = a x + b y
-  void combine(double a, const float* x, double b, const float* y, float* out) const;
-  /// out = a x y, cell by cell.
-  void multiply(double a, const float* x, const float* y, float* out) const;
-  [[nodiscard]] double dot(const float* x, const float* y) const;
+  /// For training, on the host.
+  [[nodiscard]] double exact_dot(const float* x, const float* y) const;
 
   /// out = G (kernel * x)
   void convolve(const Kernel& kernel, const float* x, float* out) const;
-  /// Adds the derivative of y . (kernel * x) by the kernel.
+  /// Adds the derivative of y . (kernel * x) by the kernel, on the host.
   void correlate(const float* x, const float* y, KernelGradient& sums) const;
 
   /// Takes the even nodes of a field on the finer grid.
@@ -36,11 +35,7 @@ class MaskedGrid {
   void spread(const MaskedGrid& finer, const float* coarse, float* fine) const;
 
  private:
-  [[nodiscard]] Index vectors() const { return layout_.size / vector_width; }
-  [[nodiscard]] Index rows() const { return layout_.n[0] * layout_.n[1]; }
-
-  Layout layout_;
-  Team team_;
+  Traversal rows_;
   Buffer<float> mask_;
 };
 

@@ -48,7 +48,7 @@ void LinearNetwork::add_layer(Layer::Kind kind, int level, int operand) {
 void LinearNetwork::add_convolutions(int level, int count) {
   for (int i = 0; i < count; ++i) {
     add_layer(Layer::Kind::convolve, level, static_cast<int>(kernels_.size()));
-    kernels_.emplace_back();
+    kernels_.push_back({});
   }
 }
 

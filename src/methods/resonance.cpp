@@ -12,9 +12,10 @@ namespace {
 
 /// Calls `visit(cell, w)` for the free cells in which w = -c, over the medium's scale, is positive.
 template <class Visit>
-void for_each_wave_cell(const Medium& medium, const Visit& visit) {
+void for_each_wave_cell(const Medium& anywhere, const Visit& visit) {
+  const Medium& medium = anywhere.on_host(Medium::Detail::outline);
   for_each_cell(medium.n, [&](const Triple& cell) {
-    const double c = medium.mass_row(cell[0], cell[1])[cell[2]];
+    const double c = *medium.masses(cell);
     if (c < 0 && medium.kind(cell) == free_cell) visit(cell, -c / medium.scale);
   });
 }
@@ -31,7 +32,9 @@ double detuning(const Medium& medium, const CellValues& f, const CellValues& u) 
 }
 
 struct Trial {
-  [[nodiscard]] Probe run(const CellValues& f, const CellValues& u) const {
+  /// Both are the host's.
+  [[nodiscard]] Probe run(const CellValues& f, CellValues& answer) const {
+    CellValues u(medium.n, medium.team());
     Profile profile;
     const RightSide b(medium, sealed, {field_of(f, medium.frame)}, Imbalance::refuse, false);
     GridSystem system(*hierarchy.finest, sealed, b, u.iterate, nullptr, profile);
@@ -43,7 +46,8 @@ struct Trial {
     const Report report = minimal_residual(system, cycle, room, start, {start.residual, tol, 0.1, false},
                                            most_iterations, monitor, {.history = {1}, .profile = {}});
     room.shortfall = std::fmax(room.shortfall, system.recompute_residual(0).solution / first_correction);
-    return {report.succeeded(), detuning(medium, f, u)};
+    answer = move_to_host(std::move(u), medium.frame, medium.team());
+    return {report.succeeded(), detuning(medium, f, answer)};
   }
 
   const Medium& medium;
@@ -66,7 +70,7 @@ Probe probe_resonance(const Medium& medium, const SealedRegions& sealed, const H
     f[cell] = std::sqrt(w) * medium.scale * (0x1p-52 * static_cast<double>(bits() >> 11) - 1);
     ++cells;
   });
-  const CellValues u(medium.n);
+  CellValues u(medium.n);
   room.shortfall = 1;
   // Any one mode has about 1 / sqrt(cells) of the source, and must not be left in the residual.
   const Trial trial{medium, sealed, hierarchy, room, 1e-3 / std::sqrt(cells), most_iterations, monitor};

@@ -34,7 +34,6 @@ Scheme::Scheme(const SetupOptions& options, int rank)
       model(options.model),
       theta(options.theta.value_or(model.theta())),
       omega(options.omega) {
-  require(options.device == "cpu", "device is '" + options.device + "'; this version has only \"cpu\"");
   if (options.theta) {
     require(method == Method::unfixed_bias, "theta belongs to the method unfixed-bias, and not to " + options.method);
     require(theta >= 0 && theta <= 1, "theta is " + format_number(theta) + "; it must lie between 0 and 1");

@@ -1,10 +1,7 @@
 // A row of blocks, as the passes between two grids walk it.
 #pragma once
 
-#include <array>
-
-#include "backend/lanes.hpp"
-#include "backend/traversal.hpp"
+#include "backend/places.hpp"
 #include "grid/blocks.hpp"
 
 namespace multirung {
@@ -12,34 +9,44 @@ inline namespace MULTIRUNG_ISA {
 
 /// The up to four fine rows of a row of blocks.
 struct BlockRow {
-  BlockRow(const Traversal& fine, const Blocks& blocks, Index block_k, Index block_j) : k(block_k), j(block_j) {
-    for (Index fine_k = blocks.first(0, k); fine_k < blocks.last(0, k); ++fine_k) {
-      for (Index fine_j = blocks.first(1, j); fine_j < blocks.last(1, j); ++fine_j) {
-        const Span own = fine.span(fine_k, fine_j);
-        if (own.empty()) continue;
-        const Range both{smaller(span.begin, own.begin), larger(span.end, own.end)};
-        span = count == 0 ? own : Span{{both, span.occupied | own.occupied}, span.open & own.open};
-        places[count] = {fine_k, fine_j, 0};
-        starts[count++] = fine.layout().row(fine_k, fine_j);
-      }
+  /// Calls `visit(row_start, plane, row)` for each, where plane and row are 0 or 1 within the block.
+  template <class Visit>
+  MULTIRUNG_KERNEL void for_each(const Layout& fine, const Visit& visit) const {
+    for (int rest = rows; rest != 0;) {
+      const int corner = (rest & 3) != 0 ? 1 - (rest & 1) : 3 - (rest >> 2 & 1);
+      rest &= rest - 1;
+      visit(start + (corner >> 1) * fine.plane + (corner & 1) * fine.pitch, corner >> 1, corner & 1);
     }
   }
 
   Index k;
   Index j;
-  int count = 0;
-  Span span;
-  std::array<Index, 4> starts;
-  std::array<Triple, 4> places;
+  Index start;
+  /// Bit 2 plane + row is set for those that have unknowns.
+  int rows = 0;
 };
 
-/// Visits the rows of blocks whose first fine row is in the tile.
+/// Calls `visit(rows, span)` for the rows of blocks whose first fine row is in the tile, and that have unknowns there.
 template <class Visit>
-MULTIRUNG_KERNEL void for_each_block_row(const Traversal& fine, const Blocks& blocks, const Tile& tile,
+MULTIRUNG_KERNEL void for_each_block_row(const Layout& fine, const Blocks& blocks, const Tile& tile,
                                          const Visit& visit) {
-  const Triple block = blocks.block_of({tile.k, tile.first + blocks.shift[1], 0});
-  if (blocks.first(0, block[0]) != tile.k) return;
-  for (Index j = block[1]; blocks.first(1, j) < tile.last; ++j) visit(BlockRow(fine, blocks, block[0], j));
+  if ((tile.k & blocks.shift[0]) != 0) return;
+  for_each_j(tile, [&](Index j) {
+    if ((j & blocks.shift[1]) != 0) return;
+    const Triple block = blocks.block_of({tile.k, j, 0});
+    BlockRow rows{block[0], block[1], fine.row(tile.k, j)};
+    Span span;
+    for (int corner = 0; corner < 4; ++corner) {
+      const Index row = j + (corner & 1);
+      if (tile.k + (corner >> 1) >= blocks.last(0, block[0]) || row >= blocks.last(1, block[1])) continue;
+      const Span own = tile.spans[(corner >> 1) * fine.n[1] + row];
+      if (own.empty()) continue;
+      const Range both{smaller(span.begin, own.begin), larger(span.end, own.end)};
+      span = rows.rows == 0 ? own : Span{{both, span.occupied | own.occupied}, span.open & own.open};
+      rows.rows |= 1 << corner;
+    }
+    for_own_part(tile, span, [&](Span part) { visit(rows, part); });
+  });
 }
 
 }  // namespace MULTIRUNG_ISA

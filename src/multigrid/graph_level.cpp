@@ -2,27 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <utility>
 
 #include "grid/passes.hpp"
-#include "iterate/best_step.hpp"
 
 namespace multirung {
-namespace {
-
-constexpr Index cells_per_slice = 4 * vector_width;  ///< For sharing out work.
-
-const GraphPasses& passes() { return dispatch<GraphPasses>(); }
-
-}  // namespace
 
 GraphLevel::GraphLevel(const Network& network, const Team& team)
-    : team_(team), A_(network, team), storage_(3 * A_.size()), exchange_(A_.size() + 1) {}
+    : A_(network, team),
+      algebra_{team, A_.size()},
+      storage_(team.allocate_once<float>(3 * A_.size())),
+      exchange_(team.allocate_once<float>(A_.size() + 1)),
+      measured_(team.allocate_once<Sums>(2)) {}
 
 const Buffer<float>& GraphLevel::connect(Aggregation& below) {
-  team_.share(below.members.size(), 1, [&](Index begin, Index end) {
+  team().share(below.members.size(), 1, [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) below.members[i] = A_.row_of[below.members[i]];
   });
   has_below_ = true;
@@ -30,51 +25,41 @@ const Buffer<float>& GraphLevel::connect(Aggregation& below) {
 }
 
 double GraphLevel::factorise(const Network& network, FunctionRef<void()> pause) {
-  if (factors_.emplace(network, team_, pause).negative_pivots() > 0) return std::numeric_limits<double>::infinity();
-  const auto [f, u] = vectors();
-  for (Index node = 0; node < network.size(); ++node) f[A_.row_of[node]] = std::max(-network.nodes[node].mass, 0.0F);
-  descend({});
-  return std::accumulate(u, u + A_.size(), 0.0F, [](float most, float gain) { return std::max(most, gain); });
+  on_host_ = Buffer<float>(A_.size());
+  if (factors_.emplace(network, team().host(), pause).negative_pivots() > 0) return infinite<double>;
+  float* values = on_host_.data();
+  for (Index node = 0; node < network.size(); ++node)
+    values[A_.row_of[node]] = std::max(-network.nodes[node].mass, 0.0F);
+  factors_->solve(A_.row_of.data(), values, values);
+  return std::accumulate(values, values + A_.size(), 0.0F, [](float most, float gain) { return std::max(most, gain); });
 }
 
-void GraphLevel::for_slices(FunctionRef<void(Index, Index)> job) const {
-  team_.share(A_.slices(), cells_per_slice, job);
-}
-
-void GraphLevel::relax(Index colour, float omega) const {
-  const Index first = A_.first_slice[colour];
-  team_.share(A_.first_slice[colour + 1] - first, cells_per_slice,
-              [&](Index begin, Index end) { passes().relax(A_, vectors(), omega, first + begin, first + end); });
-}
-
-double GraphLevel::combine(double a, const float* x, double b, float* y) const {
-  return team_.sum(A_.slices(), vector_width, [&](Index begin, Index end) {
-    return Sums{passes().combine(static_cast<float>(a), x, static_cast<float>(b), y, begin, end)};
-  })[0];
-}
-
-Products GraphLevel::products(float* z, const float* p) const {
-  return Products::from(team_.sum(A_.slices(), cells_per_slice, [&](Index begin, Index end) {
-    return passes().measure(A_, {vectors().f, z}, p, exchange_.data(), begin, end);
-  }));
+void GraphLevel::solve_directly() {
+  team().copy(vectors().f, A_.size(), on_host_.data());
+  factors_->solve(A_.row_of.data(), on_host_.data(), on_host_.data());
+  team().copy(on_host_.data(), A_.size(), vectors().u);
 }
 
 void GraphLevel::descend(const LevelWeights& weights) {
-  if (factors_) return factors_->solve(A_.row_of.data(), vectors().f, vectors().u);
-  for_slices([&](Index begin, Index end) { passes().start(A_, vectors(), weights.before[0], begin, end); });
+  if (factors_) return solve_directly();
+  passes().start(team(), A_, vectors(), weights.before[0]);
   for (Index turn = 1; turn < std::ssize(weights.before) * A_.colours(); ++turn) {
-    relax(turn % A_.colours(), weights.before[turn / A_.colours()]);
+    passes().relax(team(), A_, vectors(), weights.before[turn / A_.colours()], turn % A_.colours());
   }
-  if (!has_below_) return;
-  for_slices([&](Index begin, Index end) { passes().residual(A_, vectors(), exchange_.data(), begin, end); });
+  if (has_below_) passes().residual(team(), A_, vectors(), exchange_.data());
 }
 
 void GraphLevel::ascend(const LevelWeights& weights) {
   if (factors_) return;
-  if (has_below_) combine(weights.correction, exchange_.data(), 1, vectors().u);
+  if (has_below_) algebra_.combine(weights.correction, exchange_.data(), 1, vectors().u);
   for (const float omega : weights.after) {
-    for (Index colour = 0; colour < A_.colours(); ++colour) relax(colour, omega);
+    for (Index colour = 0; colour < A_.colours(); ++colour) passes().relax(team(), A_, vectors(), omega, colour);
   }
+}
+
+const Sums* GraphLevel::measure_into(int slot, float* z, const float* p) const {
+  passes().measure(team(), A_, {vectors().f, z}, p, exchange_.data(), measured_.data() + slot);
+  return measured_.data();
 }
 
 LevelInfo GraphLevel::info() const {
@@ -99,70 +84,58 @@ CoarseGraphLevel::CoarseGraphLevel(const Aggregation& aggregation, const Buffer<
       }
     }
   });
+  members_.move_to(team);
 }
 
-void CoarseGraphLevel::enter() {
-  for_slices([&](Index begin, Index end) { passes().gather_sums(members_, above_.data(), vectors().f, begin, end); });
-}
+void CoarseGraphLevel::enter() { passes().gather_sums(team(), members_, above_.data(), vectors().f); }
 
 void CoarseGraphLevel::take_step(int repeat) {
-  const auto [f, u] = vectors();
-  if (!takes_steps()) return leave(u);
+  if (!takes_steps()) return leave(vectors().u);
   const bool is_first = repeat == 0;
-  const Products measured = products(u, is_first ? nullptr : step());
-  auto [a, b] = best_step(measured, is_first ? 0 : first_step_energy_);
-  // A wild step chases rounding noise: in a sealed region that has no solution, and the energy no minimum.
-  if (!(std::abs(a) + std::abs(b) <= 10)) {
-    a = is_first ? 1 : 0;
-    b = 0;
-  }
-  combine(a, u, is_first ? 0 : 1 + b, step());
-  if (repeat + 1 == repeats_) return leave(step());
-  combine(-a, product(), 1, f);
-  first_step_energy_ = a * a * measured.zAz;
+  const bool is_last = repeat + 1 == repeats_;
+  const Sums* measured = measure_into(repeat, vectors().u, is_first ? nullptr : step());
+  passes().take_step(team(), graph(), {measured, is_first, is_last, vectors(), product(), step()});
+  if (is_last) leave(step());
 }
 
 void CoarseGraphLevel::leave(const float* correction) const {
-  // What belongs to no node gets no correction.
-  const std::span above(above_.data(), above_.size());
-  team().share(above_.size(), 1, [&](Index begin, Index end) { std::fill_n(above.data() + begin, end - begin, 0); });
-  for_slices([&](Index begin, Index end) { passes().scatter(members_, correction, above, begin, end); });
+  team().clear(above_.data(), above_.size());  // What belongs to no node gets no correction.
+  passes().scatter(team(), members_, correction, above_);
 }
 
 PackedLevel::PackedLevel(Packing packing, const Network& network)
-    : GraphLevel(network, packing.traversal().team()), packing_(std::move(packing)) {}
+    : GraphLevel(network, packing.traversal().team()),
+      packing_(std::move(packing)),
+      row_of_(team().show(graph().row_of.values())) {}
 
 TrueNorms PackedLevel::true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) {
-  const Layout& layout = packing_.traversal().layout();
-  const auto pack = [&, r = vectors().f, row_of = graph().row_of.data()](Index k, Index j, const float* row) {
-    packing_.for_each_node(k, j, [&](Index x, Index node) { r[row_of[node]] = row[layout.site(0, x & 1, x / 2).at]; });
-  };
-  const FunctionRef<void(Index, Index, const float*)> take_row = pack;
-  return dispatch<GridPasses>().true_residual(packing_.traversal(), b, {start}, u, unit, {nullptr, &take_row});
+  return dispatch<GridPasses>(team()).true_residual(packing_.traversal(), b, {start}, u, unit,
+                                                    {vectors().f, packing_.places(row_of_.data)});
+}
+
+Products PackedLevel::products(float* z, const float* p) const {
+  Sums sums{};
+  team().copy(measure_into(0, z, p), 1, &sums);
+  return Products::from(sums);
 }
 
 Products PackedLevel::measure(bool with_step) { return products(vectors().u, with_step ? step() : nullptr); }
 
 void PackedLevel::add(double weight, const float* direction, Iterate u) {
-  packing_.traversal().run({}, [&, row_of = graph().row_of.data()](const Tile& tile) {
-    for (Index j = tile.first; j < tile.last; ++j) {
-      double* row = u.row(tile.k, j);
-      packing_.for_each_node(tile.k, j, [=](Index x, Index node) { row[x] += weight * direction[row_of[node]]; });
-    }
-    return Sums{};
-  });
+  packing_.add(row_of_.data, weight, direction, u);
 }
 
 void PackedLevel::negated_product() {
-  products(vectors().u, nullptr);
-  combine(-1, product(), 0, vectors().f);
+  measure_into(0, vectors().u, nullptr);
+  algebra().combine(-1, product(), 0, vectors().f);
 }
 
 Step PackedLevel::advance(float a, float b, Iterate u, double unit) {
-  combine(a, vectors().u, b, step());
+  algebra().combine(a, vectors().u, b, step());
   add(unit, step(), u);
   const Products of_step = products(step(), nullptr);
-  return {of_step.zAz, of_step.correction_norm, std::sqrt(combine(-1, product(), 1, vectors().f))};
+  algebra().combine(-1, product(), 1, vectors().f);
+  return {of_step.zAz, of_step.correction_norm, std::sqrt(algebra().dot(vectors().f, vectors().f))};
 }
 
 }  // namespace multirung

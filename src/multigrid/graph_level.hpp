@@ -29,29 +29,31 @@ class GraphLevel : public Level {
  protected:
   GraphLevel(const Network& network, const Team& team);
 
-  /// Shares the slices among the threads.
-  void for_slices(FunctionRef<void(Index, Index)> job) const;
-  /// y = a x + b y. Returns the square of its norm.
-  double combine(double a, const float* x, double b, float* y) const;
-  /// The products of r with z and, if it is given, p. Leaves A z in `product()`.
-  Products products(float* z, const float* p) const;
+  /// Finds the products of r with z and, if it is given, p. Leaves their sums in the first or second slot of the array
+  /// that it returns, which is the team's, and A z in `product()`.
+  const Sums* measure_into(int slot, float* z, const float* p) const;
 
   [[nodiscard]] bool is_direct() const { return factors_.has_value(); }
   [[nodiscard]] const Graph& graph() const { return A_; }
-  [[nodiscard]] const Team& team() const { return team_; }
+  [[nodiscard]] const Algebra& on_vectors() const { return algebra_; }
+  [[nodiscard]] const Team& team() const { return algebra_.team; }
+  [[nodiscard]] const GraphPasses& passes() const { return dispatch<GraphPasses>(team()); }
   [[nodiscard]] LevelVectors vectors() const { return {storage_.data(), &storage_[A_.size()]}; }
   [[nodiscard]] float* step() const { return &storage_[2 * A_.size()]; }
   [[nodiscard]] const float* product() const { return exchange_.data(); }
 
  private:
-  void relax(Index colour, float omega) const;
+  /// On the host.
+  void solve_directly();
 
-  Team team_;
   Graph A_;
+  Algebra algebra_;
   Buffer<float> storage_;
   Buffer<float> exchange_;
+  Buffer<Sums> measured_;
   bool has_below_ = false;
   std::optional<Factorisation> factors_;
+  Buffer<float> on_host_;
 };
 
 /// A coarse graph runs one or two steps of conjugate gradients round its cycle: Notay's K-cycle. Ragged pieces make
@@ -72,7 +74,6 @@ class CoarseGraphLevel final : public GraphLevel {
   int repeats_;
   SlicedLists members_;
   const Buffer<float>& above_;
-  double first_step_energy_ = 0;
 };
 
 /// The finest level of a mostly void grid.
@@ -83,13 +84,16 @@ class PackedLevel final : public GraphLevel, public Finest {
   TrueNorms true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) override;
   Products measure(bool with_step) override;
   Step advance(float a, float b, Iterate u, double unit) override;
-  [[nodiscard]] Index length() const override { return graph().size(); }
+  [[nodiscard]] Algebra algebra() const override { return on_vectors(); }
   [[nodiscard]] OpenVectors open_vectors() const override { return {vectors().f, vectors().u}; }
   void negated_product() override;
   void add(double weight, const float* direction, Iterate u) override;
 
  private:
+  Products products(float* z, const float* p) const;
+
   Packing packing_;
+  Mirror<std::int32_t> row_of_;
 };
 
 }  // namespace multirung

@@ -1,4 +1,5 @@
-#include "backend/lanes.hpp"
+#include "backend/vector_loops.hpp"
+#include "iterate/best_step.hpp"
 #include "iterate/product_sums.hpp"
 #include "multigrid/passes.hpp"
 
@@ -6,107 +7,153 @@ namespace multirung {
 inline namespace MULTIRUNG_ISA {
 namespace {
 
-/// Calls `visit(row, first, last)` for each vector of rows. Its entries are at first, first + vector_width, ... < last.
-template <class Visit>
-MULTIRUNG_KERNEL void for_each_vector(const SlicedLists& lists, Index begin, Index end, const Visit& visit) {
-  const Index* start = lists.start.data();
-  for (Index slice = begin; slice < end; ++slice) {
-    for (Index lane = 0; lane < vector_width; lane += float_lanes) {
-      visit(slice * vector_width + lane, start[slice] + lane, start[slice + 1]);
-    }
-  }
-}
+/// What a row costs, in cells of a grid.
+constexpr Index row_cost = 4;
 
-/// A graph's arrays, copied out so that loops keep them in registers.
+struct Lists {
+  explicit Lists(const SlicedLists& lists) : start(lists.start.data()), indices(lists.indices.data()) {}
+
+  /// Calls `visit(entry)` for each vector of entries of a vector of rows.
+  template <class Visit>
+  MULTIRUNG_KERNEL void for_each_entry(Index row, const Visit& visit) const {
+    const Index* slice = start + static_cast<std::size_t>(row) / vector_width;
+    for (Index entry = slice[0] + (row & (vector_width - 1)), last = slice[1]; entry < last; entry += vector_width)
+      visit(entry);
+  }
+
+  const Index* start;
+  const std::int32_t* indices;
+};
+
 struct GraphStencil {
   explicit GraphStencil(const Graph& A)
-      : neighbours(A.neighbours.indices.data()), weights(A.weights.data()), ground(A.ground.data()) {}
+      : neighbours(A.neighbours),
+        weights(A.weights.data()),
+        ground(A.ground.data()),
+        inverse_diagonal(A.inverse_diagonal.data()) {}
 
-  MULTIRUNG_KERNEL Floats apply(const float* u, Index row, Index first, Index last) const {
+  MULTIRUNG_KERNEL Floats apply(const float* u, Index row) const {
     const Floats centre = load<Floats>(u + row);
     Floats sum = load<Floats>(ground + row) * centre;
-    for (Index entry = first; entry < last; entry += vector_width) {
-      sum += load<Floats>(weights + entry) * (centre - gather(u, neighbours + entry));
-    }
+    neighbours.for_each_entry(row, [&](Index entry) {
+      sum += load<Floats>(weights + entry) * (centre - gather(u, neighbours.indices + entry));
+    });
     return sum;
   }
 
-  const std::int32_t* neighbours;
+  Lists neighbours;
   const float* weights;
   const float* ground;
+  const float* inverse_diagonal;
 };
 
-class Passes final : public GraphPasses {
-  [[gnu::flatten]] void relax(const Graph& A, LevelVectors v, float omega, Index begin, Index end) const override {
-    const GraphStencil stencil(A);
-    const float* inverse_diagonal = A.inverse_diagonal.data();
-    for_each_vector(A.neighbours, begin, end, [&](Index row, Index first, Index last) {
-      const Floats residual = load<Floats>(v.f + row) - stencil.apply(v.u, row, first, last);
-      store(v.u + row, load<Floats>(v.u + row) + omega * load<Floats>(inverse_diagonal + row) * residual);
-    });
-  }
+Extent all_rows(const Graph& A) { return {0, A.size(), row_cost}; }
 
-  [[gnu::flatten]] void start(const Graph& A, LevelVectors v, float omega, Index begin, Index end) const override {
-    const Index first_colour = A.first_slice[1] * vector_width;
-    const float* inverse_diagonal = A.inverse_diagonal.data();
-    for (Index row = begin * vector_width; row < end * vector_width; row += float_lanes) {
-      store(v.u + row,
-            row < first_colour ? omega * load<Floats>(inverse_diagonal + row) * load<Floats>(v.f + row) : Floats{});
-    }
+MULTIRUNG_LOOP void start_rows(const GraphStencil A, LevelVectors v, float omega, Index first_colour, Index begin,
+                               Index end) {
+  for (Index row = begin; row < end; row += float_lanes) {
+    store(v.u + row,
+          row < first_colour ? omega * load<Floats>(A.inverse_diagonal + row) * load<Floats>(v.f + row) : Floats{});
   }
+}
 
-  [[gnu::flatten]] void residual(const Graph& A, LevelVectors v, float* r, Index begin, Index end) const override {
-    const GraphStencil stencil(A);
-    for_each_vector(A.neighbours, begin, end, [&](Index row, Index first, Index last) {
-      store(r + row, load<Floats>(v.f + row) - stencil.apply(v.u, row, first, last));
-    });
+MULTIRUNG_LOOP void relax_rows(const GraphStencil A, LevelVectors v, float omega, Index begin, Index end) {
+  for (Index row = begin; row < end; row += float_lanes) {
+    const Floats residual = load<Floats>(v.f + row) - A.apply(v.u, row);
+    store(v.u + row, load<Floats>(v.u + row) + omega * load<Floats>(A.inverse_diagonal + row) * residual);
   }
+}
 
-  [[gnu::flatten]] Sums measure(const Graph& A, LevelVectors v, const float* p, float* Au, Index begin,
-                                Index end) const override {
-    const GraphStencil stencil(A);
-    ProductSums sums;
-    for_each_vector(A.neighbours, begin, end, [&](Index row, Index first, Index last) {
-      const Floats product = stencil.apply(v.u, row, first, last);
-      store(Au + row, product);
-      sums.add(load<Floats>(v.f + row), load<Floats>(v.u + row), product,
-               p != nullptr ? load<Floats>(p + row) : Floats{});
-    });
-    return sums.totals();
+MULTIRUNG_LOOP void residual_rows(const GraphStencil A, LevelVectors v, float* r, Index begin, Index end) {
+  for (Index row = begin; row < end; row += float_lanes) store(r + row, load<Floats>(v.f + row) - A.apply(v.u, row));
+}
+
+MULTIRUNG_LOOP Sums measure_rows(const GraphStencil A, LevelVectors v, const float* p, float* Au, Index begin,
+                                 Index end) {
+  ProductSums sums;
+  for (Index row = begin; row < end; row += float_lanes) {
+    const Floats product = A.apply(v.u, row);
+    store(Au + row, product);
+    sums.add(load<Floats>(v.f + row), load<Floats>(v.u + row), product,
+             p != nullptr ? load<Floats>(p + row) : Floats{});
   }
+  return sums.totals();
+}
 
-  [[gnu::flatten]] double combine(float a, const float* x, float b, float* y, Index begin, Index end) const override {
-    Floats squares{};
-    for (Index row = begin * vector_width; row < end * vector_width; row += float_lanes) {
-      const Floats sum = a * load<Floats>(x + row) + (b != 0 ? b * load<Floats>(y + row) : Floats{});
-      store(y + row, sum);
-      squares += sum * sum;
-    }
-    return total(squares);
+/// A wild step chases rounding noise: in a sealed region that has no solution, and the energy no minimum.
+MULTIRUNG_KERNEL Combination tamed(Combination step, double plain) {
+  return std::abs(step.a) + std::abs(step.b) <= 10 ? step : Combination{plain, 0};
+}
+
+MULTIRUNG_LOOP void step_rows(const InnerStep inner, Index begin, Index end) {
+  Combination best = tamed(best_step(Products::from(inner.measured[0]), 0), 1);
+  if (!inner.is_first) {
+    const double first_energy = best.a * best.a * Products::from(inner.measured[0]).zAz;
+    best = tamed(best_step(Products::from(inner.measured[1]), first_energy), 0);
   }
+  const auto a = static_cast<float>(best.a);
+  const auto kept = static_cast<float>(1 + best.b);
+  const LevelVectors v = inner.vectors;
+  for (Index row = begin; row < end; row += float_lanes) {
+    store(inner.steps + row,
+          a * load<Floats>(v.u + row) + (inner.is_first ? Floats{} : kept * load<Floats>(inner.steps + row)));
+    if (!inner.is_last) store(v.f + row, load<Floats>(v.f + row) - a * load<Floats>(inner.Au + row));
+  }
+}
 
-  [[gnu::flatten]] void scatter(const SlicedLists& lists, const float* u, std::span<float> values, Index begin,
-                                Index end) const override {
-    const std::int32_t* indices = lists.indices.data();
-    const Index nobody = std::ssize(values) - 1;
-    float discarded = 0;
-    for_each_vector(lists, begin, end, [&](Index row, Index first, Index last) {
-      for (Index entry = first; entry < last; entry += vector_width) {
-        for (int lane = 0; lane < float_lanes; ++lane) {
-          const Index index = indices[entry + lane];
-          *(index == nobody ? &discarded : &values[index]) = u[row + lane];
+MULTIRUNG_LOOP void scatter_rows(const Lists lists, const float* u, float* values, Index nobody, Index begin,
+                                 Index end) {
+  [[maybe_unused]] float discarded = 0;
+  for (Index row = begin; row < end; row += float_lanes) {
+    lists.for_each_entry(row, [&](Index entry) {
+      for (int lane = 0; lane < float_lanes; ++lane) {
+        const Index index = lists.indices[entry + lane];
+        if constexpr (on_gpu) {
+          if (index != nobody) values[index] = u[row + lane];
+        } else {
+          *(index == nobody ? &discarded : &values[index]) = u[row + lane];  // A branch would be hard to predict.
         }
       }
     });
   }
+}
 
-  [[gnu::flatten]] void gather_sums(const SlicedLists& lists, const float* values, float* sums, Index begin,
-                                    Index end) const override {
-    for_each_vector(lists, begin, end, [&](Index row, Index first, Index last) {
-      Floats sum{};
-      for (Index entry = first; entry < last; entry += vector_width) sum += gather(values, &lists.indices[entry]);
-      store(sums + row, sum);
-    });
+MULTIRUNG_LOOP void gather_rows(const Lists lists, const float* values, float* sums, Index begin, Index end) {
+  for (Index row = begin; row < end; row += float_lanes) {
+    Floats sum{};
+    lists.for_each_entry(row, [&](Index entry) { sum += gather(values, lists.indices + entry); });
+    store(sums + row, sum);
+  }
+}
+
+class Passes final : public GraphPasses {
+  void start(const Team& team, const Graph& A, LevelVectors v, float omega) const override {
+    over_vectors<start_rows>(team, all_rows(A), GraphStencil(A), v, omega, A.first_row(1));
+  }
+
+  void relax(const Team& team, const Graph& A, LevelVectors v, float omega, Index colour) const override {
+    over_vectors<relax_rows>(team, {A.first_row(colour), A.first_row(colour + 1), row_cost}, GraphStencil(A), v, omega);
+  }
+
+  void residual(const Team& team, const Graph& A, LevelVectors v, float* r) const override {
+    over_vectors<residual_rows>(team, all_rows(A), GraphStencil(A), v, r);
+  }
+
+  void measure(const Team& team, const Graph& A, LevelVectors v, const float* p, float* Au,
+               Sums* result) const override {
+    sum_over_vectors<measure_rows>(result, team, all_rows(A), GraphStencil(A), v, p, Au);
+  }
+
+  void take_step(const Team& team, const Graph& A, const InnerStep& step) const override {
+    over_vectors<step_rows>(team, {0, A.size()}, step);
+  }
+
+  void scatter(const Team& team, const SlicedLists& lists, const float* u, const Buffer<float>& values) const override {
+    over_vectors<scatter_rows>(team, {0, lists.rows(), row_cost}, Lists(lists), u, values.data(), values.size() - 1);
+  }
+
+  void gather_sums(const Team& team, const SlicedLists& lists, const float* values, float* sums) const override {
+    over_vectors<gather_rows>(team, {0, lists.rows(), row_cost}, Lists(lists), values, sums);
   }
 };
 

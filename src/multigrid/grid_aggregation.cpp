@@ -1,85 +1,29 @@
 #include "multigrid/grid_aggregation.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <multirung/report.hpp>
 #include <numeric>
 
 #include "grid/stencil.hpp"
 #include "multigrid/passes.hpp"
 #include "multigrid/series.hpp"
-#include "multigrid/splitter.hpp"
 
 namespace multirung {
 namespace {
 
-constexpr int bit_of(int axis) { return 4 >> axis; }
-
-/// The cells of one block, by corner.
-class Corners {
- public:
-  Corners(const Layout& layout, const Blocks& blocks, const Triple& block)
-      : layout_(layout), x_(blocks.first(2, block[2])) {
-    row_ = layout.row(blocks.first(0, block[0]), blocks.first(1, block[1]));
-    for (int axis = 0; axis < 3; ++axis) {
-      if (blocks.last(axis, block[axis]) - blocks.first(axis, block[axis]) == 2) last_ |= bit_of(axis);
-    }
-  }
-
-  /// The corner opposite corner 0. It has the bits of the axes along which the block is two cells long.
-  [[nodiscard]] int last() const { return last_; }
-
-  [[nodiscard]] Site site(int corner) const {
-    const Index x = x_ + (corner & 1);
-    return layout_.site(row_ + (corner >> 2) * layout_.plane + (corner >> 1 & 1) * layout_.pitch, x & 1, x / 2);
-  }
-
-  /// Visits in rising order the corners that have none of the bits in `without`.
-  template <class Visit>
-  void for_each(int without, const Visit& visit) const {
-    const int bits = last_ & ~without;
-    for (int corner = 0;; corner = (corner - bits) & bits) {
-      visit(corner);
-      if (corner == bits) return;
-    }
-  }
-
- private:
-  const Layout& layout_;
-  Index x_;
-  Index row_;
-  int last_ = 0;
+/// A coarse grid whose arrays are the host's.
+struct Coarsened {
+  const GridOperator& A;
+  Pieces pieces;
+  Index split_blocks;
 };
-
-/// Returns the block's word of pieces.
-template <class Stencil>
-std::int32_t split(const Stencil& A, const Corners& corners, float share) {
-  Splitter splitter(share);
-  corners.for_each(0, [&](int corner) {
-    const Site site = corners.site(corner);
-    if (!A.template active<float>(site.at)) return;
-    std::array<float, 3> before{};
-    float strongest = 0;
-    float ground = A.template mass<float>(site);
-    for_each_axis<Stencil::flat>([&](int axis) {
-      before[axis] = A.template face<float>(site.at, axis);
-      strongest = std::max({strongest, before[axis], A.template face<float>(A.layout.after(site, axis), axis)});
-      ground += A.template wall<float>(site, axis);
-    });
-    splitter.add(corner, strongest, ground);
-    for (int axis = 0; axis < 3; ++axis) {
-      if ((corner & bit_of(axis)) != 0 && before[axis] > 0) splitter.link(corner - bit_of(axis), corner, before[axis]);
-    }
-  });
-  return splitter.finish();
-}
 
 /// Makes the nodes of blocks. What lies between two whole blocks is taken from the coarse grid, and only the rest is
 /// worked out cell by cell.
 template <class Stencil>
 class NodeMaker {
  public:
-  NodeMaker(const Stencil& A, const CoarseGrid& coarse, const Buffer<std::int32_t>& first_node)
+  NodeMaker(const Stencil& A, const Coarsened& coarse, const Buffer<std::int32_t>& first_node)
       : A_(A),
         C_(coarse.A.coarse()),
         coarse_(coarse.A.layout()),
@@ -183,11 +127,11 @@ class NodeMaker {
   const std::int32_t* first_node_;
 };
 
-/// For each block, and one past the last.
-Buffer<std::int32_t> number_nodes(const CoarseGrid& coarse) {
+/// Returns the first node of each block, and one past the last. Writes the first layers.
+Buffer<std::int32_t> number_nodes(const Coarsened& coarse, const Buffer<Index>& first_layer) {
   const Layout& layout = coarse.A.layout();
   Buffer<std::int32_t> first_node(layout.cells() + 1);
-  coarse.A.traversal().team().share(coarse.pieces.rows(), layout.n[2], [&](Index begin, Index end) {
+  coarse.A.team().share(coarse.pieces.rows(), layout.n[2], [&](Index begin, Index end) {
     for (Index row = begin; row < end; ++row) {
       const Index k = row / layout.n[1];
       const Index j = row % layout.n[1];
@@ -197,36 +141,25 @@ Buffer<std::int32_t> number_nodes(const CoarseGrid& coarse) {
         const std::int32_t word = coarse.pieces.of({k, j, x});
         counts[x] = word != 0 ? Pieces::count_in(word) : static_cast<int>(ground[layout.site(0, x & 1, x / 2).at] != 0);
       }
+      first_layer[row + 1] = std::max(1, *std::max_element(counts, counts + layout.n[2]));
     }
   });
   std::partial_sum(first_node.data(), first_node.data() + first_node.size(), first_node.data());
+  std::partial_sum(first_layer.data(), first_layer.data() + first_layer.size(), first_layer.data());
   return first_node;
 }
 
-}  // namespace
-
-CoarseGrid::CoarseGrid(const GridOperator& fine, const Blocks& blocks)
-    : A(fine, blocks), pieces(fine.layout(), blocks) {
-  // A mere pair of cells is a fair unknown even with a weaker face, and a graph of pairs would be large.
-  const float share = blocks.axes() == 1 ? 0.05F : strong_share;
-  split_blocks = with_stencil(fine, [&](const auto& stencil) {
-    return dispatch<CoarseningPasses>().coarsen(fine, blocks, A, share, [&](const Triple& block) {
-      const std::int32_t word = split(stencil, {fine.layout(), blocks, block}, share);
-      if (word != 0) pieces.set(block, word);
-      return word != 0;
-    });
-  });
-  A.finish();
-  std::exclusive_scan(pieces.first_layer.begin(), pieces.first_layer.end(), pieces.first_layer.begin(), Index{0});
+[[noreturn]] void refuse_size() {
+  throw TooLargeError("the grid's first coarse level passes the limit of 2^31 cells; crop or coarsen the grid");
 }
 
-Aggregation aggregate(const GridOperator& fine, const CoarseGrid& coarse) {
+PieceGraph make_graph(const GridOperator& fine, const Coarsened& coarse) {
   const Layout& layout = coarse.A.layout();
   const Pieces& pieces = coarse.pieces;
-  if (pieces.first_layer.back() * layout.pitch >= Index{1} << 31) {
-    throw TooLargeError("the grid's first coarse level passes the limit of 2^31 cells; crop or coarsen the grid");
-  }
-  const Buffer<std::int32_t> first_node = number_nodes(coarse);
+  Buffer<Index> first_layer(pieces.rows() + 1);
+  if (pieces.rows() * layout.pitch + 7 * coarse.split_blocks >= Index{1} << 31) refuse_size();
+  const Buffer<std::int32_t> first_node = number_nodes(coarse, first_layer);
+  if (first_layer[pieces.rows()] * layout.pitch >= Index{1} << 31) refuse_size();
   const Index nodes = first_node[layout.cells()];
   Buffer<std::int32_t> first_member(nodes + 1);
   std::iota(first_member.data(), first_member.data() + nodes + 1, 0);
@@ -242,15 +175,35 @@ Aggregation aggregate(const GridOperator& fine, const CoarseGrid& coarse) {
           const std::int32_t* range = &first_node[row * layout.n[2] + x];
           if (range[0] == range[1]) continue;
           maker.make({k, row - k * layout.n[1], x}, all, writer);
-          for (Index node = range[0], layer = pieces.first_layer[row]; node < range[1]; ++node, ++layer) {
+          for (Index node = range[0], layer = first_layer[row]; node < range[1]; ++node, ++layer) {
             slots[node] = static_cast<std::int32_t>(layout.site(layer * layout.pitch, x & 1, x / 2).at);
           }
         }
       }
     };
-    return Network(nodes, most_links, pieces.rows(), fine.traversal().team(), make_rows);
+    return Network(nodes, most_links, pieces.rows(), fine.team(), make_rows);
   });
-  return {std::move(network), std::move(first_member), std::move(slots)};
+  return {{std::move(network), std::move(first_member), std::move(slots)}, std::move(first_layer)};
+}
+
+}  // namespace
+
+CoarseGrid::CoarseGrid(const GridOperator& fine, const Blocks& blocks)
+    : A(fine, blocks),
+      pieces{blocks, fine.layout().half},
+      words(fine.team().allocate_once<std::int32_t>(pieces.size())) {
+  pieces.words = words.data();
+  // A mere pair of cells is a fair unknown even with a weaker face, and a graph of pairs would be large.
+  const float share = blocks.axes() == 1 ? 0.05F : strong_share;
+  split_blocks = dispatch<CoarseningPasses>(fine.team()).coarsen(fine, A, pieces, share);
+  A.finish();
+}
+
+PieceGraph aggregate(const GridOperator& fine, const CoarseGrid& coarse) {
+  if (fine.team().device() == nullptr) return make_graph(fine, {coarse.A, coarse.pieces, coarse.split_blocks});
+  const Buffer<std::int32_t> words = fine.team().copy_to_host(coarse.words);
+  const Pieces pieces{coarse.pieces.blocks, coarse.pieces.half, words.data()};
+  return make_graph(fine.copy_to_host(), {coarse.A.copy_to_host(), pieces, coarse.split_blocks});
 }
 
 }  // namespace multirung

@@ -13,10 +13,19 @@ struct CoarseGrid {
 
   GridOperator A;
   Pieces pieces;
+  Buffer<std::int32_t> words;  ///< Those of the pieces.
   Index split_blocks = 0;
 };
 
 /// One node for each piece of each block. Its member is its place in the transfer's layers.
-Aggregation aggregate(const GridOperator& fine, const CoarseGrid& coarse);
+struct PieceGraph {
+  Aggregation nodes;
+  /// A row of blocks needs one layer of coarse values for each piece number in it. For each row, and one past the
+  /// last, this counts the layers of earlier rows.
+  Buffer<Index> first_layer;
+};
+
+/// It is made on the host.
+PieceGraph aggregate(const GridOperator& fine, const CoarseGrid& coarse);
 
 }  // namespace multirung

@@ -18,7 +18,7 @@ class GridLevel final : public Level, public Finest {
 
   void connect(const Blocks& blocks, const GridLevel& below);
   /// Returns the buffer through which a graph below takes the residual and gives the correction.
-  const Buffer<float>& connect(const Blocks& blocks, Pieces pieces);
+  const Buffer<float>& connect(CoarseGrid coarse, Buffer<Index> first_layer);
 
   void descend(const LevelWeights& weights) override;
   void ascend(const LevelWeights& weights) override;
@@ -30,7 +30,7 @@ class GridLevel final : public Level, public Finest {
   void settle(Iterate u) override;
   Products measure(bool with_step) override;
   Step advance(float a, float b, Iterate u, double unit) override;
-  [[nodiscard]] Index length() const override { return A_.layout().size; }
+  [[nodiscard]] Algebra algebra() const override { return {A_.team(), A_.layout().size}; }
   [[nodiscard]] OpenVectors open_vectors() const override { return {vectors().f, vectors().u}; }
   void negated_product() override;
   void add(double weight, const float* direction, Iterate u) override;
@@ -47,7 +47,8 @@ class GridLevel final : public Level, public Finest {
   Buffer<float> storage_;
   bool is_finest_;
   std::optional<Transfer> transfer_;
-  std::optional<Pieces> pieces_;
+  Buffer<std::int32_t> piece_words_;
+  Buffer<Index> first_layer_;
   Buffer<float> exchange_;
 
   /// The way up measures them in passing.

@@ -1,3 +1,4 @@
+#include "backend/vector_loops.hpp"
 #include "grid/stencil.hpp"
 #include "iterate/product_sums.hpp"
 #include "multigrid/block_rows.hpp"
@@ -28,7 +29,7 @@ struct Lookahead {
 
 /// The first half-sweep, from u = 0.
 template <class Stencil>
-[[gnu::flatten]] void start_tile(const Stencil stencil, LevelVectors v, float omega, const Tile& tile) {
+MULTIRUNG_LOOP void start_tile(const Stencil stencil, LevelVectors v, float omega, const Tile& tile) {
   for_each_pair(stencil, tile, [&](const auto& A, Index row, Index red, Index i) {
     const Site cell = A.layout.site(row, red, i);
     const Floats change = load<Floats>(v.f + cell.at) * (omega / A.template diagonal<Floats>(cell));
@@ -38,8 +39,8 @@ template <class Stencil>
 }
 
 template <class Stencil>
-[[gnu::flatten]] void relax_tile(const Stencil stencil, LevelVectors v, float omega, Index colour, Lookahead ahead,
-                                 const Tile& tile) {
+MULTIRUNG_LOOP void relax_tile(const Stencil stencil, LevelVectors v, float omega, Index colour, Lookahead ahead,
+                               const Tile& tile) {
   for_each_pair(
       stencil, tile,
       [&](const auto& A, Index row, Index red, Index i) {
@@ -51,7 +52,7 @@ template <class Stencil>
 }
 
 template <class Stencil>
-[[gnu::flatten]] Sums measure_tile(const Stencil stencil, LevelVectors v, const float* p, const Tile& tile) {
+MULTIRUNG_LOOP Sums measure_tile(const Stencil stencil, LevelVectors v, const float* p, const Tile& tile) {
   ProductSums sums;
   for_each_pair(
       stencil, tile,
@@ -77,52 +78,51 @@ MULTIRUNG_KERNEL void store_blocks(const Layout& coarse, bool pairs, float* row,
   store(row + coarse.site(0, 1, i).at, odd);
 }
 
-MULTIRUNG_KERNEL Ints piece_of(const Pieces& pieces, const Triple& row, Index parity, Index i) {
-  return load<Ints>(pieces.row(row[0] >> pieces.blocks.shift[0], row[1] >> pieces.blocks.shift[1]) + i) >>
-             pieces.shift(row[0], row[1], parity) &
-         7;
+/// The pieces of the cells of one parity, given their blocks' words and where in the blocks their row is.
+MULTIRUNG_KERNEL Ints piece_of(const std::int32_t* words, Index plane, Index row, Index parity) {
+  return load<Ints>(words) >> static_cast<int>(16 * plane + 8 * row + 4 * parity) & 7;
 }
 
 /// For each piece number, the sums over the even and over the odd cells.
-using PieceSums = std::array<std::array<Floats, 2>, 8>;
+using PieceSums = SmallArray<SmallArray<Floats, 2>, 8>;
 
-/// Adds the residuals at place i of one fine row to the sums of their pieces.
+/// Adds the residuals at place i of the fine rows to the sums of their pieces.
 template <class Stencil>
-MULTIRUNG_KERNEL void add_residuals(const Stencil& A, LevelVectors v, const BlockRow& rows, int row, Index i,
-                                    const Pieces* pieces, int layers, PieceSums& sums) {
-  for (const int parity : {0, 1}) {
-    const Site cell = A.layout.site(rows.starts[row], parity, i);
-    const Floats r = where(A.template active<Floats>(cell.at), A.template residual<Floats>(v.f, v.u, cell));
-    if (layers == 1) sums[0][parity] += r;
-    for (int piece = 0; layers > 1 && piece < layers; ++piece) {
-      sums[piece][parity] += where(piece_of(*pieces, rows.places[row], parity, i) == piece, r);
+MULTIRUNG_KERNEL void add_residuals(const Stencil& A, LevelVectors v, const BlockRow& rows, Index i,
+                                    const Pieces& pieces, int layers, PieceSums& sums) {
+  rows.for_each(A.layout, [&](Index start, Index plane, Index row) {
+    for (const int parity : {0, 1}) {
+      const Site cell = A.layout.site(start, parity, i);
+      const Floats r = where(A.template active<Floats>(cell.at), A.template residual<Floats>(v.f, v.u, cell));
+      if (layers == 1) sums[0][parity] += r;
+      for (int piece = 0; layers > 1 && piece < layers; ++piece) {
+        sums[piece][parity] += where(piece_of(pieces.row(rows.k, rows.j) + i, plane, row, parity) == piece, r);
+      }
     }
-  }
+  });
 }
 
 template <bool is_split, class Stencil>
-[[gnu::flatten]] void restrict_tile(const Stencil stencil, const Traversal& fine, LevelVectors v,
-                                    const Transfer& transfer, Lookahead ahead, const Tile& tile) {
+MULTIRUNG_LOOP void restrict_tile(const Stencil stencil, LevelVectors v, const Transfer& transfer, Lookahead ahead,
+                                  const Tile& tile) {
   const Layout coarse = transfer.coarse;
-  const bool pairs = transfer.blocks.coarsens(2);
-  for_each_block_row(fine, transfer.blocks, tile, [&](const BlockRow& rows) {
+  const bool pairs = transfer.pieces.blocks.coarsens(2);
+  for_each_block_row(stencil.layout, transfer.pieces.blocks, tile, [&](const BlockRow& rows, Span span) {
     float* to = transfer.residual + transfer.row(rows.k, rows.j);
     const int layers = is_split ? transfer.layers(rows.k, rows.j) : 1;
-    for_each_part(stencil, rows.span, [&](const auto& A, const auto& part) {
+    for_each_part(stencil, span, [&](const auto& A, const auto& part) {
       for_each_place(
           part,
           [&](Index i) {
             PieceSums sums;
             for (int piece = 0; piece < layers; ++piece) sums[piece] = {};
-            for (int row = 0; row < rows.count; ++row) {
-              add_residuals(A, v, rows, row, i, transfer.pieces, layers, sums);
-            }
+            add_residuals(A, v, rows, i, transfer.pieces, layers, sums);
             for (int piece = 0; piece < layers; ++piece) {
               store_blocks(coarse, pairs, to + piece * coarse.pitch, i, sums[piece][0], sums[piece][1]);
             }
           },
           [&](Index i) {
-            for (int row = 0; row < rows.count; ++row) ahead.fetch(A, rows.starts[row], i);
+            rows.for_each(A.layout, [&](Index start, Index, Index) { ahead.fetch(A, start, i); });
             prefetch<float_lanes>(to + i + coarse.plane);
           });
     });
@@ -130,14 +130,19 @@ template <bool is_split, class Stencil>
 }
 
 template <bool is_split, class Stencil>
-[[gnu::flatten]] void correct_tile(const Stencil stencil, float* u, float weight, const Transfer& transfer,
-                                   const Tile& tile) {
+MULTIRUNG_LOOP void correct_tile(const Stencil stencil, float* u, float weight, const Transfer& transfer,
+                                 const Tile& tile) {
   const Layout coarse = transfer.coarse;
-  const bool pairs = transfer.blocks.coarsens(2);
+  const Blocks& blocks = transfer.pieces.blocks;
+  const bool pairs = blocks.coarsens(2);
   for_each_row(stencil.layout, tile, [&](Index row, Index j, Span span) {
-    const Triple block = transfer.blocks.block_of({tile.k, j, 0});
+    const Triple block = blocks.block_of({tile.k, j, 0});
     const float* from = transfer.correction + transfer.row(block[0], block[1]);
     const int layers = is_split ? transfer.layers(block[0], block[1]) : 1;
+    const auto piece_at = [&](Index i, Index parity) {
+      return piece_of(transfer.pieces.row(block[0], block[1]) + i, tile.k & blocks.shift[0], j & blocks.shift[1],
+                      parity);
+    };
     for_each_part(stencil, span, [&](const auto& A, const auto& part) {
       for_each_place(
           part,
@@ -146,13 +151,12 @@ template <bool is_split, class Stencil>
               const float* layer = from + piece * coarse.pitch;
               return pairs ? load_in_order(coarse, layer, i) : load<Floats>(layer + coarse.site(0, parity, i).at);
             };
-            const std::array first{of_piece(0, 0), of_piece(0, 1)};
+            const SmallArray<Floats, 2> first{of_piece(0, 0), of_piece(0, 1)};
             for (const int parity : {0, 1}) {
               const Index at = A.layout.site(row, parity, i).at;
               Floats correction = first[parity];
               for (int piece = 1; piece < layers; ++piece) {
-                correction = piece_of(*transfer.pieces, {tile.k, j, 0}, parity, i) == piece ? of_piece(piece, parity)
-                                                                                            : correction;
+                correction = choose(piece_at(i, parity) == piece, of_piece(piece, parity), correction);
               }
               store(u + at, where(A.template active<Floats>(at), load<Floats>(u + at) + weight * correction));
             }
@@ -163,45 +167,44 @@ template <bool is_split, class Stencil>
 }
 
 class Passes final : public GridCyclePasses {
-  void descend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights, float most_omega,
+  void descend(const GridOperator& A, LevelVectors v, const LevelWeights& weights, float most_omega,
                const Transfer* transfer) const override {
     const int sweeps = static_cast<int>(weights.before.size());
     // The restriction of a block reads the neighbours of its second plane and row.
-    const Chain chain = transfer != nullptr ? Chain{sweeps + 1, vectors.u, 2} : Chain{sweeps, vectors.u};
-    with_stencil(A, [&](const auto& stencil) {
-      A.traversal().run(chain, [&](const Tile& tile) {
-        const int sweep = tile.stage;
-        if (sweep == 0) {
-          start_tile(stencil, vectors, smaller(weights.before[0], most_omega), tile);
-        } else if (sweep < sweeps) {
-          relax_tile(stencil, vectors, smaller(weights.before[sweep], most_omega), sweep,
-                     {A.layout(), vectors, sweep - 1, sweep}, tile);
-        } else {
-          const Lookahead ahead(A.layout(), vectors, sweeps - 1, sweeps + 1);
-          transfer->pieces != nullptr ? restrict_tile<true>(stencil, A.traversal(), vectors, *transfer, ahead, tile)
-                                      : restrict_tile<false>(stencil, A.traversal(), vectors, *transfer, ahead, tile);
+    const Chain chain = transfer != nullptr ? Chain{sweeps + 1, v.u, 2} : Chain{sweeps, v.u};
+    with_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
+      run_chain(A.traversal(), chain, [&](const Stage& stage) {
+        const int sweep = stage.index;
+        if (sweep == 0) return stage.run<start_tile<Stencil>>(stencil, v, smaller(weights.before[0], most_omega));
+        if (sweep < sweeps) {
+          return stage.run<relax_tile<Stencil>>(stencil, v, smaller(weights.before[sweep], most_omega), sweep,
+                                                Lookahead(A.layout(), v, sweep - 1, sweep));
         }
-        return Sums{};
+        const Lookahead ahead(A.layout(), v, sweeps - 1, sweeps + 1);
+        const PerAxis<int>& shift = transfer->pieces.blocks.shift;
+        return transfer->is_split()
+                   ? stage.run_on_blocks<restrict_tile<true, Stencil>>(shift, stencil, v, *transfer, ahead)
+                   : stage.run_on_blocks<restrict_tile<false, Stencil>>(shift, stencil, v, *transfer, ahead);
       });
     });
   }
 
-  Sums ascend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights, float most_omega,
+  Sums ascend(const GridOperator& A, LevelVectors v, const LevelWeights& weights, float most_omega,
               const Transfer* transfer, Measurement measurement) const override {
     const int first = transfer != nullptr ? 1 : 0;
     const int sweeps = static_cast<int>(weights.after.size());
-    return with_stencil(A, [&](const auto& stencil) {
-      return A.traversal().run({first + sweeps + (measurement.wanted ? 1 : 0), vectors.u}, [&](const Tile& tile) {
-        const int sweep = tile.stage - first;
-        if (sweep == sweeps) return measure_tile(stencil, vectors, measurement.p, tile);
-        if (sweep < 0) {
-          transfer->pieces != nullptr ? correct_tile<true>(stencil, vectors.u, weights.correction, *transfer, tile)
-                                      : correct_tile<false>(stencil, vectors.u, weights.correction, *transfer, tile);
-        } else {
-          relax_tile(stencil, vectors, smaller(weights.after[sweep], most_omega), weights.mirrored ? sweep + 1 : sweep,
-                     {A.layout(), vectors, sweep, tile.stage}, tile);
+    return with_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
+      return run_chain(A.traversal(), {first + sweeps + (measurement.wanted ? 1 : 0), v.u}, [&](const Stage& stage) {
+        const int sweep = stage.index - first;
+        if (sweep == sweeps) return stage.run<measure_tile<Stencil>>(stencil, v, measurement.p);
+        if (sweep >= 0) {
+          return stage.run<relax_tile<Stencil>>(stencil, v, smaller(weights.after[sweep], most_omega),
+                                                weights.mirrored ? sweep + 1 : sweep,
+                                                Lookahead(A.layout(), v, sweep, stage.index));
         }
-        return Sums{};
+        return transfer->is_split()
+                   ? stage.run<correct_tile<true, Stencil>>(stencil, v.u, weights.correction, *transfer)
+                   : stage.run<correct_tile<false, Stencil>>(stencil, v.u, weights.correction, *transfer);
       });
     });
   }

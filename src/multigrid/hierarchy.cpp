@@ -52,13 +52,14 @@ bool has_negative_diagonal(const Network& network) {
 
 class Builder {
  public:
-  Builder(const Medium& medium, const Team& team, Profile& profile, FunctionRef<void()> pause)
-      : medium_(medium), team_(team), profile_(profile), pause_(pause) {
+  Builder(const Medium& medium, Profile& profile, FunctionRef<void()> pause)
+      : medium_(medium), team_(medium.team()), profile_(profile), pause_(pause) {
     result_.is_definite = !medium.waves;
+    result_.device = team_.device();
   }
 
   Hierarchy build(Hierarchy::Needs needs) && {
-    if (medium_.waves) floor_.emplace(medium_, *medium_.waves, medium_.count_free(team_), needs.early_end);
+    if (medium_.waves) floor_.emplace(medium_, *medium_.waves, medium_.count_free(), needs.early_end);
     if (needs.finest_grid || !add_packed_level()) add_grids();
     while (next_graph_ && next_graph_->network.size() > 0) add_graph();
     for (const auto& level : result_.levels) level->has_energy = result_.is_definite;
@@ -70,7 +71,7 @@ class Builder {
   bool add_packed_level() {
     const auto timer = time();
     is_at_floor_ = floor_ && floor_->ends_at(floor_->free_cells(), 1, false);
-    std::optional<Packing> packing = is_at_floor_ ? Packing(medium_, team_) : Packing::if_it_pays(medium_, team_);
+    std::optional<Packing> packing = is_at_floor_ ? Packing(medium_) : Packing::if_it_pays(medium_);
     if (!packing) return false;
     const Network network = packing->network(medium_);
     auto& level = add<PackedLevel>(std::move(*packing), network);
@@ -95,8 +96,9 @@ class Builder {
         below.role = role_of_grid(blocks.next(), result_.levels.size() - 1);
         std::exchange(grid, &below)->connect(blocks, below);
       } else {
-        next_graph_ = aggregate(fine, coarse);
-        exchange_ = &grid->connect(blocks, std::move(coarse.pieces));
+        PieceGraph graph = aggregate(fine, coarse);
+        exchange_ = &grid->connect(std::move(coarse), std::move(graph.first_layer));
+        next_graph_ = std::move(graph.nodes);
         if (blocks.axes() > 1 && !is_whole) grid->role = Role::above_graph;
       }
       fine.end_setup();
@@ -106,7 +108,7 @@ class Builder {
 
   GridLevel& add_finest_grid(const Blocks& blocks) {
     const auto timer = time();
-    auto& level = add<GridLevel>(GridOperator(medium_, team_), true);
+    auto& level = add<GridLevel>(GridOperator(medium_), true);
     level.role = role_of_grid(blocks, 0);
     result_.finest = result_.finest_grid = &level;
     return level;
@@ -125,6 +127,7 @@ class Builder {
       floor_->match_dispersion(network, coarseness_);
       // Past this gain the coarse level's small errors in the lowest mode matter, and so does a check for resonance.
       constexpr double most_gain = 15;
+      result_.has_direct_level = true;
       result_.is_definite = level.factorise(network, pause_) <= most_gain && !has_loose_pocket_;
       return;
     }
@@ -160,24 +163,44 @@ class Builder {
 
 }  // namespace
 
-Hierarchy Hierarchy::build(const Medium& medium, Needs needs, const Team& team, Profile& profile,
-                           FunctionRef<void()> pause) {
-  return Builder(medium, team, profile, pause).build(needs);
+Hierarchy Hierarchy::build(const Medium& medium, Needs needs, Profile& profile, FunctionRef<void()> pause) {
+  return Builder(medium, profile, pause).build(needs);
 }
 
 void Cycle::solve_on(int depth) {
-  Level& level = *levels_[depth];
+  Level& level = *hierarchy_.levels[depth];
   for (int repeat = 0; repeat < level.repeats(); ++repeat) {
     {
       const auto timer = profile_.time(depth, "smooth, restrict");
       if (repeat == 0) level.enter();
       level.descend(weights_.of(level.role));
+      wait();
     }
-    if (depth + 1 < std::ssize(levels_)) solve_on(depth + 1);
+    if (depth + 1 < std::ssize(hierarchy_.levels)) solve_below(depth);
     const auto timer = profile_.time(depth, "correct, smooth");
     level.ascend(weights_.of(level.role));
     level.take_step(repeat);
+    wait();
   }
+}
+
+void Cycle::solve_below(int depth) {
+  if (depth > 0 || hierarchy_.device == nullptr || hierarchy_.has_direct_level) return solve_on(depth + 1);
+  const auto timer = profile_.time(1, "all coarse levels");
+  auto& recordings = hierarchy_.recordings;
+  auto found =
+      std::find_if(recordings.begin(), recordings.end(), [&](const auto& made) { return made.weights == weights_; });
+  if (found == recordings.end()) {
+    Profile unused;
+    const auto job = [&] { Cycle(hierarchy_, weights_, unused).solve_on(1); };
+    found = recordings.insert(found, {weights_, hierarchy_.device->record(job)});
+  }
+  found->replay();
+  wait();
+}
+
+void Cycle::wait() const {
+  if (hierarchy_.device != nullptr) hierarchy_.device->wait();
 }
 
 }  // namespace multirung

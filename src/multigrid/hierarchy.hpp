@@ -1,6 +1,7 @@
 // The levels under a grid, and the cycle through them.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -25,8 +26,7 @@ struct Hierarchy {
   };
 
   /// `pause` is called often, and may throw.
-  static Hierarchy build(const Medium& medium, Needs needs, const Team& team, Profile& profile,
-                         FunctionRef<void()> pause);
+  static Hierarchy build(const Medium& medium, Needs needs, Profile& profile, FunctionRef<void()> pause);
 
   std::vector<std::unique_ptr<Level>> levels;
   Finest* finest = nullptr;
@@ -35,19 +35,33 @@ struct Hierarchy {
   bool is_definite = true;
   /// Whether `early_end` would change anything.
   bool could_end_sooner = false;
+
+  /// A GPU's launches for the levels below the finest, which it replays as one.
+  struct Recording {
+    CycleWeights weights;
+    std::function<void()> replay;
+  };
+
+  Device* device = nullptr;
+  /// A level that is solved directly needs the host, and cannot be recorded.
+  bool has_direct_level = false;
+  mutable std::vector<Recording> recordings;
 };
 
 class Cycle final : public Correction {
  public:
   Cycle(const Hierarchy& hierarchy, const CycleWeights& weights, Profile& profile)
-      : levels_(hierarchy.levels), weights_(weights), profile_(profile) {}
+      : hierarchy_(hierarchy), weights_(weights), profile_(profile) {}
 
   void apply() override { solve_on(0); }
 
  private:
   void solve_on(int depth);
+  void solve_below(int depth);
+  /// So that the profile charges a GPU's work to the operation that queued it.
+  void wait() const;
 
-  const std::vector<std::unique_ptr<Level>>& levels_;
+  const Hierarchy& hierarchy_;
   const CycleWeights& weights_;
   Profile& profile_;
 };

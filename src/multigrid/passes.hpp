@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
 #include "backend/isa.hpp"
 #include "grid/coefficients.hpp"
@@ -15,19 +14,21 @@ namespace multirung {
 /// Where a grid's residual goes and its correction comes from: a value for each block, in the rows of a coarse layout.
 /// Where blocks are split, a row of blocks has one such row for each piece number.
 struct Transfer {
-  [[nodiscard]] Index row(Index k, Index j) const {
-    return pieces == nullptr ? coarse.row(k, j) : pieces->first_layer[k * coarse.n[1] + j] * coarse.pitch;
+  [[nodiscard]] MULTIRUNG_ANYWHERE bool is_split() const { return first_layer != nullptr; }
+  [[nodiscard]] MULTIRUNG_ANYWHERE Index row(Index k, Index j) const {
+    return is_split() ? first_layer[k * coarse.n[1] + j] * coarse.pitch : coarse.row(k, j);
   }
-  [[nodiscard]] int layers(Index k, Index j) const {
+  [[nodiscard]] MULTIRUNG_ANYWHERE int layers(Index k, Index j) const {
     const Index row = k * coarse.n[1] + j;
-    return pieces == nullptr ? 1 : static_cast<int>(pieces->first_layer[row + 1] - pieces->first_layer[row]);
+    return is_split() ? static_cast<int>(first_layer[row + 1] - first_layer[row]) : 1;
   }
 
-  Blocks blocks;
+  Pieces pieces;
   Layout coarse;
   float* residual = nullptr;
   const float* correction = nullptr;
-  const Pieces* pieces = nullptr;  ///< Set if a graph lies below.
+  /// As a `PieceGraph` has it. Unless one lies below, this and the pieces' words are null.
+  const Index* first_layer = nullptr;
 };
 
 /// A level's right side and its approximate solution.
@@ -44,10 +45,9 @@ struct Measurement {
 
 class CoarseningPasses {
  public:
-  /// Fills in the faces, walls and masses of `coarse`. Calls `split(block)` for at least each block that faces of under
-  /// `share` of its strongest may cut, and returns how often that said yes.
-  virtual Index coarsen(const GridOperator& fine, const Blocks& blocks, GridOperator& coarse, float share,
-                        FunctionRef<bool(const Triple&)> split) const = 0;
+  /// Fills in the faces, walls and masses of `coarse`, and the pieces of the blocks that faces of under `share` of the
+  /// strongest cut. Returns how many of those there are.
+  virtual Index coarsen(const GridOperator& fine, GridOperator& coarse, const Pieces& pieces, float share) const = 0;
 
  protected:
   ~CoarseningPasses() = default;
@@ -67,25 +67,34 @@ class GridCyclePasses {
   ~GridCyclePasses() = default;
 };
 
-/// Each pass covers slices [begin, end).
+/// One of up to two steps of conjugate gradients, from the correction u.
+struct InnerStep {
+  /// The products for the first step, and then those for the second.
+  const Sums* measured;
+  bool is_first;
+  bool is_last;
+  LevelVectors vectors;
+  const float* Au;
+  float* steps;  ///< Their sum.
+};
+
 class GraphPasses {
  public:
   /// Relaxes the first colour from u = 0.
-  virtual void start(const Graph& A, LevelVectors vectors, float omega, Index begin, Index end) const = 0;
+  virtual void start(const Team& team, const Graph& A, LevelVectors vectors, float omega) const = 0;
   /// u += omega (f - A u) / diagonal.
-  virtual void relax(const Graph& A, LevelVectors vectors, float omega, Index begin, Index end) const = 0;
-  virtual void residual(const Graph& A, LevelVectors vectors, float* r, Index begin, Index end) const = 0;
-  /// Stores A u, and returns the `Products` of f as r, u as z, and p.
-  virtual Sums measure(const Graph& A, LevelVectors vectors, const float* p, float* Au, Index begin,
-                       Index end) const = 0;
-  /// y = a x + b y. If b is 0, y need not be finite. Returns the square of its norm.
-  virtual double combine(float a, const float* x, float b, float* y, Index begin, Index end) const = 0;
-  /// Each of the `values` that a row lists is set to that row of u.
-  virtual void scatter(const SlicedLists& lists, const float* u, std::span<float> values, Index begin,
-                       Index end) const = 0;
+  virtual void relax(const Team& team, const Graph& A, LevelVectors vectors, float omega, Index colour) const = 0;
+  virtual void residual(const Team& team, const Graph& A, LevelVectors vectors, float* r) const = 0;
+  /// Stores A u, and in the team's memory the sums for the `Products` of f as r, u as z, and p.
+  virtual void measure(const Team& team, const Graph& A, LevelVectors vectors, const float* p, float* Au,
+                       Sums* result) const = 0;
+  /// Adds the best step to the steps, and unless it is the last takes its product from f.
+  virtual void take_step(const Team& team, const Graph& A, const InnerStep& step) const = 0;
+  /// Each of the `values` that a row lists is set to that row of u, but for the last, which is nobody's.
+  virtual void scatter(const Team& team, const SlicedLists& lists, const float* u,
+                       const Buffer<float>& values) const = 0;
   /// Each row of `sums` is the sum of the `values` that it lists.
-  virtual void gather_sums(const SlicedLists& lists, const float* values, float* sums, Index begin,
-                           Index end) const = 0;
+  virtual void gather_sums(const Team& team, const SlicedLists& lists, const float* values, float* sums) const = 0;
 
  protected:
   ~GraphPasses() = default;

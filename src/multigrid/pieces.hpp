@@ -1,29 +1,23 @@
 // Which piece of its block each cell of a grid is in.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <vector>
 
-#include "backend/memory.hpp"
 #include "grid/blocks.hpp"
 
 namespace multirung {
 
 /// The cell at (k, j, x) within a block is its corner 4 k + 2 j + x. A word has four bits for each corner's piece.
-struct Pieces {
-  /// Every block starts whole.
-  Pieces(const Layout& fine, const Blocks& of_grid)
-      : blocks(of_grid), half(fine.half), words(rows() * half), first_layer(rows() + 1, 1) {}
+MULTIRUNG_ANYWHERE constexpr int bit_of(int axis) { return 4 >> axis; }
 
+/// A view of the words. One of 0 stands for a whole block.
+struct Pieces {
   [[nodiscard]] Index rows() const { return blocks.coarse[0] * blocks.coarse[1]; }
+  [[nodiscard]] Index size() const { return rows() * half; }
 
   /// A row of blocks has a word for each pair of cells along it. If rows are not coarsened, two blocks share one.
-  [[nodiscard]] std::int32_t* row(Index k, Index j) const { return &words[(k * blocks.coarse[1] + j) * half]; }
-
-  /// Where in its word the piece of a cell is.
-  [[nodiscard]] int shift(Index k, Index j, Index parity) const {
-    return static_cast<int>(16 * (k & blocks.shift[0]) + 8 * (j & blocks.shift[1]) + 4 * parity);
+  [[nodiscard]] MULTIRUNG_ANYWHERE std::int32_t* row(Index k, Index j) const {
+    return words + (k * blocks.coarse[1] + j) * half;
   }
 
   [[nodiscard]] std::int32_t of(const Triple& block) const {
@@ -31,11 +25,9 @@ struct Pieces {
     return row(block[0], block[1])[block[2] / 2] >> (4 * (block[2] & 1)) & 0x0F0F0F0F;
   }
 
-  void set(const Triple& block, std::int32_t word) {
+  MULTIRUNG_ANYWHERE void set(const Triple& block, std::int32_t word) const {
     const Index x = blocks.first(2, block[2]);
     row(block[0], block[1])[x / 2] |= word << (4 * (x & 1));
-    Index& layers = first_layer[block[0] * blocks.coarse[1] + block[1]];
-    layers = std::max<Index>(layers, count_in(word));
   }
 
   static int count_in(std::int32_t word) {
@@ -45,11 +37,45 @@ struct Pieces {
   }
 
   Blocks blocks;
-  Index half;
-  Buffer<std::int32_t> words;
-  /// A row of blocks needs one layer of coarse values for each piece number in it. Once all blocks are set, this is
-  /// summed up so that it counts the layers of earlier rows.
-  std::vector<Index> first_layer;
+  Index half;  ///< The fine layout's.
+  std::int32_t* words = nullptr;
+};
+
+/// The cells of one block, by corner.
+class Corners {
+ public:
+  MULTIRUNG_ANYWHERE Corners(const Layout& layout, const Blocks& blocks, const Triple& block)
+      : layout_(layout),
+        x_(blocks.first(2, block[2])),
+        row_(layout.row(blocks.first(0, block[0]), blocks.first(1, block[1]))) {
+    for (int axis = 0; axis < 3; ++axis) {
+      if (blocks.last(axis, block[axis]) - blocks.first(axis, block[axis]) == 2) last_ |= bit_of(axis);
+    }
+  }
+
+  /// The corner opposite corner 0. It has the bits of the axes along which the block is two cells long.
+  [[nodiscard]] int last() const { return last_; }
+
+  [[nodiscard]] MULTIRUNG_ANYWHERE Site site(int corner) const {
+    const Index x = x_ + (corner & 1);
+    return layout_.site(row_ + (corner >> 2) * layout_.plane + (corner >> 1 & 1) * layout_.pitch, x & 1, x / 2);
+  }
+
+  /// Visits in rising order the corners that have none of the bits in `without`.
+  template <class Visit>
+  MULTIRUNG_ANYWHERE void for_each(int without, const Visit& visit) const {
+    const int bits = last_ & ~without;
+    for (int corner = 0;; corner = (corner - bits) & bits) {
+      visit(corner);
+      if (corner == bits) return;
+    }
+  }
+
+ private:
+  const Layout& layout_;
+  Index x_;
+  Index row_;
+  int last_ = 0;
 };
 
 }  // namespace multirung

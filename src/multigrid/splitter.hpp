@@ -1,10 +1,10 @@
 // Cuts a block into the pieces that may each share one coarse unknown.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <bit>
 #include <cstdint>
+
+#include "grid/stencil.hpp"
+#include "multigrid/pieces.hpp"
 
 namespace multirung {
 
@@ -13,55 +13,86 @@ namespace multirung {
 class Splitter {
  public:
   /// A face is strong for a cell if it is at least this share of the cell's strongest.
-  explicit Splitter(float share) : share_(share) { host_.fill(none); }
+  MULTIRUNG_ANYWHERE explicit Splitter(float share) : share_(share) {
+    for (int& host : host_) host = none;
+  }
 
   /// Adds the cell at a corner, given its strongest face, inside the block or out of it.
-  void add(int corner, float strongest, float ground) {
+  MULTIRUNG_ANYWHERE void add(int corner, float strongest, float ground) {
     piece_[corner] = 1U << corner;
     least_strong_[corner] = share_ * strongest;
-    least_tie_[corner] = share_ * std::max(strongest, ground);
+    least_tie_[corner] = share_ * larger(strongest, ground);
     if (ground < strongest / 2) return;
     if (grounded_ != none) merge(grounded_, corner);
     grounded_ = corner;
   }
 
-  void link(int a, int b, float g) {
-    if (g >= std::max(least_strong_[a], least_strong_[b])) return merge(a, b);
+  MULTIRUNG_ANYWHERE void link(int a, int b, float g) {
+    if (g >= larger(least_strong_[a], least_strong_[b])) return merge(a, b);
     if (g >= least_tie_[a]) host_[a] = b;
     if (g >= least_tie_[b]) host_[b] = a;
   }
 
   /// Returns four bits for each corner, which number the pieces in the order of their first corners.
-  std::int32_t finish() {
+  MULTIRUNG_ANYWHERE std::int32_t finish() {
     // A cell that is left alone follows a neighbour that it is tied to.
     for (int corner = 0; corner < corners; ++corner) {
       if (host_[corner] != none && piece_[corner] == 1U << corner) merge(corner, host_[corner]);
     }
-    std::int32_t word = 0;
-    for (int corner = 0, pieces = 0; corner < corners; ++corner) {
-      if (piece_[corner] == 0) continue;
-      const int first = std::countr_zero(piece_[corner]);
-      word |= (first == corner ? pieces++ : word >> (4 * first) & 7) << (4 * corner);
+    std::uint32_t word = 0;
+    for (unsigned corner = 0, pieces = 0, numbered = 0; corner < corners; ++corner) {
+      if ((piece_[corner] & ~numbered) == 0) continue;
+      numbered |= piece_[corner];
+      // Bit i moves to bit 4 i.
+      std::uint32_t members = (piece_[corner] | piece_[corner] << 12) & 0x000F000F;
+      members = (members | members << 6) & 0x03030303;
+      word |= pieces++ * ((members | members << 3) & 0x11111111);
     }
-    return word;
+    return static_cast<std::int32_t>(word);
   }
 
  private:
   static constexpr int corners = 8;
   static constexpr int none = -1;
 
-  void merge(int a, int b) {
+  MULTIRUNG_ANYWHERE void merge(int a, int b) {
     const unsigned both = piece_[a] | piece_[b];
     for (unsigned& piece : piece_) piece = (piece & both) != 0 ? both : piece;
   }
 
   float share_;
-  std::array<unsigned, corners> piece_{};  ///< For each corner, a bit for each that is in its piece.
-  std::array<float, corners> least_strong_{};
+  SmallArray<unsigned, corners> piece_{};  ///< For each corner, a bit for each that is in its piece.
+  SmallArray<float, corners> least_strong_{};
   /// A cell that is held by its ground must not join a host, or it would pin the host down.
-  std::array<float, corners> least_tie_{};
-  std::array<int, corners> host_{};
+  SmallArray<float, corners> least_tie_{};
+  SmallArray<int, corners> host_{};
   int grounded_ = none;
 };
 
+inline namespace MULTIRUNG_ISA {
+
+/// Returns the block's word of pieces.
+template <class Stencil>
+MULTIRUNG_APART std::int32_t split(const Stencil& A, const Corners& corners, float share) {
+  Splitter splitter(share);
+  corners.for_each(0, [&](int corner) {
+    const Site site = corners.site(corner);
+    if (!A.template active<float>(site.at)) return;
+    PerAxis<float> before{};
+    float strongest = 0;
+    float ground = A.template mass<float>(site);
+    for_each_axis<Stencil::flat>([&](int axis) {
+      before[axis] = A.template face<float>(site.at, axis);
+      strongest = larger(strongest, larger(before[axis], A.template face<float>(A.layout.after(site, axis), axis)));
+      ground += A.template wall<float>(site, axis);
+    });
+    splitter.add(corner, strongest, ground);
+    for (int axis = 0; axis < 3; ++axis) {
+      if ((corner & bit_of(axis)) != 0 && before[axis] > 0) splitter.link(corner - bit_of(axis), corner, before[axis]);
+    }
+  });
+  return splitter.finish();
+}
+
+}  // namespace MULTIRUNG_ISA
 }  // namespace multirung

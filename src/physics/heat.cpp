@@ -1,13 +1,14 @@
 // Every stage of both schemes is a step of backward Euler from some base, with one matrix:
 //   (inertia + A) next = f + inertia base,  where inertia = rho / (gamma dt).
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <multirung/heat.hpp>
+#include <mutex>
 #include <numbers>
 #include <stdexcept>
 #include <utility>
 
+#include "backend/loops.hpp"
 #include "derived/flux.hpp"
 #include "living_solver.hpp"
 #include "physics/clock.hpp"
@@ -39,10 +40,26 @@ double step_on(double time, double dt) {
 
 std::string format_time(double time) { return format_number(time, 13); }
 
-Shape shape_of(const Problem& problem, const HeatOptions& options) {
+Shape shape_of(const Problem& problem, const HeatOptions& options, const Team& team) {
   const Shape shape = grid_shape(problem, {options.initial, options.rho});
-  require_room(shape, Medium::bytes_per_cell(problem) + 9 * sizeof(double));
+  require_room(shape, Medium::bytes_per_cell(problem) + 9 * sizeof(double), team);
   return shape;
+}
+
+/// Copies the values of the cells of one kind. Returns how many are not finite.
+MULTIRUNG_LOOP Sums copy_kind(const MediumView& medium, const FieldRows& given, CellKind kind, Iterate u,
+                              const Segment& cells) {
+  const double* values = given.read(cells);
+  Sums invalid{};
+  for (Index x = 0; x < cells.count; ++x) {
+    if (medium.kind(cells.cell(x)) == kind && !std::isfinite(u[cells.cell(x)] = values[x])) ++invalid[0];
+  }
+  return invalid;
+}
+
+MULTIRUNG_LOOP void move_towards(const double* u, const double* first, double factor, double* to, Index begin,
+                                 Index end) {
+  for (Index i = begin; i < end; ++i) to[i] = u[i] + factor * (first[i] - u[i]);
 }
 
 }  // namespace
@@ -50,8 +67,8 @@ Shape shape_of(const Problem& problem, const HeatOptions& options) {
 class Heat::State {
  public:
   State(Problem problem, const HeatOptions& options)
-      : frame_(problem.shape = shape_of(problem, options)),
-        team_(options.setup.threads, &spares_),
+      : team_(options.setup.threads, &spares_, open_device(options.setup.device)),
+        frame_(problem.shape = shape_of(problem, options, team_)),
         gamma_(gamma_of(options.scheme)),
         options_(options.solve),
         dt_(checked_dt(options.dt)),
@@ -63,9 +80,10 @@ class Heat::State {
     if (!std::isfinite(time_)) throw std::invalid_argument("time is " + format_number(time_) + "; it must be finite");
     const Medium& medium = living_.ready().medium();
     inertia_.check(medium);
-    start_from(medium, frame_.view(options.initial, "initial"), free_cell, "the initial u");
-    start_from(medium, frame_.view(options.initial_value.value_or(options.initial), "value"), fixed_cell, "value");
-    publish();
+    const Field value = options.initial_value.value_or(options.initial);
+    Frame::require_shape(options.initial, "initial", shape());
+    start_from(medium, options.initial, free_cell, "the initial u");
+    start_from(medium, value, fixed_cell, "value");
   }
 
   HeatStep step(const ForcingAt& forcing, double until) {
@@ -87,11 +105,23 @@ class Heat::State {
     return inertia_.content(u_) * medium.spacing[0] * medium.spacing[1] * medium.spacing[2];
   }
 
-  [[nodiscard]] Flux flux() { return flux_of(living_.ready().medium(), field_of(u_, frame_), team_); }
+  [[nodiscard]] Flux flux() { return flux_of(living_.ready().medium(), field_of(u_, frame_)); }
   [[nodiscard]] const Shape& shape() const { return frame_.shape(); }
   [[nodiscard]] double time() const { return time_; }
-  [[nodiscard]] std::span<const double> u() const {
-    return in_c_order_.empty() ? std::span(u_.values.data(), u_.values.size()) : std::span(in_c_order_);
+  void copy_u(std::span<double> to) const {
+    if (std::ssize(to) == shape().count()) return copy_out(u_.iterate, frame_, team_, to);
+    throw std::invalid_argument("u has room for " + std::to_string(to.size()) + " values, and the grid has " +
+                                std::to_string(shape().count()));
+  }
+
+  [[nodiscard]] std::span<const double> u() {
+    if (team_.device() == nullptr && frame_.is_in_c_order({u_.iterate.plane, u_.iterate.pitch, 1}))
+      return u_.values.values();
+    std::call_once(*is_copied_, [&] {
+      in_c_order_.resize(u_.values.size());
+      copy_u(in_c_order_);
+    });
+    return in_c_order_;
   }
 
  private:
@@ -126,8 +156,9 @@ class Heat::State {
       extrapolate((1 - gamma_) / gamma_, base_);
       extrapolate(1 / gamma_, guess_);
       stage(end, base_, guess_, second_);
-      taken.damped =
-          rings({gamma_, u_, first_, second_, inertia_.values()}, living_.ready().medium(), options_.tol, team_);
+      const Stages stages{gamma_, u_.values.data(), first_.values.data(), second_.values.data(),
+                          inertia_.values().values.data()};
+      taken.damped = rings(stages, living_.ready().medium(), options_.tol);
     }
     if (taken.damped) {
       // Part of the first stage and three more like it fill the step. None of them can overshoot.
@@ -136,22 +167,21 @@ class Heat::State {
       stage(end - gamma_ * dt, guess_, guess_, first_);
       stage(end, first_, first_, second_);
     }
+    team_.wait();
     std::swap(u_, second_);
     time_ = end;
-    publish();
+    is_copied_.emplace();
     return taken;
   }
 
-  void start_from(const Medium& medium, const FieldRows& values, CellKind kind, std::string_view name) {
-    std::atomic<bool> has_invalid = false;
-    team_.share_rows(medium.n, [&](Index k, Index j, double* room) {
-      const double* row = values.row(k, j, medium.n[2], room);
-      for (Index x = 0; x < medium.n[2]; ++x) {
-        if (medium.kind({k, j, x}) == kind && !std::isfinite(u_[{k, j, x}] = row[x])) has_invalid = true;
-      }
-    });
-    const auto is_bad = [&](const Triple& cell) { return !std::isfinite(u_[cell]); };
-    if (has_invalid) frame_.refuse_first(medium.n, is_bad, name, values, "it must be finite");
+  void start_from(const Medium& medium, const Field& given, CellKind kind, std::string_view name) {
+    const Held shown = Held::for_kernels(given, team_);
+    if (over_cells<copy_kind>(team_, medium.n, medium, frame_.view(shown, name), kind, u_.iterate)[0] == 0) return;
+    const Medium& host = medium.on_host(Medium::Detail::outline);
+    const Held held = Held::on_host(given, team_);
+    const FieldRows values = frame_.view(held, name);
+    const auto is_bad = [&](const Triple& cell) { return host.kind(cell) == kind && !std::isfinite(values.at(cell)); };
+    frame_.refuse_first(medium.n, is_bad, name, values, "it must be finite");
   }
 
   void prepare_for(double dt) {
@@ -164,10 +194,8 @@ class Heat::State {
 
   /// to = u + factor (first - u)
   void extrapolate(double factor, const CellValues& to) const {
-    team_.share(to.values.size(), 1, [&](Index begin, Index end) {
-      std::transform(&u_.values[begin], &u_.values[end], &first_.values[begin], &to.values[begin],
-                     [=](double u, double first) { return u + factor * (first - u); });
-    });
+    over_range<move_towards>(team_, to.values.size(), 1, u_.values.data(), first_.values.data(), factor,
+                             to.values.data());
   }
 
   void solve(const Forcing& forcing, double time, const CellValues& base, const CellValues& guess,
@@ -190,18 +218,9 @@ class Heat::State {
     taken.iterations += report_.iterations;
   }
 
-  void publish() {
-    const Triple& n = frame_.extents();
-    const Triple strides = frame_.c_order_strides();
-    const auto is_natural = [&](int axis, Index stride) { return n[axis] == 1 || strides[axis] == stride; };
-    if (is_natural(0, n[1] * n[2]) && is_natural(1, n[2]) && is_natural(2, 1)) return;
-    in_c_order_.resize(u_.values.size());
-    living_.ready().copy_out(u_.iterate, in_c_order_);
-  }
-
-  Frame frame_;
   Spares spares_;
   Team team_;
+  Frame frame_;
   double gamma_;
   SolveOptions options_;
   double dt_;
@@ -211,13 +230,14 @@ class Heat::State {
   KeptProblem sides_;  ///< Those that the last step ended with.
   bool has_new_sides_ = false;
   Inertia inertia_;
-  CellValues u_{frame_.extents()};
-  CellValues first_{frame_.extents()};
-  CellValues second_{frame_.extents()};
-  CellValues base_{frame_.extents()};
-  CellValues guess_{frame_.extents()};
-  CellValues source_{frame_.extents()};
-  std::vector<double> in_c_order_;  ///< Empty if `u_` already is.
+  CellValues u_{frame_.extents(), team_};
+  CellValues first_{frame_.extents(), team_};
+  CellValues second_{frame_.extents(), team_};
+  CellValues base_{frame_.extents(), team_};
+  CellValues guess_{frame_.extents(), team_};
+  CellValues source_{frame_.extents(), team_};
+  std::vector<double> in_c_order_;  ///< On the host. Empty if `u_` already is both.
+  std::optional<std::once_flag> is_copied_{std::in_place};
   LivingSolver living_;
   Report report_;
 };
@@ -237,6 +257,7 @@ void Heat::set_dt(double dt) { state_->set_dt(dt); }
 const Shape& Heat::shape() const { return state_->shape(); }
 double Heat::time() const { return state_->time(); }
 std::span<const double> Heat::u() const { return state_->u(); }
+void Heat::copy_u(std::span<double> to) const { state_->copy_u(to); }
 double Heat::content() const { return state_->content(); }
 Flux Heat::flux() const { return state_->flux(); }
 

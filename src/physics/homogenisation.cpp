@@ -4,7 +4,7 @@
 //
 // where D is the difference across a face. The error of K is the product of the errors of w_a and w_b.
 
-#include "physics/faces.hpp"
+#include "backend/loops.hpp"
 #include "physics/specimen.hpp"
 
 namespace multirung {
@@ -17,53 +17,55 @@ constexpr double negligible_energy = 1e-16;
 std::vector<Sides> periodic_sides(const Shape&, const TransportOptions&) { return {Periodic{}}; }
 
 struct Corrector {
-  /// D(x_a + w_a) across a face.
-  [[nodiscard]] double difference(const Medium& medium, int along, const Triple& before, const Triple& after) const {
-    return w[after] - w[before] + (along == axis ? medium.spacing[axis] : 0);
+  /// D(x_a + w_a) across the face before a cell.
+  [[nodiscard]] MULTIRUNG_KERNEL double difference(const MediumView& medium, int along, const Triple& cell) const {
+    return w[cell] - w[neighbour_of(cell, along, -1, medium.n)] + (along == axis ? medium.spacing[along] : 0);
   }
 
   int axis;
-  CellValues w;
+  Iterate w;
 };
 
-double energy_product(const Medium& medium, const Corrector& a, const Corrector& b, const Team& team) {
-  return team.sum(medium.n[0], medium.n[1] * medium.n[2], [&](Index begin, Index end) {
-    double sum = 0;
-    for (Index k = begin; k < end; ++k) {
-      for (int along = 0; along < 3; ++along) {
-        for_each_face(medium, along, k, [&](const Triple& before, const Triple& after, double g) {
-          sum += g * a.difference(medium, along, before, after) * b.difference(medium, along, before, after);
-        });
-      }
+MULTIRUNG_LOOP Sums add_energies(const MediumView& medium, Corrector a, Corrector b, const Segment& cells) {
+  double sum = 0;
+  for (int along = 0; along < 3; ++along) {
+    for (Index x = 0, at = medium.box.at(cells.first); x < cells.count; ++x, ++at) {
+      const double g = medium.conductance(along, at);
+      if (g > 0) sum += g * a.difference(medium, along, cells.cell(x)) * b.difference(medium, along, cells.cell(x));
     }
-    return Sums{sum};
-  })[0];
+  }
+  return {sum};
+}
+
+double energy_product(const Medium& medium, Corrector a, Corrector b) {
+  return over_cells<add_energies>(medium.team(), medium.n, medium, a, b)[0];
+}
+
+/// f = -A x_a. Returns the energy of x_a.
+MULTIRUNG_LOOP Sums drive_along(const MediumView& medium, int axis, Iterate f, const Segment& cells) {
+  const double h = medium.spacing[axis];
+  Sums energy{};
+  for (Index x = 0, at = medium.box.at(cells.first); x < cells.count; ++x, ++at) {
+    const double before = medium.conductance(axis, at);
+    f[cells.cell(x)] = (medium.conductance(axis, at + medium.box.stride[axis]) - before) * h;
+    energy[0] += before * h * h;
+  }
+  return energy;
 }
 
 /// Returns the least energy that is told from 0.
-double solve_corrector(Specimen& specimen, GridSolver& solver, const Corrector& corrector) {
+double solve_corrector(Specimen& specimen, GridSolver& solver, Corrector corrector) {
   const Medium& medium = solver.medium();
-  const Triple& n = medium.n;
-  const double h = medium.spacing[corrector.axis];
-  const CellValues f(n);
-  double floor = 0;
-  for (Index k = 0; k < n[0]; ++k) {
-    for_each_face(medium, corrector.axis, k, [&](const Triple& before, const Triple& after, double g) {
-      f[before] += g * h;
-      f[after] -= g * h;
-      floor += negligible_energy * g * h * h;
-    });
-  }
-  constexpr Index size = sizeof(double);
-  const Shape strides = medium.frame.to_array_order({n[1] * n[2] * size, n[2] * size, size});
-  const auto energy = [&](double) { return floor + energy_product(medium, corrector, corrector, specimen.setup.team); };
-  specimen.minimise(solver, corrector.w.iterate,
-                    {.f = Field(f.values.data(), Type::float64, medium.frame.shape(), strides)}, energy);
+  const CellValues f(medium.n, medium.team());
+  const double floor =
+      negligible_energy * over_cells<drive_along>(medium.team(), medium.n, medium, corrector.axis, f.iterate)[0];
+  const auto energy = [&](double) { return floor + energy_product(medium, corrector, corrector); };
+  specimen.minimise(solver, corrector.w, {.f = field_of(f, medium.frame)}, energy);
   return floor;
 }
 
 Tensor homogenise(Specimen&& specimen) {
-  require_room(specimen.sample.shape, 3 * sizeof(double));
+  require_room(specimen.sample.shape, 3 * sizeof(double), specimen.setup.team);
   GridSolver solver(std::move(specimen.medium), specimen.scheme, specimen.setup);
   const Medium& medium = solver.medium();
   const auto cells = static_cast<double>(specimen.sample.shape.count());
@@ -71,23 +73,23 @@ Tensor homogenise(Specimen&& specimen) {
   const auto entry = [&](int a, int b) -> double& {
     return result.d_eff[medium.frame.array_axis(a)][medium.frame.array_axis(b)];
   };
-  std::vector<Corrector> conducting;
+  std::vector<std::pair<int, CellValues>> conducting;
   for (int axis = 0; axis < 3; ++axis) {
     if (!medium.frame.has_axis(axis)) continue;
     if (medium.n[axis] == 1) {
       entry(axis, axis) = medium.mean_k[axis] * specimen.sample.fraction;  // Each cell is a straight rod.
       continue;
     }
-    Corrector corrector{axis, CellValues(medium.n)};
+    CellValues w(medium.n, medium.team());
+    const Corrector corrector{axis, w.iterate};
     const double floor = solve_corrector(specimen, solver, corrector);
-    const double energy = energy_product(medium, corrector, corrector, specimen.setup.team);
+    const double energy = energy_product(medium, corrector, corrector);
     if (energy <= floor) continue;
     entry(axis, axis) = energy / cells;
-    for (const Corrector& other : conducting) {
-      entry(axis, other.axis) = entry(other.axis, axis) =
-          energy_product(medium, corrector, other, specimen.setup.team) / cells;
+    for (const auto& [other, values] : conducting) {
+      entry(axis, other) = entry(other, axis) = energy_product(medium, corrector, {other, values.iterate}) / cells;
     }
-    conducting.push_back(std::move(corrector));
+    conducting.emplace_back(axis, std::move(w));
   }
   static_cast<Sample&>(result) = specimen.finish();
   return result;

@@ -1,8 +1,9 @@
 // rho / (gamma dt): what an implicit step adds to c, and how it ties u to its past.
 #pragma once
 
-#include "grid/finest.hpp"
-#include "kept_problem.hpp"
+#include "backend/held.hpp"
+#include "grid/cell_values.hpp"
+#include "grid/medium.hpp"
 
 namespace multirung {
 
@@ -30,12 +31,10 @@ class Inertia {
   [[nodiscard]] const CellValues& values() const { return values_; }
 
  private:
-  [[nodiscard]] FieldRows rho() const { return frame_.view(kept_.problem().k[0], "rho"); }
-  [[nodiscard]] FieldRows c() const { return frame_.view(kept_.problem().c, "c"); }
-
   Frame frame_;
   Team team_;
-  KeptProblem kept_;  ///< Holds rho as its k.
+  Held rho_;
+  Held c_;
   double gamma_;
   double dt_ = 0;
   CellValues values_;

@@ -30,7 +30,7 @@ class ImageRows {
     const Triple& n = frame_.extents();
     std::vector<std::uint8_t> room(n[2]);
     for (Index row = begin_; row < end_; ++row) {
-      visit(row * n[2], std::span(rows_.bytes(row / n[1], row % n[1], n[2], room.data()), room.size()));
+      visit(row * n[2], std::span(rows_.bytes({{row / n[1], row % n[1], 0}, n[2]}, room.data()), room.size()));
     }
   }
 
@@ -40,7 +40,7 @@ class ImageRows {
     const Triple& n = frame_.extents();
     std::vector<double> room(n[2]);
     for (Index row = begin_; row < end_; ++row) {
-      const double* values = rows_.row(row / n[1], row % n[1], n[2], room.data());
+      const double* values = rows_.read({{row / n[1], row % n[1], 0}, n[2], room.data()});
       for (Index x = 0, next = 1; x < n[2]; x = next++) {
         while (next < n[2] && values[next] == values[x]) ++next;
         visit(row * n[2] + x, next - x, values[x]);
@@ -249,7 +249,7 @@ PhaseField::PhaseField(const Field& image, std::span<const Phase> given, const T
     return phase.conductivity == 0 || phase.conductivity == uniform_k_;
   });
   const Frame frame(shape_);
-  require_room(shape_, is_uniform ? 1 : 2 * sizeof(double));
+  require_room(shape_, is_uniform ? 1 : 2 * sizeof(double), team);
   const Census census = take_census(image, team);
   require_phases(phases, census);
   if (!is_grey(census)) labels_ = census.labels;

@@ -6,21 +6,22 @@
 // a rate passes through 0 only slowly.
 #pragma once
 
-#include "grid/finest.hpp"
+#include "grid/medium.hpp"
 
 namespace multirung {
 
-/// One step: u + gamma k1 = first, and u + (1 - gamma) k1 + gamma k2 = second.
+/// One step: u + gamma k1 = first, and u + (1 - gamma) k1 + gamma k2 = second. The arrays are the team's, in natural
+/// order.
 struct Stages {
   double gamma;
-  const CellValues& u;
-  const CellValues& first;
-  const CellValues& second;
+  const double* u;
+  const double* first;
+  const double* second;
   /// rho / (gamma dt), which the medium's c includes. It is 0 in cells that are not free.
-  const CellValues& inertia;
+  const double* inertia;
 };
 
 /// A turn under `tol` times u is taken for noise.
-bool rings(const Stages& stages, const Medium& medium, double tol, const Team& team);
+bool rings(const Stages& stages, const Medium& medium, double tol);
 
 }  // namespace multirung

@@ -21,20 +21,20 @@ SolveOptions stopping_of(const TransportOptions& options) {
 }  // namespace
 
 Specimen::Specimen(const Field& image, std::span<const Phase> phases, const TransportOptions& options, MakeSides sides)
-    : setup(options.threads, options.monitor),
+    : setup(Team(options.threads, nullptr, open_device(options.device)), options.monitor),
       stopping(stopping_of(options)),
       scheme({.model = options.model}, 0),
       medium(read(image, phases, options, sides)) {}
 
 Specimen::Specimen(const std::vector<Field>& k, const TransportOptions& options, MakeSides sides)
-    : setup(options.threads, options.monitor),
+    : setup(Team(options.threads, nullptr, open_device(options.device)), options.monitor),
       stopping(stopping_of(options)),
       scheme({.model = options.model}, 0),
       medium(read({.k = k}, options, sides)) {}
 
 Medium Specimen::read(const Field& image, std::span<const Phase> phases, const TransportOptions& options,
                       MakeSides sides) {
-  const PhaseField field(image, phases, setup.team);
+  const PhaseField field(Held::on_host(image, setup.team), phases, setup.team);
   sample.labels = field.labels();
   Problem problem;
   field.describe(problem);
@@ -50,7 +50,7 @@ Medium Specimen::read(Problem problem, const TransportOptions& options, MakeSide
   problem.spacing = options.spacing;
   problem.sides = sides(sample.shape, options);
   Medium result = setup.read(problem);
-  sample.fraction = static_cast<double>(result.count_free(setup.team)) / static_cast<double>(sample.shape.count());
+  sample.fraction = static_cast<double>(result.count_free()) / static_cast<double>(sample.shape.count());
   return result;
 }
 

@@ -7,8 +7,8 @@
 #include <limits>
 #include <stdexcept>
 
+#include "backend/loops.hpp"
 #include "grid/clusters.hpp"
-#include "physics/faces.hpp"
 #include "physics/specimen.hpp"
 
 namespace multirung {
@@ -32,7 +32,7 @@ std::vector<Sides> through_sides(const Shape& shape, const TransportOptions& opt
 /// Calls `visit(cell, g)` for each cell that a side conducts to.
 template <class Visit>
 void for_each_contact(const Medium& medium, const Side& side, const Visit& visit) {
-  if (side.conductance.empty()) return;
+  if (side.conductance == nullptr) return;
   const Triple corner = with({}, side.axis, side.layer);
   for_each_cell(with(medium.n, side.axis, 1), [&](const Triple& place) {
     const Triple cell{corner[0] + place[0], corner[1] + place[1], corner[2] + place[2]};
@@ -45,15 +45,17 @@ class Percolation {
  public:
   Percolation(Medium& medium, Setup& setup) {
     const auto timer = setup.time(0, "percolation");
-    const Runs runs = find_clusters(medium, setup.team);
+    const Medium& host = medium.on_host(Medium::Detail::outline);
+    const Runs runs = find_clusters(host);
     std::vector<std::array<bool, 2>> touches(runs.clusters);
     for (const int end : {0, 1}) {
-      for_each_contact(medium, medium.sides[end], [&](const Triple& cell, double) {
+      for_each_contact(host, host.sides[end], [&](const Triple& cell, double) {
         const auto row = runs.of_row(cell[0] * medium.n[1] + cell[1]);
         const auto ends_before = [&](const Run& run) { return run.end <= cell[2]; };
         touches[std::partition_point(row.begin(), row.end(), ends_before)->cluster][end] = true;
       });
     }
+    std::vector<Segment> dead;
     for (Index row = 0; row < medium.n[0] * medium.n[1]; ++row) {
       for (const Run& run : runs.of_row(row)) {
         const auto [inlet, outlet] = touches[run.cluster];
@@ -61,10 +63,11 @@ class Percolation {
           through_cells_ += run.end - run.begin;
           continue;
         }
-        medium.make_void({row / medium.n[1], row % medium.n[1], run.begin}, run.end - run.begin);
+        dead.push_back({{row / medium.n[1], row % medium.n[1], run.begin}, run.end - run.begin});
         if (inlet) inlet_only_.emplace_back(row * medium.n[2] + run.begin, run.end - run.begin);
       }
     }
+    medium.make_void(dead);
   }
 
   [[nodiscard]] Index through_cells() const { return through_cells_; }
@@ -78,41 +81,50 @@ class Percolation {
   std::vector<std::pair<Index, Index>> inlet_only_;
 };
 
-/// What enters through a side, in the units of the equation.
-double inflow(const Medium& medium, int end, const CellValues& u) {
-  double sum = 0;
-  for_each_contact(medium, medium.sides[end],
-                   [&](const Triple& cell, double g) { sum += g * (held_at[end] - u[cell]); });
+/// The cells are those of the first layer across the side's axis.
+MULTIRUNG_LOOP Sums add_inflows(const MediumView& medium, const Side& side, double held, Iterate u,
+                                const Segment& cells) {
+  Sums sum{};
+  for (Index x = 0; x < cells.count; ++x) {
+    const Triple cell = with(cells.cell(x), side.axis, side.layer);
+    if (medium.kind(cell) == free_cell) sum[0] += side.conductance[side.at(cell)] * (held - u[cell]);
+  }
   return sum;
 }
 
-Index place_in_c_order(const Triple& cell, const Triple& strides) {
-  return cell[0] * strides[0] + cell[1] * strides[1] + cell[2] * strides[2];
+/// What enters through a side of a sample that percolates, in the units of the equation.
+double inflow(const Medium& medium, int end, const CellValues& u) {
+  const Side& side = medium.sides[end];
+  return over_cells<add_inflows>(medium.team(), with(medium.n, side.axis, 1), medium, side, held_at[end], u.iterate)[0];
 }
 
 std::vector<std::uint8_t> free_cells(const Medium& medium) {
   std::vector<std::uint8_t> mask(medium.frame.shape().count());
   const Triple strides = medium.frame.c_order_strides();
-  for_each_cell(medium.n, [&](const Triple& cell) { mask[place_in_c_order(cell, strides)] = medium.kind(cell); });
+  for_each_cell(medium.n, [&](const Triple& cell) { mask[offset(cell, strides)] = medium.kind(cell); });
   return mask;
 }
 
-std::vector<double> flux_along(const Medium& medium, int axis, const CellValues& u) {
-  std::vector<double> flux(u.values.size());
-  const Triple strides = medium.frame.c_order_strides();
-  const auto add_half = [&](const Triple& cell, double flow) {
-    flux[place_in_c_order(cell, strides)] += flow * medium.spacing[axis] / 2;
-  };
-  for (Index k = 0; k < medium.n[0]; ++k) {
-    for_each_face(medium, axis, k, [&](const Triple& before, const Triple& after, double g) {
-      add_half(before, g * (u[before] - u[after]));
-      add_half(after, g * (u[before] - u[after]));
-    });
+/// The mean of what flows through each cell's two faces across an axis, but for those on the sides.
+MULTIRUNG_LOOP void centre_flows(const MediumView& medium, int axis, Iterate u, double* flux, const Triple& strides,
+                                 const Segment& cells) {
+  for (Index x = 0, at = medium.box.at(cells.first); x < cells.count; ++x, ++at) {
+    const Triple cell = cells.cell(x);
+    const double in = medium.conductance(axis, at) * (u[neighbour_of(cell, axis, -1, medium.n)] - u[cell]);
+    const double out =
+        medium.conductance(axis, at + medium.box.stride[axis]) * (u[cell] - u[neighbour_of(cell, axis, 1, medium.n)]);
+    flux[offset(cell, strides)] = (0 + in + out) * medium.spacing[axis] / 2;
   }
+}
+
+std::vector<double> flux_along(const Medium& medium, int axis, const CellValues& u) {
+  std::vector<double> flux = zeros(u.values.size());
+  const Triple strides = medium.frame.c_order_strides();
+  over_cells<centre_flows>(medium.team(), medium.n, medium, axis, u.iterate, flux.data(), strides);
   for (const int end : {0, 1}) {
     if (medium.sides[end].axis != axis) continue;
     for_each_contact(medium, medium.sides[end], [&](const Triple& cell, double g) {
-      add_half(cell, (end == 0 ? g : -g) * (held_at[end] - u[cell]));
+      flux[offset(cell, strides)] += (end == 0 ? g : -g) * (held_at[end] - u[cell]) * medium.spacing[axis] / 2;
     });
   }
   return flux;
@@ -137,6 +149,18 @@ double solve_flow(Specimen& specimen, GridSolver& solver, const CellValues& u, T
   return flux;
 }
 
+/// On the host.
+void add_fields(const Medium& medium, const Percolation& percolation, const CellValues& u, Transport& result) {
+  result.flux.resize(medium.frame.shape().rank());
+  for (int along = 0; along < 3; ++along) {
+    if (medium.frame.has_axis(along)) result.flux[medium.frame.array_axis(along)] = flux_along(medium, along, u);
+  }
+  result.through = free_cells(medium);
+  percolation.fill_dead_ends(u);
+  result.potential.resize(u.values.size());
+  copy_out(u.iterate, medium.frame, medium.team(), result.potential);
+}
+
 Transport through_flow(Specimen&& specimen, const TransportOptions& options) {
   Transport result;
   result.axis = flow_axis(specimen.sample.shape, options);
@@ -147,10 +171,9 @@ Transport through_flow(Specimen&& specimen, const TransportOptions& options) {
   result.through_fraction = static_cast<double>(percolation.through_cells()) / cells;
   result.percolates = percolation.through_cells() > 0;
 
-  const SealedRegions none(specimen.setup.team);
-  GridSolver solver(std::move(specimen.medium), specimen.scheme, specimen.setup, none);
+  GridSolver solver(std::move(specimen.medium), specimen.scheme, specimen.setup, SealedRegions(specimen.setup.team));
   const Medium& medium = solver.medium();
-  const CellValues u(medium.n);
+  CellValues u(medium.n, medium.team());
   if (result.percolates) {
     const double length = static_cast<double>(medium.n[axis]) * medium.spacing[axis];
     result.d_eff = solve_flow(specimen, solver, u, result) * length * length / cells;
@@ -158,16 +181,8 @@ Transport through_flow(Specimen&& specimen, const TransportOptions& options) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   result.tau = result.percolates ? mean_k / result.d_eff : infinity;
   result.formation_factor = result.percolates ? 1 / result.d_eff : infinity;
-  if (options.fields) {
-    result.flux.resize(specimen.sample.shape.rank());
-    for (int along = 0; along < 3; ++along) {
-      if (medium.frame.has_axis(along)) result.flux[medium.frame.array_axis(along)] = flux_along(medium, along, u);
-    }
-    result.through = free_cells(medium);
-    percolation.fill_dead_ends(u);
-    result.potential.resize(u.values.size());
-    solver.copy_out(u.iterate, result.potential);
-  }
+  if (options.fields)
+    add_fields(medium.on_host(), percolation, move_to_host(std::move(u), medium.frame, medium.team()), result);
   static_cast<Sample&>(result) = specimen.finish();
   return result;
 }

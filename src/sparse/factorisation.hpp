@@ -15,7 +15,7 @@ class Factorisation {
   /// `pause` is called often, and may throw.
   Factorisation(const Network& network, const Team& team, FunctionRef<void()> pause);
 
-  /// Node i has its values at `row_of[i]`.
+  /// Node i has its values at `row_of[i]`. f and u may be one array.
   void solve(const std::int32_t* row_of, const float* f, float* u);
 
   /// By Sylvester's law, the number of negative eigenvalues.

@@ -31,11 +31,17 @@ Buffer<std::int32_t> colour_greedily(const Network& network) {
 
 }  // namespace
 
-SlicedLists::SlicedLists(const Buffer<std::int32_t>& lengths) {
-  for (const auto* slice = lengths.data(); slice != lengths.data() + lengths.size(); slice += vector_width) {
-    start.push_back(start.back() + vector_width * *std::max_element(slice, slice + vector_width));
+SlicedLists::SlicedLists(const Buffer<std::int32_t>& lengths) : start(lengths.size() / vector_width + 1) {
+  for (Index slice = 0; slice + 1 < start.size(); ++slice) {
+    const std::int32_t* first = &lengths[slice * vector_width];
+    start[slice + 1] = start[slice] + vector_width * *std::max_element(first, first + vector_width);
   }
-  indices = Buffer<std::int32_t>(start.back());
+  indices = Buffer<std::int32_t>(start.values().back());
+}
+
+void SlicedLists::move_to(const Team& team) {
+  start = team.adopt(std::move(start));
+  indices = team.adopt(std::move(indices));
 }
 
 Graph::Graph(const Network& network, const Team& team) : row_of(colour_greedily(network)), first_slice{0} {
@@ -88,6 +94,8 @@ Graph::Graph(const Network& network, const Team& team) : row_of(colour_greedily(
       inverse_diagonal[row] = std::abs(diagonal) >= std::numeric_limits<float>::min() ? 1 / diagonal : 0;
     }
   });
+  neighbours.move_to(team);
+  for (Buffer<float>* values : {&weights, &ground, &inverse_diagonal}) *values = team.adopt(std::move(*values));
 }
 
 }  // namespace multirung

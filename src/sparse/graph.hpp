@@ -6,7 +6,7 @@
 
 #include "backend/layout.hpp"
 #include "backend/memory.hpp"
-#include "backend/threads.hpp"
+#include "backend/team.hpp"
 #include "sparse/network.hpp"
 
 namespace multirung {
@@ -23,22 +23,27 @@ struct SlicedLists {
   [[nodiscard]] Index begin(Index row) const { return start[row / vector_width] + row % vector_width; }
   [[nodiscard]] Index end(Index row) const { return start[row / vector_width + 1]; }
 
-  std::vector<Index> start{0};
+  [[nodiscard]] Index rows() const { return (start.size() - 1) * vector_width; }
+
+  /// Once they are written.
+  void move_to(const Team& team);
+
+  Buffer<Index> start;
   Buffer<std::int32_t> indices;
 };
 
 /// The nodes are sorted by colour, and no two of one colour are linked, so Gauss-Seidel may relax a colour in any
-/// order.
+/// order. It is made on the host, and its rows are then the team's.
 struct Graph {
   Graph(const Network& network, const Team& team);
 
-  [[nodiscard]] Index slices() const { return first_slice.back(); }
+  [[nodiscard]] Index first_row(Index colour) const { return first_slice[colour] * vector_width; }
   /// The length of a vector, padding included.
-  [[nodiscard]] Index size() const { return slices() * vector_width; }
+  [[nodiscard]] Index size() const { return first_row(colours()); }
   [[nodiscard]] Index colours() const { return std::ssize(first_slice) - 1; }
   [[nodiscard]] Index bytes() const { return 2 * weights.bytes() + 2 * ground.bytes(); }
 
-  /// The row that each of the network's nodes became.
+  /// The row that each of the network's nodes became, on the host.
   Buffer<std::int32_t> row_of;
   /// For each colour, and one past the last.
   std::vector<Index> first_slice;

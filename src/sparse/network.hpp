@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "backend/memory.hpp"
-#include "backend/threads.hpp"
+#include "backend/team.hpp"
 
 namespace multirung {
 

@@ -1,4 +1,4 @@
-#include "backend/threads.hpp"
+#include "backend/team.hpp"
 
 #include <atomic>
 #include <exception>
@@ -35,7 +35,7 @@ class FlushSubnormals {
 
 }  // namespace
 
-Team::Team(int threads, Spares* spares) : spares_(spares) {
+Team::Team(int threads, Spares* spares, std::shared_ptr<Device> device) : spares_(spares), device_(std::move(device)) {
   constexpr int most_threads = 1024;
   if (threads < 0 || threads > most_threads) {
     throw std::invalid_argument("threads is " + std::to_string(threads) + "; use 1 to 1024, or leave it out");
@@ -60,28 +60,17 @@ void Team::deal(Index count, FunctionRef<void(Index, int)> job) const {
   });
 }
 
-Sums Team::sum(Index count, Index cost, FunctionRef<Sums(Index, Index)> job) const {
-  constexpr Index most_pieces = 256;
-  const Index pieces = std::clamp<Index>(count * cost / 8192, 1, most_pieces);
-  std::array<Sums, most_pieces> of_piece;
-  share(pieces, count * cost / pieces, [&](Index begin, Index end) {
-    for (Index piece = begin; piece < end; ++piece)
-      of_piece[piece] = job(count * piece / pieces, count * (piece + 1) / pieces);
+void Team::copy_bytes(const void* from, Index count, void* to) const {
+  if (device_) return device_->copy(from, count, to);
+  share(count / 8 + 1, 1, [&](Index begin, Index end) {
+    std::copy(static_cast<const std::byte*>(from) + 8 * begin,
+              static_cast<const std::byte*>(from) + std::min(8 * end, count), static_cast<std::byte*>(to) + 8 * begin);
   });
-  Sums sums{};
-  for (Index piece = 0; piece < pieces; ++piece) sums += of_piece[piece];
-  return sums;
 }
 
-void Team::share_rows(const Triple& box, FunctionRef<void(Index, Index, double*)> job) const {
-  const Index rows = box[0] * box[1];
-  const int parts = parts_for(rows * box[2]);
-  const Index pitch = round_up(box[2], 16);  // No two threads write to one cache line.
-  const auto rooms = allocate<double>(parts * pitch);
-  run(parts, [&](int part) {
-    for (Index row = rows * part / parts; row < rows * (part + 1) / parts; ++row)
-      job(row / box[1], row % box[1], &rooms[part * pitch]);
-  });
+void Team::clear(float* first, Index count) const {
+  if (device_) return device_->clear(first, count * sizeof(float));
+  share(count, 1, [=](Index begin, Index end) { std::fill(first + begin, first + end, 0); });
 }
 
 void Team::run(int parts, FunctionRef<void(int)> job) {

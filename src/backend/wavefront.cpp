@@ -1,0 +1,118 @@
+// The order in which the CPU runs a chain.
+#include <algorithm>
+
+#include "backend/traversal.hpp"
+
+namespace multirung {
+
+class Traversal::Pass {
+ public:
+  Pass(const Traversal& traversal, const Chain& chain, FunctionRef<Sums(const Tile&)> kernel)
+      : traversal_(traversal),
+        layout_(traversal.layout_),
+        chain_(chain),
+        kernel_(kernel),
+        depth_(chain.lag(chain.stages - 1)),
+        thinnest_slab_(std::max<Index>(2 * depth_ + 1, 1)),
+        slabs_(static_cast<int>(std::clamp<Index>(layout_.n[0] / thinnest_slab_, 1,
+                                                  traversal.team_.parts_for(traversal.work_before_.back())))),
+        room_length_(2 * (layout_.half + vector_width)) {
+    if (chain.has_rooms) rooms_ = traversal.team_.allocate<double>(slabs_ * Tile::most_rooms * room_length_);
+    // The planes of a strip that the stages are at should stay in the second-level cache. A periodic axis has no
+    // first row for strips to start from.
+    constexpr Index cells_in_strip = 4096;
+    constexpr Index fewest_rows = 12;
+    const Index rows = std::max(fewest_rows, cells_in_strip / layout_.pitch);
+    strips_ = layout_.periodic[1] || depth_ == 0 ? 1 : std::max<Index>(1, layout_.n[1] / rows);
+  }
+
+  void run() const {
+    Team::run(slabs_, [&](int slab) { sweep_slab(slab); });
+    if (slabs_ > 1 || layout_.periodic[0]) Team::run(depth_ > 0 ? slabs_ : 1, [&](int slab) { close_seam(slab); });
+  }
+
+ private:
+  /// The first plane of a slab. Slabs hold equal work, as far as their least thickness allows.
+  [[nodiscard]] Index start_of(int slab) const {
+    if (slab == slabs_) return layout_.n[0];
+    const auto& work = traversal_.work_before_;
+    Index start = 0;
+    for (int cut = 1; cut <= slab; ++cut) {
+      const Index even = std::lower_bound(work.begin(), work.end(), work.back() * cut / slabs_) - work.begin();
+      start = std::clamp(even, start + thinnest_slab_, layout_.n[0] - (slabs_ - cut) * thinnest_slab_);
+    }
+    return start;
+  }
+
+  void sweep_slab(int slab) const {
+    const Index begin = start_of(slab);
+    const Index end = start_of(slab + 1);
+    const bool seam_before = slab > 0 || layout_.periodic[0];
+    const bool seam_after = slab + 1 < slabs_ || layout_.periodic[0];
+    for (Index strip = 0; strip < strips_; ++strip) {
+      for (Index front = begin; front < end + depth_; ++front) {
+        for (int stage = 0; stage < chain_.stages; ++stage) {
+          const Index lag = chain_.lag(stage);
+          const Index k = front - lag;
+          if (k >= begin + (seam_before ? lag : 0) && k < end - (seam_after ? lag : 0)) visit(stage, k, strip, slab);
+        }
+      }
+    }
+  }
+
+  void close_seam(int slab) const {
+    if (slab == 0 && !layout_.periodic[0]) return;
+    const Index seam = start_of(slab);
+    const Index planes = layout_.n[0];
+    for (int stage = 0; stage < chain_.stages; ++stage) {
+      const Index count = std::min(2 * chain_.lag(stage), planes);
+      for (Index k = seam - count / 2; k < seam - count / 2 + count; ++k) {
+        for (Index strip = 0; strip < strips_; ++strip) visit(stage, (k + planes) % planes, strip, slab);
+      }
+      if (slab == 0 && chain_.field != nullptr) layout_.wrap_planes(chain_.field);
+    }
+  }
+
+  void visit(int stage, Index k, Index strip, int thread) const {
+    const Index rows = layout_.n[1];
+    const auto cut = [&](Index s) { return s == 0 ? 0 : s == strips_ ? rows : rows * s / strips_ - chain_.lag(stage); };
+    double* rooms = chain_.has_rooms ? &rooms_[thread * Tile::most_rooms * room_length_ + vector_width] : nullptr;
+    const Tile tile{stage, k,           std::max<Index>(cut(strip), 0), cut(strip + 1), &traversal_.spans_[k * rows],
+                    rooms, room_length_};
+    traversal_.plane_sums_[k] += kernel_(tile);
+    if (chain_.field != nullptr && layout_.wraps()) layout_.wrap_rows(chain_.field, k, tile.first, tile.last);
+  }
+
+  const Traversal& traversal_;
+  const Layout& layout_;
+  Chain chain_;
+  FunctionRef<Sums(const Tile&)> kernel_;
+  Index depth_;
+  Index thinnest_slab_;
+  int slabs_;
+  Index room_length_;
+  Buffer<double> rooms_;
+  Index strips_;
+};
+
+void Traversal::count_work() {
+  if (team_.device() != nullptr) return;
+  work_before_.resize(layout_.n[0] + 1);
+  plane_sums_.resize(layout_.n[0]);
+  for (Index k = 0; k < layout_.n[0]; ++k) {
+    Index work = work_before_[k];
+    for (const Span& span : spans_.values().subspan(k * layout_.n[1], layout_.n[1]))
+      work += 2 * Index{span.end - span.begin};
+    work_before_[k + 1] = work;
+  }
+}
+
+Sums Traversal::run(const Chain& chain, FunctionRef<Sums(const Tile&)> kernel) const {
+  std::fill(plane_sums_.begin(), plane_sums_.end(), Sums{});
+  Pass(*this, chain, kernel).run();
+  Sums sums{};
+  for (const Sums& part : plane_sums_) sums += part;
+  return sums;
+}
+
+}  // namespace multirung

@@ -1,0 +1,237 @@
+// It is strict where a GPU might forgive. Work waits in its stream until the host asks for it, a kernel that follows
+// an address of the host's faults, and any call that a recording cannot hold is refused.
+#include <cuda_runtime.h>
+
+#include <cstdint>
+#include <mutex>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "device_memory.hpp"
+#include "emulator.hpp"
+
+/// A stream or a graph.
+struct EmulatedQueue {
+  std::vector<std::function<void()>> work;
+};
+
+namespace emulator {
+
+Machine machine;
+Tally tally;
+
+namespace {
+
+struct State {
+  std::mutex mutex;
+  DeviceMemory memory;
+  EmulatedQueue default_stream;
+  std::set<cudaStream_t> streams{&default_stream};
+};
+
+/// It is never destroyed, since static objects may still hold its memory.
+State& state() {
+  static auto* const only = new State;
+  return *only;
+}
+
+thread_local int current_device = 0;
+thread_local cudaStream_t recording = nullptr;
+
+/// As in CUDA, handles 0 and 1 name the default stream.
+EmulatedQueue& queue_of(cudaStream_t stream) {
+  return reinterpret_cast<std::uintptr_t>(stream) <= 1 ? state().default_stream : *stream;
+}
+
+cudaError_t queue(cudaStream_t stream, std::function<void()> work) {
+  const std::scoped_lock lock(state().mutex);
+  if (recording != nullptr && stream != recording) return cudaErrorStreamCaptureUnsupported;
+  queue_of(stream).work.push_back(std::move(work));
+  return cudaSuccess;
+}
+
+void finish(EmulatedQueue& stream) {
+  if (stream.work.empty()) return;
+  const DeviceMemory::Opened opened(state().memory);
+  for (const auto& work : std::exchange(stream.work, {})) work();
+}
+
+}  // namespace
+
+std::size_t bytes_in_use() { return state().memory.in_use(); }
+
+void spoil_host_addresses(std::span<std::byte> argument) {
+  for (; argument.size() >= sizeof(void*); argument = argument.subspan(sizeof(void*))) {
+    char* address = nullptr;
+    std::memcpy(&address, argument.data(), sizeof address);
+    const auto bits = reinterpret_cast<std::uintptr_t>(address);
+    const bool may_be_address = bits >> 40 != 0 && bits >> 48 == 0 && !state().memory.spans(address);
+    if (may_be_address && msync(address - bits % 4096, 1, MS_ASYNC) == 0) argument[7] = std::byte{0x4D};
+  }
+}
+
+cudaError_t queue_kernel(const cudaLaunchConfig_t& shape, std::function<void()> thread) {
+  if (!machine.has_code_for_gpu) return cudaErrorNoKernelImageForDevice;
+  const unsigned blocks = shape.gridDim.x;
+  if (blocks == 0 || blocks > INT32_MAX || shape.blockDim.x > 1024) return cudaErrorInvalidConfiguration;
+  if (recording == nullptr) ++tally.launches;
+  return queue(shape.stream, [blocks, threads = shape.blockDim.x, thread = std::move(thread)] {
+    for (unsigned block = 0; block < blocks; ++block) {
+      blockIdx.x = machine.runs_backwards ? blocks - 1 - block : block;
+      for (threadIdx.x = threads; threadIdx.x-- > 0;) thread();
+    }
+  });
+}
+
+}  // namespace emulator
+
+using emulator::machine;
+using emulator::recording;
+using emulator::state;
+using emulator::tally;
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  if (machine.driver / 1000 < CUDART_VERSION / 1000) return cudaErrorInsufficientDriver;
+  *count = machine.gpus;
+  return machine.gpus > 0 ? cudaSuccess : cudaErrorNoDevice;
+}
+
+cudaError_t cudaDriverGetVersion(int* version) {
+  *version = machine.driver;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDevice(int* device) {
+  *device = emulator::current_device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+  if (device < 0 || device >= machine.gpus) return cudaErrorInvalidDevice;
+  emulator::current_device = device;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
+  *value = attribute == cudaDevAttrComputeCapabilityMajor ? 7 : 5;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  if (recording != nullptr) return cudaErrorStreamCaptureUnsupported;
+  const std::scoped_lock lock(state().mutex);
+  for (EmulatedQueue* stream : state().streams) emulator::finish(*stream);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetLastError() { return cudaSuccess; }
+
+const char* cudaGetErrorString(cudaError_t error) {
+  if (error == cudaErrorNoKernelImageForDevice) return "no kernel image";
+  if (error == cudaErrorStreamCaptureUnsupported) return "not allowed while recording";
+  return "an emulated error";
+}
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  const std::scoped_lock lock(state().mutex);
+  *total = machine.memory;
+  *free = machine.memory - state().memory.in_use();
+  return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void** block, std::size_t bytes) {
+  if (recording != nullptr) return cudaErrorStreamCaptureUnsupported;
+  const std::scoped_lock lock(state().mutex);
+  if (state().memory.in_use() + bytes > machine.memory) return cudaErrorMemoryAllocation;
+  ++tally.allocations;
+  *block = state().memory.allocate(bytes, emulator::current_device);
+  return cudaSuccess;
+}
+
+cudaError_t cudaFree(void* block) {
+  if (const cudaError_t status = cudaDeviceSynchronize(); status != cudaSuccess) return status;
+  const std::scoped_lock lock(state().mutex);
+  return state().memory.free(block) ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
+  const std::scoped_lock lock(state().mutex);
+  const auto* block = state().memory.block_of(address);
+  *attributes = {block != nullptr ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered,
+                 block != nullptr ? block->device : -2};
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemsetAsync(void* first, int value, std::size_t bytes, cudaStream_t stream) {
+  if (!state().memory.spans(first)) return cudaErrorInvalidValue;
+  return emulator::queue(stream, [=] { std::memset(first, value, bytes); });
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind /*kind*/,
+                            cudaStream_t stream) {
+  if (recording != nullptr) return cudaErrorStreamCaptureUnsupported;
+  if (!state().memory.spans(from)) tally.bytes_to_device += bytes;
+  if (!state().memory.spans(to)) tally.bytes_to_host += bytes;
+  return emulator::queue(stream, [=] { std::memcpy(to, from, bytes); });
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  const std::scoped_lock lock(state().mutex);
+  state().streams.insert(*stream = new EmulatedQueue);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  const std::scoped_lock lock(state().mutex);
+  emulator::finish(*stream);
+  state().streams.erase(stream);
+  delete stream;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  if (recording != nullptr) return cudaErrorStreamCaptureUnsupported;
+  const std::scoped_lock lock(state().mutex);
+  emulator::finish(emulator::queue_of(stream));
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
+  const std::scoped_lock lock(state().mutex);
+  if (recording != nullptr || &emulator::queue_of(stream) == &state().default_stream)
+    return cudaErrorStreamCaptureUnsupported;
+  state().streams.erase(recording = stream);
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
+  const std::scoped_lock lock(state().mutex);
+  if (std::exchange(recording, nullptr) != stream) return cudaErrorInvalidValue;
+  *graph = new EmulatedQueue{std::exchange(stream->work, {})};
+  state().streams.insert(stream);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t* ready, cudaGraph_t graph, unsigned long long /*flags*/) {
+  *ready = new EmulatedQueue(*graph);
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphLaunch(cudaGraphExec_t ready, cudaStream_t stream) {
+  ++tally.launches;
+  return emulator::queue(stream, [ready] {
+    for (const auto& work : ready->work) work();
+  });
+}
+
+cudaError_t cudaGraphDestroy(cudaGraph_t graph) {
+  delete graph;
+  return cudaSuccess;
+}
+
+cudaError_t cudaGraphExecDestroy(cudaGraphExec_t ready) {
+  const cudaError_t status = cudaDeviceSynchronize();
+  delete ready;
+  return status;
+}
