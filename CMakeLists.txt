@@ -27,12 +27,12 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wpedantic>")
 
 if(MULTIRUNG_CUDA AND NOT MULTIRUNG_CUDA STREQUAL EMULATED)
-  cmake_minimum_required(VERSION 3.25)
   if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
   endif()
   enable_language(CUDA)
-  set(CMAKE_CUDA_STANDARD 20)
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)  # CMake before 3.25.2 does not know the flag.
+  find_package(CUDAToolkit 12 REQUIRED)
 endif()
 
 add_subdirectory(src)

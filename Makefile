@@ -2,6 +2,7 @@
 # make test         run every test
 # make lint         check the format and run the static analysers
 # make format       rewrite the sources in the project's format
+# make cuda         compile the CUDA back end, with NVIDIA's own packages from PyPI if there is no nvcc
 # make portability  run the library on emulated Arm and older x86 processors
 # make fuzz         run each fuzz target of the file readers for FUZZ_SECONDS, under the sanitizers
 # make bench        time multirung against hypre; for its options, make bench ARGS=--help
@@ -19,7 +20,7 @@ MAKEFLAGS += --no-print-directory
 COMPILER := g++ cmake
 FILE_FORMATS := pkg-config libcli11-dev libdeflate-dev libfmt-dev libpng-dev libtiff-dev libtomlplusplus-dev libzip-dev \
   nlohmann-json3-dev
-DEVELOPMENT := $(COMPILER) $(FILE_FORMATS) ccache git libgtest-dev python3-dev python3-venv
+DEVELOPMENT := $(COMPILER) $(FILE_FORMATS) ccache git libgtest-dev ninja-build python3-dev python3-venv
 HYPRE := libhypre-dev openmpi-bin
 FUZZ_TARGETS := decode_array names read_case
 
@@ -29,11 +30,12 @@ C_FAMILY = $(call sources,'*.c' '*.h' '*.cpp' '*.hpp')
 
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 export CTEST_PARALLEL_LEVEL := $(JOBS)
-test portability fuzz bench: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
-# With relative paths, the packaging tests find these objects in the cache.
-package: export CCACHE_BASEDIR := $(CURDIR)
+test cuda portability fuzz bench: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
+# With relative paths and the same flags, the builds and the packaging tests find each other's objects in the cache.
+test cuda portability: export CCACHE_BASEDIR := $(CURDIR)
+test: export CXXFLAGS := -Werror
 
-.PHONY: demo test lint format portability fuzz bench models development cross-tools package
+.PHONY: demo test lint format cuda portability fuzz bench models development cross-tools package
 .NOTPARALLEL:
 
 demo:
@@ -56,7 +58,7 @@ lint: .venv/ready
 	$(VENV)/mypy
 	clang-format --dry-run --Werror $(C_FAMILY)
 	cmake --preset lint
-	run-clang-tidy -quiet -j $(JOBS) -p build/lint '^$(CURDIR)/(src|tests|python|examples)/'
+	run-clang-tidy -quiet -j $(JOBS) -p build/UnifiedSource '^(?!.*nanobind)'
 	clang-tidy --quiet bench/hypre_driver.cpp -- -std=c++20 -DOMPI_SKIP_MPICXX -isystem /usr/include/hypre \
 	  $$(mpicxx --showme:compile)
 
@@ -64,6 +66,18 @@ format: .venv/ready
 	$(INSTALL_PACKAGES) clang-format
 	$(VENV)/ruff format
 	clang-format -i $(C_FAMILY)
+
+WHEELS_CUDA = $(shell echo $(CURDIR)/.venv/lib/python3*/site-packages/nvidia/cu13)
+cuda: $(if $(shell command -v nvcc),development,.venv/has-nvcc)
+	PATH="$$PATH:$(WHEELS_CUDA)/bin" cmake --preset cuda
+	cmake --build --preset cuda
+	ctest --preset cuda
+
+# CMake looks for two names that the wheels lack.
+.venv/has-nvcc: .venv/ready
+	$(VENV)/pip install --quiet --group cuda
+	cd .venv/lib/python3*/site-packages/nvidia/cu13 && ln -sfn lib lib64 && ln -sf libcudart.so.13 lib/libcudart.so
+	touch $@
 
 # One x86 binary must choose its kernels at run time: Nehalem has no AVX, and Haswell no AVX-512.
 portability: cross-tools build-aarch64 build-ci
@@ -110,5 +124,6 @@ build-%: development
 	$(VENV)/pip install --quiet --group dev
 	touch $@
 
+# Its GPU is emulated, so that the tests reach all but the CUDA runtime.
 package: .venv/ready
-	$(VENV)/pip install --quiet --no-build-isolation --config-settings build-dir=build/python .
+	$(VENV)/pip install --quiet --no-build-isolation -C build-dir=build/python -C cmake.define.MULTIRUNG_CUDA=EMULATED .

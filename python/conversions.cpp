@@ -27,7 +27,7 @@ Type element_type(const std::string& name, nb::dlpack::dtype dtype) {
       name + " has a dtype that cannot be read on the GPU: give booleans, integers, float32 or float64");
 }
 
-Field view(const GpuArray& given) {
+Field view_on_gpu(const GpuArray& given) {
   const auto& array = given.array;
   std::vector<Index> extents(array.ndim());
   std::vector<Index> strides(array.ndim());
@@ -52,7 +52,7 @@ GpuArray::GpuArray(const std::string& name, nb::ndarray<nb::ro> imported)
     : array(std::move(imported)), type(element_type(name, array.dtype())) {}
 
 Field view(nb::handle array) {
-  if (nb::isinstance<GpuArray>(array)) return view(nb::cast<const GpuArray&>(array));
+  if (nb::isinstance<GpuArray>(array)) return view_on_gpu(nb::cast<const GpuArray&>(array));
   // nb::ndarray would not do: it counts strides in elements, and so refuses record fields.
   Py_buffer buffer;
   if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_RECORDS_RO) != 0) throw nb::python_error();

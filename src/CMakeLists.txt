@@ -33,7 +33,7 @@ target_include_directories(multirung
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 set_target_properties(multirung PROPERTIES POSITION_INDEPENDENT_CODE ON)
-set_source_files_properties(solver.cpp PROPERTIES COMPILE_DEFINITIONS MULTIRUNG_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(multirung PRIVATE MULTIRUNG_VERSION="${PROJECT_VERSION}")
 
 # The shipped models become string literals.
 file(GLOB models CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/*.model)

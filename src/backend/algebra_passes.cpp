@@ -30,7 +30,7 @@ MULTIRUNG_LOOP Sums dot_values(const float* x, const float* y, Index begin, Inde
   return result;
 }
 
-class Passes final : public AlgebraPasses {
+class CompiledAlgebraPasses final : public AlgebraPasses {
   void combine(const Team& team, Index length, float a, const float* x, float b, const float* y,
                float* out) const override {
     over_vectors<combine_values>(team, {0, length}, a, x, b, y, out);
@@ -50,7 +50,7 @@ class Passes final : public AlgebraPasses {
 
 template <>
 const AlgebraPasses& compiled_for<AlgebraPasses, this_isa>() {
-  static constexpr Passes passes;
+  static constexpr CompiledAlgebraPasses passes;
   return passes;
 }
 

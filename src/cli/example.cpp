@@ -14,15 +14,15 @@ namespace {
 namespace fs = std::filesystem;
 
 void list_examples(Console& console) {
-  for (const Example& example : gallery()) {
+  for (const Showcase& example : gallery()) {
     console.say(fmt::format("{:<12}{}", example.name, example.summary));
     console.json()["examples"][std::string(example.name)] = example.summary;
   }
 }
 
-const Example& find_example(std::string_view name) {
+const Showcase& find_example(std::string_view name) {
   std::string names;
-  for (const Example& example : gallery()) {
+  for (const Showcase& example : gallery()) {
     if (example.name == name) return example;
     names += (names.empty() ? "" : ", ") + std::string(example.name);
   }
@@ -30,7 +30,7 @@ const Example& find_example(std::string_view name) {
 }
 
 /// Writes whichever of the example's files are missing, and returns the path of the problem file.
-fs::path write_example(const Example& example, const fs::path& folder, Console& console) {
+fs::path write_example(const Showcase& example, const fs::path& folder, Console& console) {
   fs::path problem = folder / fmt::format("{}.toml", example.name);
   // Until there is a problem file that names them as its outputs, these can only be the user's own.
   for (const std::string_view extension : {".png", ".vti", ".pvd"}) {
@@ -66,7 +66,7 @@ class RunExample : public Command {
 
   void run(Context& context) override {
     if (!name_) return list_examples(context.console);
-    const Example& example = find_example(*name_);
+    const Showcase& example = find_example(*name_);
     const fs::path problem = write_example(example, folder_.value_or(""), context.console);
     example.is_transient ? HeatJob(job_).run(problem, context) : job_.run(problem, context);
   }

@@ -7,7 +7,7 @@
 
 namespace multirung::cli {
 
-struct Example {
+struct Showcase {
   std::string_view name;
   std::string_view summary;
   /// The text of NAME.toml. It writes NAME.png, and may write NAME.vti.
@@ -19,6 +19,6 @@ struct Example {
   bool is_transient = false;
 };
 
-std::span<const Example> gallery();
+std::span<const Showcase> gallery();
 
 }  // namespace multirung::cli

@@ -21,7 +21,7 @@ std::string figure(double value, std::string_view format = "{:.3f}") {
 }
 
 /// In Markdown.
-std::string to_text(int table, const std::vector<TableRow>& rows) {
+std::string table_text(int table, const std::vector<TableRow>& rows) {
   std::string text = fmt::format(
       "Table {} ({}): layers/ops over the baseline's, and in brackets the paper's layers\n\n"
       "| model | {} | theta | baseline | {} | iterations | ms |\n| --- | --- | --: | --- | --- | --- | --- | --- | --: "
@@ -53,7 +53,7 @@ Json to_json(const TableRow& row) {
           {"seconds", row.seconds}};
 }
 
-std::string to_csv(std::string_view header, const std::vector<Curve>& curves) {
+std::string curves_csv(std::string_view header, const std::vector<Curve>& curves) {
   std::string text = fmt::format("{}\n", header);
   for (const Curve& curve : curves) {
     for (std::size_t i = 0; i < curve.x.size(); ++i)
@@ -95,7 +95,7 @@ class Reproduce : public Command {
     console.json() = {{"settings", setting_names}, {"rows", Json::array()}, {"outputs", Json::array()}};
     for (const Index table : tables_) {
       const std::vector<TableRow> rows = reproduce_table(static_cast<int>(table), options);
-      console.say(to_text(static_cast<int>(table), rows));
+      console.say(table_text(static_cast<int>(table), rows));
       for (const TableRow& row : rows) console.json()["rows"].push_back(to_json(row));
     }
     if (folder_) write_figures(options, console);
@@ -111,7 +111,7 @@ class Reproduce : public Command {
     };
     for (const int number : {1, 2}) {
       const std::string text =
-          to_csv(number == 1 ? "model,theta,layers" : "model,iteration,error", reproduce_curves(number, options));
+          curves_csv(number == 1 ? "model,theta,layers" : "model,iteration,error", reproduce_curves(number, options));
       write(fmt::format("figure{}.csv", number), [&](const fs::path& path) { io::write_file(path, {text}); });
     }
     const std::vector<Result> answers = reproduce_settings(options);

@@ -98,7 +98,7 @@ MULTIRUNG_ANYWHERE Largest weigh_seams(const Stencil& A, int axis, Index begin, 
   return share;
 }
 
-class Passes final : public OperatorPasses {
+class CompiledOperatorPasses final : public OperatorPasses {
   void discretise(const Medium& medium, GridOperator& A) const override {
     with_exact_stencil(medium, 1 / medium.scale, [&]<class Exact>(const Exact& exact) {
       run_chain(A.traversal(), {.has_rooms = true}, [&](const Stage& stage) {
@@ -132,7 +132,7 @@ class Passes final : public OperatorPasses {
 
 template <>
 const OperatorPasses& compiled_for<OperatorPasses, this_isa>() {
-  static constexpr Passes passes;
+  static constexpr CompiledOperatorPasses passes;
   return passes;
 }
 

@@ -222,7 +222,7 @@ MULTIRUNG_LOOP Sums update_residual_tile(const Stencil stencil, WorkVectors v, c
   return {total(pAp), total(pp), total(rr)};
 }
 
-class Passes final : public GridPasses {
+class CompiledGridPasses final : public GridPasses {
   TrueNorms true_residual(const Traversal& traversal, const RightSide& b, const Preparation& first, Iterate u,
                           double unit, ResidualSink r) const override {
     const Layout& layout = traversal.layout();
@@ -258,7 +258,7 @@ class Passes final : public GridPasses {
 
 template <>
 const GridPasses& compiled_for<GridPasses, this_isa>() {
-  static constexpr Passes passes;
+  static constexpr CompiledGridPasses passes;
   return passes;
 }
 

@@ -15,7 +15,7 @@ namespace multirung::io {
 namespace {
 
 constexpr std::string_view signature = "multirung-checkpoint";
-constexpr int format_version = 1;
+constexpr int checkpoint_version = 1;
 
 std::uint32_t checksum(std::initializer_list<std::string_view> parts) {
   std::uint32_t sum = 0;
@@ -74,7 +74,7 @@ void write_checkpoint(const std::filesystem::path& path, const RunState& state, 
   const std::string text =
       fmt::format("{} {:d} {} {} {} {}\n{}\n{}", state.fingerprint, state.is_finished, state.time, state.steps,
                   state.iterations, state.damped_steps, fmt::join(state.frames, " "), npy_header(u));
-  const std::string first = fmt::format("{} {} {}\n", signature, format_version, checksum({text, contents_of(u)}));
+  const std::string first = fmt::format("{} {} {}\n", signature, checkpoint_version, checksum({text, contents_of(u)}));
   write_file(path, {first, text, contents_of(u)});
 }
 
@@ -84,12 +84,12 @@ Checkpoint decode_checkpoint(const Bytes& file) {
   int version = 0;
   std::uint32_t sum = 0;
   take_line(rest) >> version >> sum;
-  if (version > format_version)
-    refuse("this multirung reads version {} of the format, not {}; a newer file needs a newer one", format_version,
+  if (version > checkpoint_version)
+    refuse("this multirung reads version {} of the format, not {}; a newer file needs a newer one", checkpoint_version,
            version);
 
   RunState state;
-  if (version != format_version || sum != checksum({rest.text()}) ||
+  if (version != checkpoint_version || sum != checksum({rest.text()}) ||
       !(take_line(rest) >> state.fingerprint >> state.is_finished >> state.time >> state.steps >> state.iterations >>
         state.damped_steps)) {
     refuse("the checkpoint is damaged");

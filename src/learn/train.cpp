@@ -3,13 +3,10 @@
 #include <utility>
 
 #include "learn/training.hpp"
+#include "methods/require.hpp"
 
 namespace multirung {
 namespace {
-
-void require(bool holds, const std::string& complaint) {
-  if (!holds) throw std::invalid_argument(complaint);
-}
 
 void check(std::span<const Example> examples, const TrainOptions& options) {
   const bool is_network = Architecture::named(options.kind).is_network();

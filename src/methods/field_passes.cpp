@@ -47,7 +47,7 @@ MULTIRUNG_LOOP void convolve_tile(const Layout layout, const float* mask, const 
   });
 }
 
-class Passes final : public FieldPasses {
+class CompiledFieldPasses final : public FieldPasses {
   void describe(const GridOperator& A, float* mask, float* inverse_diagonal) const override {
     with_finest_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
       over_tiles<describe_tile<Stencil>>(A.traversal(), stencil, mask, inverse_diagonal);
@@ -72,7 +72,7 @@ class Passes final : public FieldPasses {
 
 template <>
 const FieldPasses& compiled_for<FieldPasses, this_isa>() {
-  static constexpr Passes passes;
+  static constexpr CompiledFieldPasses passes;
   return passes;
 }
 

@@ -4,28 +4,23 @@
 #include <stdexcept>
 
 #include "grid/frame.hpp"
+#include "methods/require.hpp"
 
 namespace multirung {
 namespace {
 
-using Method = Scheme::Method;
-
 constexpr std::array<std::string_view, 8> method_names{"auto",      "unfixed-bias", "multigrid",    "cg",
                                                        "chebyshev", "sor",          "gauss-seidel", "jacobi"};
 
-Method method_named(const std::string& name) {
+Scheme::Method method_named(const std::string& name) {
   const auto* found = std::find(method_names.begin(), method_names.end(), name);
-  if (found != method_names.end()) return static_cast<Method>(found - method_names.begin());
+  if (found != method_names.end()) return static_cast<Scheme::Method>(found - method_names.begin());
   std::string names;
   for (const std::string_view known : method_names) names.append(", ").append(known);
   throw std::invalid_argument("method is '" + name + "'; use one of" + names.substr(1));
 }
 
-bool takes_model(Method method) { return method <= Method::multigrid; }
-
-void require(bool holds, const std::string& complaint) {
-  if (!holds) throw std::invalid_argument(complaint);
-}
+bool takes_model(Scheme::Method method) { return method <= Scheme::Method::multigrid; }
 
 }  // namespace
 

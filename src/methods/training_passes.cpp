@@ -21,7 +21,7 @@ template <bool flat>
   for (int tap = 0; tap < 27; ++tap) sums[tap] += flat && tap / 3 % 3 != 1 ? 0 : total(lanes[tap]);
 }
 
-class Passes final : public TrainingPasses {
+class CompiledTrainingPasses final : public TrainingPasses {
   double dot(const float* x, const float* y, Index begin, Index end) const override {
     Doubles sum{};
     for (Index i = begin; i < end; i += float_lanes) {
@@ -42,7 +42,7 @@ class Passes final : public TrainingPasses {
 
 template <>
 const TrainingPasses& compiled_for<TrainingPasses, this_isa>() {
-  static constexpr Passes passes;
+  static constexpr CompiledTrainingPasses passes;
   return passes;
 }
 

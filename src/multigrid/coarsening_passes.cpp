@@ -131,7 +131,7 @@ MULTIRUNG_LOOP Sums coarsen_tile(const Stencil A, const Target coarse, const Pie
   return splits;
 }
 
-class Passes final : public CoarseningPasses {
+class CompiledCoarseningPasses final : public CoarseningPasses {
   Index coarsen(const GridOperator& fine, GridOperator& coarse, const Pieces& pieces, float share) const override {
     const Target target{coarse.layout(), coarse.coarse(), coarse.open_space(), coarse.traversal().spans()};
     return static_cast<Index>(with_stencil(fine, [&]<class Stencil>(const Stencil& stencil) {
@@ -147,7 +147,7 @@ class Passes final : public CoarseningPasses {
 
 template <>
 const CoarseningPasses& compiled_for<CoarseningPasses, this_isa>() {
-  static constexpr Passes passes;
+  static constexpr CompiledCoarseningPasses passes;
   return passes;
 }
 

@@ -126,7 +126,7 @@ MULTIRUNG_LOOP void gather_rows(const Lists lists, const float* values, float* s
   }
 }
 
-class Passes final : public GraphPasses {
+class CompiledGraphPasses final : public GraphPasses {
   void start(const Team& team, const Graph& A, LevelVectors v, float omega) const override {
     over_vectors<start_rows>(team, all_rows(A), GraphStencil(A), v, omega, A.first_row(1));
   }
@@ -162,7 +162,7 @@ class Passes final : public GraphPasses {
 
 template <>
 const GraphPasses& compiled_for<GraphPasses, this_isa>() {
-  static constexpr Passes passes;
+  static constexpr CompiledGraphPasses passes;
   return passes;
 }
 

@@ -29,7 +29,7 @@ struct Lookahead {
 
 /// The first half-sweep, from u = 0.
 template <class Stencil>
-MULTIRUNG_LOOP void start_tile(const Stencil stencil, LevelVectors v, float omega, const Tile& tile) {
+MULTIRUNG_LOOP void first_sweep_tile(const Stencil stencil, LevelVectors v, float omega, const Tile& tile) {
   for_each_pair(stencil, tile, [&](const auto& A, Index row, Index red, Index i) {
     const Site cell = A.layout.site(row, red, i);
     const Floats change = load<Floats>(v.f + cell.at) * (omega / A.template diagonal<Floats>(cell));
@@ -166,7 +166,7 @@ MULTIRUNG_LOOP void correct_tile(const Stencil stencil, float* u, float weight, 
   });
 }
 
-class Passes final : public GridCyclePasses {
+class CompiledGridCyclePasses final : public GridCyclePasses {
   void descend(const GridOperator& A, LevelVectors v, const LevelWeights& weights, float most_omega,
                const Transfer* transfer) const override {
     const int sweeps = static_cast<int>(weights.before.size());
@@ -175,7 +175,7 @@ class Passes final : public GridCyclePasses {
     with_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
       run_chain(A.traversal(), chain, [&](const Stage& stage) {
         const int sweep = stage.index;
-        if (sweep == 0) return stage.run<start_tile<Stencil>>(stencil, v, smaller(weights.before[0], most_omega));
+        if (sweep == 0) return stage.run<first_sweep_tile<Stencil>>(stencil, v, smaller(weights.before[0], most_omega));
         if (sweep < sweeps) {
           return stage.run<relax_tile<Stencil>>(stencil, v, smaller(weights.before[sweep], most_omega), sweep,
                                                 Lookahead(A.layout(), v, sweep - 1, sweep));
@@ -215,7 +215,7 @@ class Passes final : public GridCyclePasses {
 
 template <>
 const GridCyclePasses& compiled_for<GridCyclePasses, this_isa>() {
-  static constexpr Passes passes;
+  static constexpr CompiledGridCyclePasses passes;
   return passes;
 }
 

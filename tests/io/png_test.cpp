@@ -7,8 +7,8 @@
 namespace multirung::io {
 namespace {
 
-constexpr Index rows = 11;
-constexpr Index columns = 13;
+constexpr Index picture_rows = 11;
+constexpr Index picture_columns = 13;
 
 std::string png(const std::vector<double>& samples, int bits, int colour_type, int interlace = PNG_INTERLACE_NONE) {
   std::string file;
@@ -18,7 +18,7 @@ std::string png(const std::vector<double>& samples, int bits, int colour_type, i
     static_cast<std::string*>(png_get_io_ptr(to))->append(data, data + size);
   };
   png_set_write_fn(writer, &file, append, [](png_structp) {});
-  png_set_IHDR(writer, info, columns, rows, bits, colour_type, interlace, 0, 0);
+  png_set_IHDR(writer, info, picture_columns, picture_rows, bits, colour_type, interlace, 0, 0);
   png_set_gAMA(writer, info, 1.0);
   if (colour_type == PNG_COLOR_TYPE_PALETTE) {
     std::vector<png_color> palette(1U << bits, {1, 2, 3});
@@ -28,9 +28,9 @@ std::string png(const std::vector<double>& samples, int bits, int colour_type, i
     png_set_tRNS(writer, info, &transparent, 1, nullptr);
   }
   png_write_info(writer, info);
-  const std::size_t width = samples.size() / rows;
+  const std::size_t width = samples.size() / picture_rows;
   for (int pass = png_set_interlace_handling(writer); pass > 0; --pass) {
-    for (Index row = 0; row < rows; ++row)
+    for (Index row = 0; row < picture_rows; ++row)
       png_write_row(writer, pack_bits({&samples[row * width], width}, bits).data());
   }
   png_write_end(writer, nullptr);
@@ -41,9 +41,9 @@ std::string png(const std::vector<double>& samples, int bits, int colour_type, i
 TEST(Png, GreyLevelsAreTheStoredOnesAtEveryDepth) {
   for (const int interlace : {PNG_INTERLACE_NONE, PNG_INTERLACE_ADAM7}) {
     for (const int bits : {1, 2, 4, 8, 16}) {
-      const std::vector<double> levels = random_values(rows * columns, bits);
+      const std::vector<double> levels = random_values(picture_rows * picture_columns, bits);
       const Array image = decode_array(bytes_of(png(levels, bits, PNG_COLOR_TYPE_GRAY, interlace)));
-      EXPECT_EQ(image.extents, (Extents{rows, columns}));
+      EXPECT_EQ(image.extents, (Extents{picture_rows, picture_columns}));
       EXPECT_EQ(to_vector(image), levels) << bits;
     }
   }
@@ -51,7 +51,7 @@ TEST(Png, GreyLevelsAreTheStoredOnesAtEveryDepth) {
 
 TEST(Png, APaletteImageGivesItsIndicesAndTheirColours) {
   for (const int bits : {1, 2, 4, 8}) {
-    const std::vector<double> indices = random_values(rows * columns, bits);
+    const std::vector<double> indices = random_values(picture_rows * picture_columns, bits);
     const Array image = decode_array(bytes_of(png(indices, bits, PNG_COLOR_TYPE_PALETTE)));
     EXPECT_EQ(to_vector(image), indices);
     EXPECT_EQ(image.palette[0], 0U);
@@ -62,7 +62,7 @@ TEST(Png, APaletteImageGivesItsIndicesAndTheirColours) {
 TEST(Png, OpaqueGreySavedWithMoreChannelsIsGrey) {
   for (const int bits : {8, 16}) {
     for (const int type : {PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA}) {
-      const std::vector<double> levels = random_values(rows * columns, bits);
+      const std::vector<double> levels = random_values(picture_rows * picture_columns, bits);
       std::vector<double> samples;
       for (const double level : levels) {
         samples.insert(samples.end(), (type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1, level);
@@ -77,11 +77,11 @@ TEST(Png, OpaqueGreySavedWithMoreChannelsIsGrey) {
 
 TEST(Png, BlackInkIsNotTheTransparentBackground) {
   for (const int bits : {8, 16}) {
-    std::vector<double> samples(rows * columns * 4);
+    std::vector<double> samples(picture_rows * picture_columns * 4);
     samples[3] = (1 << bits) - 1;
     samples[4] = 1 << (bits - 1);  // Under full transparency, the colour does not count.
     const Array image = decode_array(bytes_of(png(samples, bits, PNG_COLOR_TYPE_RGBA)));
-    std::vector<double> expected(rows * columns);
+    std::vector<double> expected(picture_rows * picture_columns);
     expected[0] = 0x000000ff;
     EXPECT_TRUE(image.holds_colours);
     EXPECT_EQ(to_vector(image), expected);
@@ -89,7 +89,7 @@ TEST(Png, BlackInkIsNotTheTransparentBackground) {
 }
 
 TEST(Png, DamageIsRefused) {
-  std::string file = png(random_values(rows * columns, 8), 8, PNG_COLOR_TYPE_GRAY);
+  std::string file = png(random_values(picture_rows * picture_columns, 8), 8, PNG_COLOR_TYPE_GRAY);
   expect_no_wrong_read_when_truncated(file);
   EXPECT_TRUE(file_refused(file.substr(0, file.size() / 2), "truncated"));
   file[file.size() / 2] ^= 1;
@@ -99,7 +99,7 @@ TEST(Png, DamageIsRefused) {
 class Slices : public InFolder {
  protected:
   void add(const std::string& name, double level, int bits = 8) {
-    std::ofstream(folder / name) << png(std::vector(rows * columns, level), bits, PNG_COLOR_TYPE_GRAY);
+    std::ofstream(folder / name) << png(std::vector(picture_rows * picture_columns, level), bits, PNG_COLOR_TYPE_GRAY);
   }
 
   testing::AssertionResult is_refused(std::string_view cause) {
@@ -111,13 +111,13 @@ TEST_F(Slices, AreStackedInNumericOrderPastStrayFiles) {
   std::vector<double> expected;
   for (int slice = 1; slice <= 12; ++slice) {
     add("scan7_slice_" + std::to_string(slice) + (slice == 5 ? "_ch0.PNG" : "_ch0.png"), slice);
-    expected.insert(expected.end(), rows * columns, slice);
+    expected.insert(expected.end(), picture_rows * picture_columns, slice);
   }
   for (const char* stray : {"Thumbs.db", ".DS_Store", "._scan7_slice_1_ch0.png", "scan.log"}) {
     std::ofstream(folder / stray) << "not an image";
   }
   const Array volume = read_array(folder);
-  EXPECT_EQ(volume.extents, (Extents{12, rows, columns}));
+  EXPECT_EQ(volume.extents, (Extents{12, picture_rows, picture_columns}));
   EXPECT_EQ(to_vector(volume), expected);
 }
 

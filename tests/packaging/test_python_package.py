@@ -14,6 +14,7 @@ import pytest
 from manual import ROOT, code_blocks
 
 TOOLS = ("sh", "env", "uname", "git", "c++", "g++", "as", "ld", "ar", "ranlib", "strip", "ccache")
+CAPTURED = {"check": False, "capture_output": True, "text": True}
 
 
 @pytest.fixture
@@ -37,6 +38,8 @@ def install_and_run_the_readme(run, requirement):
     run(["python", "-m", "pip", "install", requirement])
     run(["python", "-c", code_blocks(ROOT / "README.md", "python")[0]])
     run(["python", "-c", "import importlib.resources as r; assert r.files('multirung').joinpath('py.typed').is_file()"])
+    refusal = run(["python", "-c", "import multirung; multirung.Solver(shape=1, device='cuda')"], **CAPTURED)
+    assert "DeviceError: device is 'cuda', and this multirung was built without CUDA" in refusal.stderr
 
 
 def test_a_wheel_built_from_the_source_distribution(run, tmp_path):
