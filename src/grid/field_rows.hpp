@@ -93,14 +93,17 @@ class FieldRows {
 
   template <class Out, class Convert>
   MULTIRUNG_KERNEL void convert(const Segment& cells, Out* to, Convert to_out) const {
-    with_type([&, from = address(cells.first), count = cells.count](auto type) {
-      const auto copy = [=](Index stride) {
-        for (Index x = 0; x < count; ++x) to[x] = to_out(element(type, from + x * stride));
-      };
-#ifndef __CUDA_ARCH__
-      if (strides_[2] == sizeof type) return copy(sizeof type);  // This copy is vectorised.
+    with_type([&, from = address(cells.first), count = cells.count, stride = strides_[2]](auto type) {
+      const auto copy = [=](Index x, Index step) { to[x] = to_out(element(type, from + x * step)); };
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+#else
+      if (stride == sizeof type) {
+        for (Index x = 0; x < count; ++x) copy(x, sizeof type);  // This copy is vectorised.
+        return;
+      }
 #endif
-      copy(strides_[2]);
+      for (Index x = 0; x < count; ++x) copy(x, stride);
     });
   }
 

@@ -53,6 +53,8 @@ class DeviceMemory {
     if (block.empty()) return false;
     ASAN_POISON_MEMORY_REGION(first, block.mapped().size);
     in_use_ -= block.mapped().size;
+    // Each page that has been touched makes opening slower.
+    madvise(first, block.mapped().size, MADV_DONTNEED);
     return true;
   }
 
