@@ -3,7 +3,7 @@
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -35,18 +35,19 @@ class Home(NamedTuple):
                 return int(sys.modules["torch"].cuda.current_stream().cuda_stream) or _DEFAULT_STREAM
         return _DEFAULT_STREAM
 
-    def empty(self, shape: tuple[int, ...]) -> Any:
+    def make(self, maker: str, shape: tuple[int, ...]) -> Any:
         with self.selected():
             if self.library == "cupy":
-                return sys.modules["cupy"].empty(shape)
+                return getattr(sys.modules["cupy"], maker)(shape)
             if self.library == "torch":
-                return sys.modules["torch"].empty(shape, dtype=sys.modules["torch"].float64, device="cuda")
-        return np.empty(shape)
+                torch = sys.modules["torch"]
+                return getattr(torch, maker)(shape, dtype=torch.float64, device="cuda")
+        return getattr(np, maker)(shape)
 
 
 def home_of(data: Any) -> Home | None:
     """None unless `data` lies on a GPU."""
-    if not hasattr(data, "__dlpack_device__"):
+    if isinstance(data, np.ndarray) or not hasattr(data, "__dlpack_device__"):
         return None
     memory, gpu = data.__dlpack_device__()
     if memory not in (_CUDA, _CUDA_MANAGED):
@@ -90,8 +91,8 @@ class Call:
         with home.selected():
             return _core.GpuArray(name, data.__dlpack__(stream=call._stream))
 
-    def answer(self, shape: tuple[int, ...]) -> tuple[Any, Any]:
+    def answer(self, shape: tuple[int, ...], maker: Literal["empty", "zeros"] = "empty") -> tuple[Any, Any]:
         """A new array of doubles, and the same as the core takes it."""
-        array = self.home.empty(shape) if self.home else np.empty(shape)
+        array = self.home.make(maker, shape) if self.home else getattr(np, maker)(shape)
         home = None if isinstance(array, np.ndarray) else self.home
         return array, array if home is None else self.view("u", array, home)

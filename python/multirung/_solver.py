@@ -175,8 +175,7 @@ class Solver:
         """
         with Call(*self._place) as call:
             sources = batch_of_sources(len(self.shape), f, value, guess)
-            u, into = call.answer((len(sources), *self.shape))
-            u[...] = 0
+            u, into = call.answer((len(sources), *self.shape), "zeros")
             outcome = self._core.solve_many(into, sources, core_stopping(tol, max_iterations, imbalance))
         reports = checked(outcome, u)["reports"]
         batch = Batch(result_from(report | {"u": answer}) for report, answer in zip(reports, u, strict=True))

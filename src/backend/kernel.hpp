@@ -23,8 +23,8 @@
 #define MULTIRUNG_ANYWHERE
 /// Marks arithmetic that must melt into the loop that calls it.
 #define MULTIRUNG_KERNEL [[gnu::always_inline]] inline
-/// Marks a loop that a back end is given to run, and into which all that it calls must melt.
-#define MULTIRUNG_LOOP [[gnu::flatten]] inline
+/// Marks a loop that a back end is given to run, and into which all that it calls must melt. A profile shows its name.
+#define MULTIRUNG_LOOP [[gnu::flatten, gnu::noinline]]
 /// Marks an exception to that, which is too long to be worth a copy in each loop.
 #define MULTIRUNG_APART [[gnu::noinline]] inline
 #endif

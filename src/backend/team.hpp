@@ -108,13 +108,15 @@ class Team {
     const Buffer<double> rooms(parts_for(box[0] * box[1] * box[2]) * pitch, spares_);
     return spread(box[0] * box[1], box[2], [&](Index begin, Index end, int thread) {
       [[maybe_unused]] std::conditional_t<std::is_void_v<Outcome>, int, Outcome> result{};
+      if (begin == end) return static_cast<Outcome>(result);
+      Segment cells{{begin / box[1], begin % box[1], 0}, box[2], &rooms[thread * pitch]};
       for (Index row = begin; row < end; ++row) {
-        const Segment cells{{row / box[1], row % box[1], 0}, box[2], &rooms[thread * pitch]};
         if constexpr (std::is_void_v<Outcome>) {
           job(cells);
         } else {
           result += job(cells);
         }
+        if (++cells.first[1] == box[1]) cells.first = {cells.first[0] + 1, 0, 0};
       }
       return static_cast<Outcome>(result);
     });

@@ -51,7 +51,7 @@ struct Span : Stretch {
 
 /// Rows [first, last) of plane k. On a GPU it is one vector of places in one row.
 struct Tile {
-  static constexpr int most_rooms = 3;
+  static constexpr int most_rooms = 4;
 
   /// A value for each of its cells in a row, and one to spare at both ends.
   [[nodiscard]] MULTIRUNG_ANYWHERE double* room(int number) const { return rooms + number * room_length; }

@@ -18,13 +18,11 @@ bool fits_in_a_byte(const Medium& medium) {
          std::none_of(medium.sides.begin(), medium.sides.end(), needs_more);
 }
 
-/// Writes `map(from)` for a segment, from natural order into a layout's. It may be read one cell past the row's end.
+/// Writes `map(from)` for `count` cells, from natural order into the halves of a row. It may read one cell more.
 template <class T, class From, class Map>
-MULTIRUNG_KERNEL void split_cells(const Layout& layout, const Segment& cells, const From* __restrict from, T* field,
+MULTIRUNG_KERNEL void split_cells(const From* __restrict from, Index count, T* __restrict odd, T* __restrict even,
                                   Map map) {
-  T* __restrict odd = field + layout.row(cells.first[0], cells.first[1]) + cells.first[2] / 2;
-  T* __restrict even = odd + layout.half;
-  for (Index i = 0, pairs = (cells.count + 1) / 2; i < pairs; ++i) {
+  for (Index i = 0, pairs = (count + 1) / 2; i < pairs; ++i) {
     even[i] = map(from[2 * i]);
     odd[i] = map(from[2 * i + 1]);
   }
@@ -101,9 +99,11 @@ MULTIRUNG_LOOP void encode_cells(const MediumView& medium, const Layout& layout,
   const auto mass_code = [](float mass) -> std::uint8_t {
     return std::abs(mass) >= least_float ? UniformCoefficients::mass_bit : 0;
   };
+  const Index odd = layout.row(cells.first[0], cells.first[1]) + cells.first[2] / 2;
+  const Index even = odd + layout.half;
   const auto same = [](auto value) { return value; };
   if (medium.c_varies) {
-    split_cells(layout, cells, c, to.masses, to_mass);
+    split_cells(c, count, to.masses + odd, to.masses + even, to_mass);
     for (Index x = 0; x < count; ++x) code[x] = mass_code(to_mass(c[x]));
   } else {
     fill_values(code, count, mass_code(to.masses[0]));
@@ -113,8 +113,8 @@ MULTIRUNG_LOOP void encode_cells(const MediumView& medium, const Layout& layout,
     const std::uint8_t all_joined = layout.flat() ? 0b101101 : 0b111111;
     to.spans[cells.first[0] * layout.n[1] + cells.first[1]].set_open(longest_open(joined, count, all_joined));
   }
-  split_cells(layout, cells, code, to.code, same);
-  split_cells(layout, cells, joined, to.joined, same);
+  split_cells(code, count, to.code + odd, to.code + even, same);
+  split_cells(joined, count, to.joined + odd, to.joined + even, same);
 }
 
 /// A block is in open space if its cells are, and those round it.

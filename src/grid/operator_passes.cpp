@@ -21,7 +21,7 @@ MULTIRUNG_LOOP void discretise_tile(const Exact exact, const MediumView& medium,
         return where(exact.is_free(start + x, length - x), value(x, start + x));
       };
       in_order(layout, span, [&](Index x) {
-        store_in_order(layout, field + row, x, narrow(in_free_cells(x), in_free_cells(x + double_lanes)));
+        store_in_order(layout.half, field + row, x, narrow(in_free_cells(x), in_free_cells(x + double_lanes)));
       });
     };
     for_each_axis<Exact::flat>([&](int axis) {

@@ -77,7 +77,7 @@ MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const 
     const Segment cells = own_cells(layout, tile, j);
     if (cells.count <= 0) return;
     const Index start = medium.box.at(cells.first);
-    const double* source = b.read(cells);
+    const double* source = b.read(cells.in(tile.room(0)));
     const double* ground = medium.grounds(cells.in(tile.room(1)));
     const Neighbourhood near(layout, u, cells.in(tile.room(2)));
 
@@ -104,21 +104,20 @@ MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const 
     };
     const double* next_source = b.f.row_address(tile.k + 1, j);
     const double* next_u = u.row(tile.k + 2, j);
+    const bool is_packed = r.is_packed();
+    float* to = is_packed ? reinterpret_cast<float*>(tile.room(3)) : r.values + row + cells.first[2] / 2;
+    const Index half = on_gpu && is_packed ? float_lanes : layout.half;
     const auto balance_part = [&](const auto& A, const auto& part) {
       in_order(layout, part, [&](Index in_row) {
         const Index x = in_row - cells.first[2];
-        if (r.is_packed() && !any(load_widened<Floats>(exact.kinds + start + x, Aligned::to_value) != 0)) return;
+        if (is_packed && !any(load_widened<Floats>(exact.kinds + start + x, Aligned::to_value) != 0)) return;
         const auto finish = [&](Index first_count, Index second_count) {
           const Doubles lower = balance(A, x, first_count);
-          const Doubles upper = balance(A, x + double_lanes, second_count);
-          if (!r.is_packed()) return store_in_order(layout, r.values + row, in_row, narrow(lower, upper));
-          // The sources that these replace have been read.
-          store_first(cells.room + x, double_lanes, lower);
-          store_first(cells.room + x + double_lanes, double_lanes, upper);
+          store_in_order(half, to, x, narrow(lower, balance(A, x + double_lanes, second_count)));
         };
         prefetch<float_lanes>(next_source + x);
         prefetch<float_lanes>(next_u + x);
-        prefetch<float_lanes>(r.values + row + layout.plane + x);
+        prefetch<float_lanes>(to + layout.plane + x);
         const Index left = cells.count - x;
         if (!on_gpu && left >= float_lanes) return finish(double_lanes, double_lanes);
         finish(left, left - double_lanes);
@@ -130,8 +129,8 @@ MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const 
     } else {
       balance_part(exact, span);
     }
-    if (!r.is_packed()) return;
-    r.places.for_each_in(cells, [&](Index x, Index place) { r.values[place] = static_cast<float>(cells.room[x]); });
+    if (!is_packed) return;
+    r.places.for_each_in(cells, [&](Index x, Index place) { r.values[place] = to[(1 - x % 2) * half + x / 2]; });
   });
   return {total(residuals), total(values), total(terms), total(products)};
 }

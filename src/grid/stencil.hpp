@@ -292,9 +292,10 @@ MULTIRUNG_KERNEL Floats load_in_order(const Layout& layout, const float* row, In
   return interleave(load<HalfFloats>(row + layout.half + x / 2), load<HalfFloats>(row + x / 2));
 }
 
+/// `half` is the distance from the odd cells to the even.
 template <class Stored>
-MULTIRUNG_KERNEL void store_in_order(const Layout& layout, Stored* row, Index x, Floats lanes) {
-  store(row + layout.half + x / 2, even_lanes(lanes));
+MULTIRUNG_KERNEL void store_in_order(Index half, Stored* row, Index x, Floats lanes) {
+  store(row + half + x / 2, even_lanes(lanes));
   store(row + x / 2, odd_lanes(lanes));
 }
 

@@ -32,19 +32,25 @@ MULTIRUNG_LOOP void apply_tile(const Stencil stencil, const float* x, float* Ax,
   });
 }
 
+/// [begin, end) counts through the places of one row after another.
 template <bool flat>
-MULTIRUNG_LOOP void convolve_tile(const Layout layout, const float* mask, const Kernel kernel, const float* x,
-                                  float* out, const Tile& tile) {
-  for_each_row(layout, tile, [&](Index row, Index, Span span) {
+MULTIRUNG_LOOP void convolve_places(const Layout layout, const float* mask, const Kernel kernel, const float* x,
+                                    float* out, Index begin, Index end) {
+  Index k = begin / layout.half / layout.n[1];
+  Index j = begin / layout.half % layout.n[1];
+  for (Index first = begin % layout.half, left = end - begin; left > 0; left -= layout.half - first, first = 0) {
     for (const int parity : {1, 0}) {
-      for (Index i = span.begin; i < span.end && 2 * i + parity < layout.n[2]; i += float_lanes) {
-        const Site cell = layout.site(row, parity, i);
+      for (Index i = first; i < first + left && 2 * i + parity < layout.n[2]; i += float_lanes) {
+        const Site cell = layout.site(layout.row(k, j), parity, i);
         SmallArray<Floats, 3> sums{};
         for_each_tap<flat>(layout, x, cell, [&](int tap, Floats values) { sums[tap % 3] += kernel[tap] * values; });
         store(out + cell.at, where(load<Floats>(mask + cell.at) != 0, sums[0] + sums[1] + sums[2]));
       }
     }
-  });
+    if (++j < layout.n[1]) continue;
+    j = 0;
+    ++k;
+  }
 }
 
 class CompiledFieldPasses final : public FieldPasses {
@@ -60,10 +66,11 @@ class CompiledFieldPasses final : public FieldPasses {
     });
   }
 
-  void convolve(const Traversal& grid, const float* mask, const Kernel& kernel, const float* x,
+  void convolve(const Team& team, const Layout& layout, const float* mask, const Kernel& kernel, const float* x,
                 float* out) const override {
-    grid.layout().flat() ? over_tiles<convolve_tile<true>>(grid, grid.layout(), mask, kernel, x, out)
-                         : over_tiles<convolve_tile<false>>(grid, grid.layout(), mask, kernel, x, out);
+    const Extent places{0, layout.n[0] * layout.n[1] * layout.half, 2};
+    layout.flat() ? over_vectors<convolve_places<true>>(team, places, layout, mask, kernel, x, out)
+                  : over_vectors<convolve_places<false>>(team, places, layout, mask, kernel, x, out);
   }
 };
 

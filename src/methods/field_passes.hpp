@@ -19,8 +19,8 @@ class FieldPasses {
   /// The ghosts of x must be up to date.
   virtual void apply(const GridOperator& A, const float* x, float* Ax) const = 0;
 
-  /// out_i = sum over offsets d of kernel_d x_(i+d) where the mask is set, and 0 elsewhere in the spans.
-  virtual void convolve(const Traversal& grid, const float* mask, const Kernel& kernel, const float* x,
+  /// out_i = sum over offsets d of kernel_d x_(i+d) where the mask is set, and 0 elsewhere.
+  virtual void convolve(const Team& team, const Layout& layout, const float* mask, const Kernel& kernel, const float* x,
                         float* out) const = 0;
 
  protected:

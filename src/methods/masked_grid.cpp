@@ -35,7 +35,7 @@ double MaskedGrid::exact_dot(const float* x, const float* y) const {
 }
 
 void MaskedGrid::convolve(const Kernel& kernel, const float* x, float* out) const {
-  dispatch<FieldPasses>(team).convolve(rows_, mask(), kernel, x, out);
+  dispatch<FieldPasses>(team).convolve(team, layout_, mask(), kernel, x, out);
 }
 
 void MaskedGrid::correlate(const float* x, const float* y, KernelGradient& sums) const {

@@ -11,13 +11,13 @@ class MaskedGrid : public Algebra {
  public:
   /// With no active cell yet.
   MaskedGrid(const Layout& layout, const Team& workers)
-      : Algebra{workers, layout.size}, rows_(layout, workers), mask_(make_field()) {}
+      : Algebra{workers, layout.size}, layout_(layout), mask_(make_field()) {}
 
   /// The grid of the even nodes.
   [[nodiscard]] MaskedGrid coarsened() const;
 
   [[nodiscard]] Buffer<float> make_field() const { return team.allocate_once<float>(length); }
-  [[nodiscard]] const Layout& layout() const { return rows_.layout(); }
+  [[nodiscard]] const Layout& layout() const { return layout_; }
   /// G: 1 in the active cells.
   [[nodiscard]] float* mask() const { return mask_.data(); }
 
@@ -35,7 +35,7 @@ class MaskedGrid : public Algebra {
   void spread(const MaskedGrid& finer, const float* coarse, float* fine) const;
 
  private:
-  Traversal rows_;
+  Layout layout_;
   Buffer<float> mask_;
 };
 

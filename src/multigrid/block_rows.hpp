@@ -11,19 +11,16 @@ inline namespace MULTIRUNG_ISA {
 struct BlockRow {
   /// Calls `visit(row_start, plane, row)` for each, where plane and row are 0 or 1 within the block.
   template <class Visit>
-  MULTIRUNG_KERNEL void for_each(const Layout& fine, const Visit& visit) const {
-    for (int rest = rows; rest != 0;) {
-      const int corner = (rest & 3) != 0 ? 1 - (rest & 1) : 3 - (rest >> 2 & 1);
-      rest &= rest - 1;
-      visit(start + (corner >> 1) * fine.plane + (corner & 1) * fine.pitch, corner >> 1, corner & 1);
-    }
+  MULTIRUNG_KERNEL void for_each(const Visit& visit) const {
+    for (int row = 0; row < count; ++row) visit(starts[row], corners[row] >> 1, corners[row] & 1);
   }
 
   Index k;
   Index j;
-  Index start;
-  /// Bit 2 plane + row is set for those that have unknowns.
-  int rows = 0;
+  /// Of those that have unknowns.
+  int count = 0;
+  SmallArray<Index, 4> starts{};
+  SmallArray<int, 4> corners{};
 };
 
 /// Calls `visit(rows, span)` for the rows of blocks whose first fine row is in the tile, and that have unknowns there.
@@ -34,16 +31,17 @@ MULTIRUNG_KERNEL void for_each_block_row(const Layout& fine, const Blocks& block
   for_each_j(tile, [&](Index j) {
     if ((j & blocks.shift[1]) != 0) return;
     const Triple block = blocks.block_of({tile.k, j, 0});
-    BlockRow rows{block[0], block[1], fine.row(tile.k, j)};
+    BlockRow rows{block[0], block[1]};
     Span span;
-    for (int corner = 0; corner < 4; ++corner) {
-      const Index row = j + (corner & 1);
-      if (tile.k + (corner >> 1) >= blocks.last(0, block[0]) || row >= blocks.last(1, block[1])) continue;
-      const Span own = tile.spans[(corner >> 1) * fine.n[1] + row];
-      if (own.empty()) continue;
-      const Range both{smaller(span.begin, own.begin), larger(span.end, own.end)};
-      span = rows.rows == 0 ? own : Span{{both, span.occupied | own.occupied}, span.open & own.open};
-      rows.rows |= 1 << corner;
+    for (Index k = tile.k; k < blocks.last(0, block[0]); ++k) {
+      for (Index row = j; row < blocks.last(1, block[1]); ++row) {
+        const Span own = tile.spans[(k - tile.k) * fine.n[1] + row];
+        if (own.empty()) continue;
+        const Range both{smaller(span.begin, own.begin), larger(span.end, own.end)};
+        span = rows.count == 0 ? own : Span{{both, span.occupied | own.occupied}, span.open & own.open};
+        rows.corners[rows.count] = static_cast<int>(2 * (k - tile.k) + row - j);
+        rows.starts[rows.count++] = fine.row(k, row);
+      }
     }
     for_own_part(tile, span, [&](Span part) { visit(rows, part); });
   });

@@ -75,7 +75,7 @@ struct Target {
   /// The sums are those of the fine cells at place i: of one parity, or with `pairs` of both.
   MULTIRUNG_KERNEL void put(Index row, bool pairs, Index i, Index parity, const BlockSums& sums) const {
     const auto store_field = [&](auto* field, Floats lanes) {
-      if (pairs) return store_in_order(layout, field + row, i, lanes);
+      if (pairs) return store_in_order(layout.half, field + row, i, lanes);
       store(field + layout.site(row, parity, i).at, lanes);
     };
     // Along an axis of one cell nothing flows, and a flat grid counts that axis's walls as mass.
@@ -92,6 +92,14 @@ struct Target {
   const Span* spans;
 };
 
+/// Bit `step` times i is set if lane i is.
+MULTIRUNG_KERNEL std::uint32_t bits_of(Ints mask, int step) {
+  std::uint32_t bits = 0;
+  if (!any(mask)) return bits;
+  for (int lane = 0; lane < float_lanes; ++lane) bits |= (mask[lane] != 0 ? 1U : 0U) << (step * lane);
+  return bits;
+}
+
 /// Returns how many blocks are split.
 template <class Stencil>
 MULTIRUNG_LOOP Sums coarsen_tile(const Stencil A, const Target coarse, const Pieces pieces, float share,
@@ -99,32 +107,30 @@ MULTIRUNG_LOOP Sums coarsen_tile(const Stencil A, const Target coarse, const Pie
   const Blocks& blocks = pieces.blocks;
   const bool pairs = blocks.coarsens(2);
   Sums splits{};
-  const auto split_doubtful = [&](const Triple& first, Ints doubtful) {
-    unsigned lanes = 0;
-    for (int lane = 0; lane < float_lanes; ++lane) lanes |= (doubtful[lane] != 0 ? 1U : 0U) << lane;
-    for (Triple block = first; lanes != 0; lanes >>= 1, block[2] += pairs ? 1 : 2) {
-      const std::int32_t word = (lanes & 1) != 0 ? split(A, {A.layout, blocks, block}, share) : 0;
-      if (word == 0) continue;
-      pieces.set(block, word);
-      ++splits[0];
-    }
-  };
   for_each_block_row(A.layout, blocks, tile, [&](const BlockRow& rows, Span span) {
     const Index row = coarse.layout.row(rows.k, rows.j);
     const Range open = on_gpu ? Range{} : coarse.spans[rows.k * coarse.layout.n[1] + rows.j].open;
     coarse.fill(row, open);
     for_each_place(span, [&](Index i) {
       if (const Index place = pairs ? i / 2 : i; place >= open.begin && place < open.end) return;
-      for (int last = pairs ? 1 : 0; last < 2; ++last) {
-        BlockSums sums;
-        for (int parity = pairs ? 0 : last; parity <= last; ++parity) {
-          rows.for_each(A.layout, [&](Index start, Index plane, Index in_plane) {
-            add_cells(A, blocks, A.layout.site(start, parity, i), {plane, in_plane, parity}, sums);
-          });
-        }
-        coarse.put(row, pairs, i, last, sums);
-        const Ints doubtful = sums.doubtful(share);
-        if (any(doubtful)) split_doubtful({rows.k, rows.j, pairs ? i : 2 * i + last}, doubtful);
+      BlockSums sums;
+      std::uint32_t doubtful = 0;  // A bit for each block from the first on.
+      const auto add_parity = [&](Index parity) {
+        rows.for_each([&](Index start, Index plane, Index in_plane) {
+          add_cells(A, blocks, A.layout.site(start, parity, i), {plane, in_plane, parity}, sums);
+        });
+        if (pairs && parity == 0) return;
+        coarse.put(row, pairs, i, parity, sums);
+        doubtful |= bits_of(sums.doubtful(share), pairs ? 1 : 2) << (pairs ? 0 : parity);
+        sums = {};
+      };
+      add_parity(0);
+      add_parity(1);
+      for (Triple block{rows.k, rows.j, pairs ? i : 2 * i}; doubtful != 0; doubtful >>= 1, ++block[2]) {
+        const std::int32_t word = (doubtful & 1) != 0 ? split(A, {A.layout, blocks, block}, share) : 0;
+        if (word == 0) continue;
+        pieces.set(block, word);
+        ++splits[0];
       }
     });
   });

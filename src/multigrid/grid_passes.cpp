@@ -73,7 +73,7 @@ MULTIRUNG_LOOP Sums measure_tile(const Stencil stencil, LevelVectors v, const fl
 
 /// Stores the values of the even and the odd cells from 2 i on, added in pairs if rows are coarsened.
 MULTIRUNG_KERNEL void store_blocks(const Layout& coarse, bool pairs, float* row, Index i, Floats even, Floats odd) {
-  if (pairs) return store_in_order(coarse, row, i, even + odd);
+  if (pairs) return store_in_order(coarse.half, row, i, even + odd);
   store(row + coarse.site(0, 0, i).at, even);
   store(row + coarse.site(0, 1, i).at, odd);
 }
@@ -90,7 +90,7 @@ using PieceSums = SmallArray<SmallArray<Floats, 2>, 8>;
 template <class Stencil>
 MULTIRUNG_KERNEL void add_residuals(const Stencil& A, LevelVectors v, const BlockRow& rows, Index i,
                                     const Pieces& pieces, int layers, PieceSums& sums) {
-  rows.for_each(A.layout, [&](Index start, Index plane, Index row) {
+  rows.for_each([&](Index start, Index plane, Index row) {
     for (const int parity : {0, 1}) {
       const Site cell = A.layout.site(start, parity, i);
       const Floats r = where(A.template active<Floats>(cell.at), A.template residual<Floats>(v.f, v.u, cell));
@@ -113,7 +113,8 @@ MULTIRUNG_LOOP void restrict_tile(const Stencil stencil, LevelVectors v, const T
     for_each_part(stencil, span, [&](const auto& A, const auto& part) {
       for_each_place(
           part,
-          [&](Index i) {
+          // g++ would leave this one out of the flattening.
+          [&](Index i) __attribute__((always_inline)) {
             PieceSums sums;
             for (int piece = 0; piece < layers; ++piece) sums[piece] = {};
             add_residuals(A, v, rows, i, transfer.pieces, layers, sums);
@@ -122,7 +123,7 @@ MULTIRUNG_LOOP void restrict_tile(const Stencil stencil, LevelVectors v, const T
             }
           },
           [&](Index i) {
-            rows.for_each(A.layout, [&](Index start, Index, Index) { ahead.fetch(A, start, i); });
+            rows.for_each([&](Index start, Index, Index) { ahead.fetch(A, start, i); });
             prefetch<float_lanes>(to + i + coarse.plane);
           });
     });

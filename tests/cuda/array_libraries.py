@@ -42,12 +42,6 @@ class _Array:
     def __getitem__(self, key):
         return type(self)(self._view[key], self._library)
 
-    def __setitem__(self, key, value):
-        assert key is ...
-        source = np.full(self.shape, value, self._view.dtype)
-        _SOURCES.append(source)
-        _copy(self._view.ctypes.data, source.ctypes.data, source.nbytes, self._library.stream)
-
     @property
     def T(self):
         return type(self)(self._view.T, self._library)
@@ -88,11 +82,16 @@ class _StandIn:
     def empty(self, shape, dtype=np.float64, device="cuda"):
         return self._kind(np.asarray(_Block(shape, np.dtype(dtype))), self)
 
+    def zeros(self, shape, dtype=np.float64, device="cuda"):
+        return self.put(np.zeros(shape, dtype))
+
     def put(self, values):
         array = self.empty(values.shape, values.dtype)
-        array[...] = values
+        _SOURCES.append(values.copy())
+        _copy(array._view.ctypes.data, _SOURCES[-1].ctypes.data, values.nbytes, self.stream)
         return array
 
+    asarray = put
     get = staticmethod(_Array.get)
 
     @contextmanager

@@ -12,6 +12,7 @@ import cases
 import gpu
 import multirung as mr
 from array_libraries import IS_EMULATED, library
+from manual import ROOT, code_blocks
 from random_problems import random_problem
 from reference import System, relative_error
 
@@ -164,6 +165,12 @@ class CuPyArrays(unittest.TestCase):
         ]:
             with self.assertRaisesRegex(ValueError, message):
                 mr.solve(**arguments)
+
+
+class Manual(unittest.TestCase):
+    def test_its_example_runs(self):
+        with library("cupy"):
+            exec(code_blocks(ROOT / "docs/gpu.md", "python")[0], {})
 
 
 class TorchArrays(CuPyArrays):

@@ -8,6 +8,7 @@ import multirung as mr
 from manual import ROOT, code_blocks
 
 PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if code_blocks(page, "python")]
+PAGES.remove(ROOT / "docs/gpu.md")  # tests/cuda runs it.
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

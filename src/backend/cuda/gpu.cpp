@@ -52,7 +52,9 @@ Gpu::Gpu(std::optional<int> number) : results_(nullptr, free_block) {
   }
   check(cudaGetDevice(&number_), "be selected");
   number_ = number.value_or(number_);
-  results_.reset(allocate((most_partial_results + 1) * largest_result));
+  constexpr std::size_t bytes = (most_partial_results + 1) * largest_result;
+  results_.reset(allocate(bytes));
+  clear(result(), bytes);  // A result's padding is copied too.
 }
 
 Gpu::Turn::Turn(const Gpu& gpu) {
