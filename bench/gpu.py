@@ -22,6 +22,7 @@ import gpu_peers
 import multirung
 from compare import print_header, print_row
 
+HEADLINES = ("cube3d", "tank3d")
 BOXES = ("square2d", "cube3d")
 
 
@@ -98,11 +99,16 @@ class Bench:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--families", nargs="+", choices=cases.FAMILIES, default=list(cases.FAMILIES))
+    parser.add_argument(
+        "--families",
+        nargs="+",
+        choices=cases.FAMILIES,
+        default=sorted(cases.FAMILIES, key=lambda name: name not in HEADLINES),
+    )
     parser.add_argument("--sizes", nargs=2, type=int, default=[8193, 512], metavar="N", help="in 2D and 3D (8193 512)")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--repeats", type=int, default=2, help="runs after the first (2)")
-    parser.add_argument("--cg-iterations", type=int, default=2000, help="the most that CG may take (2000)")
+    parser.add_argument("--cg-iterations", type=int, default=1000, help="the most that CG may take (1000)")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda", help="with cpu, the peers are SciPy's")
     args = parser.parse_args()
 

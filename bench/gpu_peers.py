@@ -20,7 +20,7 @@ def assemble(xp: ModuleType, case: Case) -> tuple[Any, Any, Any]:
     number = xp.arange(size, dtype=xp.int32).reshape(free.shape)
     diagonal, b = xp.full(free.shape, float(case.c)), case.f.copy()
     width = 2 * free.ndim + 1
-    entries, columns = xp.zeros((*free.shape, width)), xp.repeat(number[..., None], width, axis=-1)
+    entries, columns = xp.zeros((*free.shape, width)), xp.zeros((*free.shape, width), xp.int32)
     for axis, h in enumerate(case.spacing):
         lo, hi = ((slice(None),) * axis + (part,) for part in (slice(None, -1), slice(1, None)))
         g = 2 * k[lo] * k[hi] / xp.maximum(k[lo] + k[hi], 1e-300) / h**2
@@ -30,8 +30,10 @@ def assemble(xp: ModuleType, case: Case) -> tuple[Any, Any, Any]:
             entries[..., slot][here] = xp.where(free[here] & free[there], -g, 0.0)
             columns[..., slot][here] = number[there]
     entries[..., free.ndim] = diagonal = xp.where(free, diagonal, 1.0)
-    starts = xp.arange(size + 1, dtype=xp.int32) * width
-    matrix = _scipy(xp, "sparse").csr_matrix((entries.ravel(), columns.ravel(), starts), shape=(size, size))
+    # With sorted columns and none twice, CuPy takes the arrays as they are.
+    present, starts = entries != 0, xp.zeros(size + 1, xp.int32)
+    starts[1:] = present.sum(axis=-1).ravel().cumsum()
+    matrix = _scipy(xp, "sparse").csr_matrix((entries[present], columns[present], starts), shape=(size, size))
     return matrix, xp.where(free, b, 0.0).ravel(), diagonal.ravel()
 
 

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "context.hpp"
+
 namespace multirung {
 
 std::vector<Report> solve_batch(LivingSolver& living, std::span<double> u, std::span<const Sources> batch,
@@ -14,7 +16,7 @@ std::vector<Report> solve_batch(LivingSolver& living, std::span<double> u, std::
       const Report report = solver.solve_into(u.subspan(item * cells, cells), batch[item], own);
       reports[item] = report;  // A copy holds no spare room.
     } catch (const std::invalid_argument& error) {
-      throw std::invalid_argument(context() + error.what());
+      throw_within(context(), error);
     }
     if (!reports[item].succeeded()) throw ConvergenceError({reports[item], living.shape(), {}}, context());
   };

@@ -16,7 +16,8 @@ typedef enum multirung_status {
   MULTIRUNG_BAD_INPUT,
   MULTIRUNG_OUT_OF_MEMORY,
   MULTIRUNG_CANCELLED, /* By the monitor. */
-  MULTIRUNG_INTERNAL_ERROR
+  MULTIRUNG_INTERNAL_ERROR,
+  MULTIRUNG_DEVICE_ERROR /* The GPU cannot be used, or has failed. */
 } multirung_status;
 
 /* Why this thread's latest call that returned a status failed, or "" if it succeeded. Valid until the next one. */

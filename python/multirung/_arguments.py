@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._conditions import Condition, Sides
-from ._gpu import Call, home_of
+from ._gpu import Call, home_of, on_the_wrong_side
 
 Array: TypeAlias = NDArray[Any] | _core.GpuArray
 NamedCondition: TypeAlias = tuple[str, list[Array]]
@@ -36,6 +36,8 @@ def as_array(name: str, data: object, default: float | None = None) -> Array:
 
 def host_array(name: str, data: object, default: float | None = None) -> NDArray[Any]:
     """`data` itself if the core can read it where it lies, else a float64 copy."""
+    if any(map(home_of, data[:1] if isinstance(data, list | tuple) else [data])):
+        raise on_the_wrong_side(name)
     if callable(data):
         raise ValueError(f"{name} is a function: only f, value and the sides of a Heat may vary in time")
     try:

@@ -56,24 +56,36 @@ def home_of(data: Any) -> Home | None:
     return Home(next((name for name in packages if name in ("cupy", "torch")), "other"), int(gpu))
 
 
-class Call:
-    """One call of the core. It runs on the current stream of the first of its arrays to lie on a GPU."""
+def on_the_wrong_side(name: str) -> ValueError:
+    return ValueError(
+        f'{name} lies on a GPU, and this work is on the CPU: copy it to the host, or give a solver device="cuda"'
+    )
 
-    __slots__ = ("_device", "_scope", "_stream", "_token", "home")
+
+class Call:
+    """One call of the core. It runs on the current stream of its solver's library, or else of its first GPU array's."""
+
+    __slots__ = ("_device", "_has_viewed", "_scope", "_stream", "_token", "home")
     _current: "ContextVar[Call | None]" = ContextVar("call", default=None)
 
     def __init__(self, device: str, usual_home: Home | None = None) -> None:
         self._device, self.home = str(device), usual_home
-        self._stream: int | None = None
+        self._has_viewed, self._stream = False, _DEFAULT_STREAM
         self._scope: _core.StreamScope | None = None
 
     def __enter__(self) -> "Call":
+        if self.home:
+            self._follow(self.home)
         self._token = self._current.set(self)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._current.reset(self._token)
         self._scope = None
+
+    def _follow(self, home: Home) -> None:
+        self._stream = home.stream()
+        self._scope = _core.StreamScope(self._stream)
 
     @property
     def device(self) -> str:
@@ -84,10 +96,11 @@ class Call:
     def view(cls, name: str, data: Any, home: Home) -> _core.GpuArray:
         call = cls._current.get()
         if call is None or call._device == "cpu":
-            raise ValueError(f'{name} lies on a GPU, and this work is on the CPU: pass device="cuda", or move {name}')
-        if call._stream is None:
-            call.home, call._stream = home, home.stream()
-            call._scope = _core.StreamScope(call._stream)
+            raise on_the_wrong_side(name)
+        if call._scope is None:
+            call._follow(home)
+        if not call._has_viewed:
+            call.home, call._has_viewed = home, True
         with home.selected():
             return _core.GpuArray(name, data.__dlpack__(stream=call._stream))
 

@@ -46,6 +46,8 @@ multirung_status guarded(const Work& work) noexcept {
     return finish(MULTIRUNG_CANCELLED, error.what());
   } catch (const TooLargeError& error) {
     return finish(MULTIRUNG_OUT_OF_MEMORY, error.what());
+  } catch (const DeviceError& error) {
+    return finish(MULTIRUNG_DEVICE_ERROR, error.what());
   } catch (const std::bad_alloc&) {
     return finish(MULTIRUNG_OUT_OF_MEMORY, "out of memory");
   } catch (const std::invalid_argument& error) {

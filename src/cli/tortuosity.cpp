@@ -146,6 +146,8 @@ class Tortuosity : public Command {
     if (model_) options_.model = *model_;
     options_.max_iterations = max_iterations_.value_or(options_.max_iterations);
     options_.device = device_.value_or(options_.device);
+    // A device that cannot be used is no fault of any file.
+    if (device_) static_cast<void>(Solver({.shape = {1}}, {.device = *device_}));
     options_.threads = context.threads.value_or(0);
     options_.monitor = context.console.monitor();
     return tables;

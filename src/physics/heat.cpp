@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "backend/loops.hpp"
+#include "context.hpp"
 #include "derived/flux.hpp"
 #include "living_solver.hpp"
 #include "physics/clock.hpp"
@@ -210,7 +211,7 @@ class Heat::State {
       const Sources sources{field_of(source_, frame_), forcing.value, field_of(guess, frame_)};
       report_ = living_.ready(options_.monitor).solve(next.iterate, sources, options_, terms, std::move(report_));
     } catch (const std::invalid_argument& error) {
-      throw std::invalid_argument(context() + error.what());
+      throw_within(context(), error);
     }
     if (!report_.succeeded()) throw ConvergenceError({report_, shape(), {}}, context());
     inertia_.keep_heat(living_.ready().medium(), source_, next);

@@ -155,6 +155,22 @@ TEST_F(Runtime, WhatAMachineLacksIsNamed) {
   expect_refusal<DeviceError>(set_up, {"no NVIDIA GPU"});
   emulator::machine = {.has_code_for_gpu = false};
   expect_refusal<DeviceError>(set_up, {"-DCMAKE_CUDA_ARCHITECTURES=75"});
+  multirung_problem problem{};
+  problem.shape[0] = problem.rank = 1;
+  multirung_setup_options options{};
+  options.device = "cuda";
+  multirung_solver* solver = nullptr;
+  EXPECT_EQ(multirung_solver_create(&problem, &options, &solver), MULTIRUNG_DEVICE_ERROR);
+}
+
+TEST_F(Runtime, AFailureWithinAStepOrABatchKeepsItsKind) {
+  Heat heat(walled, {.dt = 1, .setup = on_cuda});
+  const Solver solver(walled, on_cuda);
+  emulator::machine.has_code_for_gpu = false;
+  expect_refusal<DeviceError>([&] { heat.step(); }, {"at time"});
+  emulator::machine = {.memory = emulator::bytes_in_use()};
+  std::vector<double> u(box.count());
+  expect_refusal<TooLargeError>([&] { solver.solve_many(u, std::array{Sources{1.0}}); }, {"right side 0"});
 }
 
 TEST_F(Runtime, MemoryMayRunOutAtAnyPoint) {

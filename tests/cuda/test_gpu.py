@@ -165,6 +165,8 @@ class CuPyArrays(unittest.TestCase):
         ]:
             with self.assertRaisesRegex(ValueError, message):
                 mr.solve(**arguments)
+        with self.assertRaisesRegex(ValueError, "mask lies on a GPU"):
+            mr.Solver(shape=(5, 6)).flux(0.0).out_of(self.gpu.put(values))
 
 
 class Manual(unittest.TestCase):

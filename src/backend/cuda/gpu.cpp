@@ -133,16 +133,26 @@ bool Gpu::holds(const void* address) const {
 }
 
 cudaStream_t Gpu::stream() {
-  if (recording_ != nullptr) return recording_;
   auto* const own = static_cast<cudaStream_t>(current_stream());
   // A call that threw may have left work on another stream, which may be gone by now.
   if (std::exchange(busy_stream_, own).value_or(own) != own) check(cudaDeviceSynchronize(), "finish its work");
   return own;
 }
 
+template <class Add, class Parameters>
+void Gpu::add_node(Add add, const Parameters& parameters) {
+  cudaGraphNode_t before = last_node_;
+  check(add(&last_node_, recording_, before != nullptr ? &before : nullptr, before != nullptr ? 1 : 0, &parameters),
+        "record a graph");
+}
+
+void Gpu::add_to_recording(const cudaKernelNodeParams& kernel) { add_node(cudaGraphAddKernelNode, kernel); }
+
 void Gpu::clear(void* first, std::size_t bytes) {
   const Turn turn(*this);
-  if (bytes > 0) check(cudaMemsetAsync(first, 0, bytes, stream()), "clear an array");
+  if (bytes == 0) return;
+  if (is_recording()) return add_node(cudaGraphAddMemsetNode, cudaMemsetParams{first, bytes, 0, 1, bytes, 1});
+  check(cudaMemsetAsync(first, 0, bytes, stream()), "clear an array");
 }
 
 void Gpu::copy(const void* from, std::size_t bytes, void* to) {
@@ -152,7 +162,7 @@ void Gpu::copy(const void* from, std::size_t bytes, void* to) {
 }
 
 void Gpu::wait() {
-  if (recording_ != nullptr) return;
+  if (is_recording()) return;
   const Turn turn(*this);
   check(cudaStreamSynchronize(stream()), "finish its work");
   busy_stream_.reset();
@@ -160,23 +170,19 @@ void Gpu::wait() {
 
 std::function<void()> Gpu::record(FunctionRef<void()> job) {
   const Turn turn(*this);
-  // The caller's stream may be the default one, which cannot be captured.
-  cudaStream_t new_stream = nullptr;
-  check(cudaStreamCreateWithFlags(&new_stream, cudaStreamNonBlocking), "make a stream");
-  const Owned<cudaStream_t> own_stream(new_stream, cudaStreamDestroy);
-  check(cudaStreamBeginCapture(new_stream, cudaStreamCaptureModeThreadLocal), "record a graph");
-  recording_ = new_stream;
-  std::exception_ptr failure;
+  // Node by node. To capture a stream would forbid other threads to wait for the GPU meanwhile.
+  cudaGraph_t empty = nullptr;
+  check(cudaGraphCreate(&empty, 0), "record a graph");
+  const Owned<cudaGraph_t> graph(empty, cudaGraphDestroy);
+  recording_ = graph.get();
+  last_node_ = nullptr;
   try {
     job();
   } catch (...) {
-    failure = std::current_exception();
+    recording_ = nullptr;
+    throw;
   }
-  cudaGraph_t new_graph = nullptr;
-  const cudaError_t status = cudaStreamEndCapture(std::exchange(recording_, nullptr), &new_graph);
-  const Owned<cudaGraph_t> graph(new_graph, cudaGraphDestroy);
-  if (failure) std::rethrow_exception(failure);
-  check(status, "record a graph");
+  recording_ = nullptr;
 
   cudaGraphExec_t ready = nullptr;
   check(cudaGraphInstantiate(&ready, graph.get(), 0), "prepare a graph");

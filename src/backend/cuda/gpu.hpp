@@ -40,7 +40,10 @@ class Gpu final : public Device {
   void wait() override;
   [[nodiscard]] std::function<void()> record(FunctionRef<void()> job) override;
 
-  /// Where to queue work. Call it during a turn.
+  // Call these during a turn.
+  [[nodiscard]] bool is_recording() const { return recording_ != nullptr; }
+  void add_to_recording(const cudaKernelNodeParams& kernel);
+  /// Where to queue work that is not being recorded.
   [[nodiscard]] cudaStream_t stream();
   /// Throws DeviceError unless the status is success. `action` follows "could not".
   void check(cudaError_t status, std::string_view action) const;
@@ -55,6 +58,10 @@ class Gpu final : public Device {
     std::size_t total = 0;
   };
 
+  /// After the last one.
+  template <class Add, class Parameters>
+  void add_node(Add add, const Parameters& parameters);
+
   [[nodiscard]] Memory memory() const;
   [[nodiscard]] std::string name() const;
   [[noreturn]] void refuse_memory(const std::string& need) const;
@@ -63,7 +70,8 @@ class Gpu final : public Device {
   std::unique_ptr<void, Free> results_;
   std::string need_;  ///< Of the work in hand, as a clause.
   std::optional<cudaStream_t> busy_stream_;
-  cudaStream_t recording_ = nullptr;
+  cudaGraph_t recording_ = nullptr;
+  cudaGraphNode_t last_node_ = nullptr;
 };
 
 }  // namespace multirung::cuda

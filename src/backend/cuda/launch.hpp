@@ -67,8 +67,14 @@ template <class... Parameters>
 void start(Gpu& gpu, void (*entry)(Parameters...), Index blocks, const Parameters&... arguments) {
   static_assert((std::is_trivially_copyable_v<Parameters> && ...), "a kernel takes plain values");
   const Gpu::Turn turn(gpu);
+  const dim3 grid(static_cast<unsigned>(blocks));
+  if (gpu.is_recording()) {
+    std::array<void*, sizeof...(Parameters)> addresses{const_cast<Parameters*>(&arguments)...};
+    using Entry = decltype(cudaKernelNodeParams::func);
+    return gpu.add_to_recording({Entry(entry), grid, dim3(block_size), 0, addresses.data(), nullptr});
+  }
   cudaLaunchConfig_t shape{};
-  shape.gridDim = dim3(static_cast<unsigned>(blocks));
+  shape.gridDim = grid;
   shape.blockDim = dim3(block_size);
   shape.stream = gpu.stream();
   gpu.check(cudaLaunchKernelEx(&shape, entry, arguments...), "launch a kernel");

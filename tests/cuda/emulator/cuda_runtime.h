@@ -6,8 +6,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include <functional>
-#include <span>
+#include <array>
 
 // NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier)
 #define __global__
@@ -15,12 +14,6 @@
 #define __launch_bounds__(threads, blocks)
 #define __shared__ static
 inline void __syncthreads() {}
-
-struct dim3 {
-  dim3(unsigned length = 1) : x(length) {}
-
-  unsigned x;
-};
 
 inline dim3 blockIdx;
 inline dim3 threadIdx;
@@ -33,17 +26,15 @@ struct cudaLaunchConfig_t {
 
 namespace emulator {
 
-/// Changes each word that is an address of the host's, so that following it faults.
-void spoil_host_addresses(std::span<std::byte> argument);
-cudaError_t queue_kernel(const cudaLaunchConfig_t& shape, std::function<void()> thread);
+cudaError_t launch(const cudaKernelNodeParams& kernel, cudaStream_t stream);
 
 }  // namespace emulator
 
 template <class... Parameters>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* shape, void (*kernel)(Parameters...),
                                Parameters... arguments) {
-  static_assert((sizeof(Parameters) + ...) <= 4096, "older GPUs take no more");
-  (emulator::spoil_host_addresses(std::as_writable_bytes(std::span(&arguments, 1))), ...);
-  return emulator::queue_kernel(*shape, [=] { kernel(arguments...); });
+  std::array<void*, sizeof...(Parameters)> addresses{&arguments...};
+  return emulator::launch({emulator::Entry(kernel), shape->gridDim, shape->blockDim, 0, addresses.data()},
+                          shape->stream);
 }
 // NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)

@@ -2,6 +2,37 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <span>
+#include <tuple>
+
+namespace emulator {
+
+/// Changes each word that is an address of the host's, so that following it faults.
+void spoil_host_addresses(std::span<std::byte> argument);
+
+template <class T>
+T next(void**& addresses) {
+  return *static_cast<T*>(*addresses++);
+}
+
+/// In place of a kernel's address, since the emulator must know its parameters.
+struct Entry {
+  template <class... Parameters>
+  explicit Entry(void (*kernel)(Parameters...))
+      : bind([kernel](void** addresses) -> std::function<void()> {
+          static_assert((sizeof(Parameters) + ...) <= 4096, "older GPUs take no more");
+          std::tuple<Parameters...> copies{next<Parameters>(addresses)...};
+          std::apply([](auto&... copy) { (spoil_host_addresses(std::as_writable_bytes(std::span(&copy, 1))), ...); },
+                     copies);
+          return [kernel, copies] { std::apply(kernel, copies); };
+        }) {}
+
+  /// Copies the arguments, and returns the work of one thread.
+  std::function<std::function<void()>(void**)> bind;
+};
+
+}  // namespace emulator
 
 // NOLINTBEGIN(readability-identifier-naming)
 constexpr int CUDART_VERSION = 13000;
@@ -16,11 +47,9 @@ enum cudaError_t {
   cudaErrorInvalidDevice = 101,
   cudaErrorNoKernelImageForDevice = 209,
   cudaErrorUnsupportedPtxVersion = 222,
-  cudaErrorStreamCaptureUnsupported = 900,
 };
 enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice, cudaMemoryTypeManaged };
 enum cudaMemcpyKind { cudaMemcpyDefault = 4 };
-enum cudaStreamCaptureMode { cudaStreamCaptureModeThreadLocal = 1 };
 enum cudaDeviceAttr { cudaDevAttrComputeCapabilityMajor = 75, cudaDevAttrComputeCapabilityMinor = 76 };
 constexpr unsigned cudaStreamNonBlocking = 1;
 
@@ -29,6 +58,31 @@ struct cudaPointerAttributes {
   int device;
 };
 
+struct dim3 {
+  dim3(unsigned length = 1) : x(length) {}
+
+  unsigned x;
+};
+
+struct cudaKernelNodeParams {
+  emulator::Entry func;
+  dim3 gridDim;
+  dim3 blockDim;
+  unsigned sharedMemBytes = 0;
+  void** kernelParams = nullptr;
+  void** extra = nullptr;
+};
+
+struct cudaMemsetParams {
+  void* dst;
+  std::size_t pitch;
+  unsigned value;
+  unsigned elementSize;
+  std::size_t width;
+  std::size_t height;
+};
+
+using cudaGraphNode_t = const void*;
 using cudaStream_t = struct EmulatedQueue*;
 using cudaGraph_t = EmulatedQueue*;
 using cudaGraphExec_t = EmulatedQueue*;
@@ -55,8 +109,12 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned flags);
 cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode);
-cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph);
+
+cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned flags);
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* before,
+                                   std::size_t count, const cudaKernelNodeParams* kernel);
+cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* before,
+                                   std::size_t count, const cudaMemsetParams* fill);
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* ready, cudaGraph_t graph, unsigned long long flags);
 cudaError_t cudaGraphLaunch(cudaGraphExec_t ready, cudaStream_t stream);
 cudaError_t cudaGraphDestroy(cudaGraph_t graph);

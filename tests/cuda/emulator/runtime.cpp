@@ -1,5 +1,5 @@
-// It is strict where a GPU might forgive. Work waits in its stream until the host asks for it, a kernel that follows
-// an address of the host's faults, and any call that a recording cannot hold is refused.
+// It is strict where a GPU might forgive: work waits in its stream until the host asks for it, and a kernel that
+// follows an address of the host's faults.
 #include <cuda_runtime.h>
 
 #include <cstdint>
@@ -37,7 +37,6 @@ State& state() {
 }
 
 thread_local int current_device = 0;
-thread_local cudaStream_t recording = nullptr;
 
 /// As in CUDA, handles 0 and 1 name the default stream.
 EmulatedQueue& queue_of(cudaStream_t stream) {
@@ -46,7 +45,6 @@ EmulatedQueue& queue_of(cudaStream_t stream) {
 
 cudaError_t queue(cudaStream_t stream, std::function<void()> work) {
   const std::scoped_lock lock(state().mutex);
-  if (recording != nullptr && stream != recording) return cudaErrorStreamCaptureUnsupported;
   queue_of(stream).work.push_back(std::move(work));
   return cudaSuccess;
 }
@@ -55,6 +53,30 @@ void finish(EmulatedQueue& stream) {
   if (stream.work.empty()) return;
   const DeviceMemory::Opened opened(state().memory);
   for (const auto& work : std::exchange(stream.work, {})) work();
+}
+
+cudaError_t judge(const cudaKernelNodeParams& kernel) {
+  if (!machine.has_code_for_gpu) return cudaErrorNoKernelImageForDevice;
+  const bool fits = kernel.gridDim.x > 0 && kernel.gridDim.x <= INT32_MAX && kernel.blockDim.x <= 1024;
+  return fits ? cudaSuccess : cudaErrorInvalidConfiguration;
+}
+
+std::function<void()> work_of(const cudaKernelNodeParams& kernel) {
+  return [blocks = kernel.gridDim.x, threads = kernel.blockDim.x, thread = kernel.func.bind(kernel.kernelParams)] {
+    for (unsigned block = 0; block < blocks; ++block) {
+      blockIdx.x = machine.runs_backwards ? blocks - 1 - block : block;
+      for (threadIdx.x = threads; threadIdx.x-- > 0;) thread();
+    }
+  };
+}
+
+/// Each node must depend on the one before it.
+cudaError_t append(cudaGraphNode_t* node, EmulatedQueue& graph, std::span<const cudaGraphNode_t> before,
+                   std::function<void()> work) {
+  if (graph.work.empty() ? !before.empty() : before.size() != 1 || before[0] != &graph.work.back())
+    return cudaErrorInvalidValue;
+  *node = &graph.work.emplace_back(std::move(work));
+  return cudaSuccess;
 }
 
 }  // namespace
@@ -71,23 +93,15 @@ void spoil_host_addresses(std::span<std::byte> argument) {
   }
 }
 
-cudaError_t queue_kernel(const cudaLaunchConfig_t& shape, std::function<void()> thread) {
-  if (!machine.has_code_for_gpu) return cudaErrorNoKernelImageForDevice;
-  const unsigned blocks = shape.gridDim.x;
-  if (blocks == 0 || blocks > INT32_MAX || shape.blockDim.x > 1024) return cudaErrorInvalidConfiguration;
-  if (recording == nullptr) ++tally.launches;
-  return queue(shape.stream, [blocks, threads = shape.blockDim.x, thread = std::move(thread)] {
-    for (unsigned block = 0; block < blocks; ++block) {
-      blockIdx.x = machine.runs_backwards ? blocks - 1 - block : block;
-      for (threadIdx.x = threads; threadIdx.x-- > 0;) thread();
-    }
-  });
+cudaError_t launch(const cudaKernelNodeParams& kernel, cudaStream_t stream) {
+  ++tally.launches;
+  const cudaError_t status = judge(kernel);
+  return status != cudaSuccess ? status : queue(stream, work_of(kernel));
 }
 
 }  // namespace emulator
 
 using emulator::machine;
-using emulator::recording;
 using emulator::state;
 using emulator::tally;
 
@@ -119,7 +133,6 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*d
 }
 
 cudaError_t cudaDeviceSynchronize() {
-  if (recording != nullptr) return cudaErrorStreamCaptureUnsupported;
   const std::scoped_lock lock(state().mutex);
   for (EmulatedQueue* stream : state().streams) emulator::finish(*stream);
   return cudaSuccess;
@@ -129,7 +142,6 @@ cudaError_t cudaGetLastError() { return cudaSuccess; }
 
 const char* cudaGetErrorString(cudaError_t error) {
   if (error == cudaErrorNoKernelImageForDevice) return "no kernel image";
-  if (error == cudaErrorStreamCaptureUnsupported) return "not allowed while recording";
   return "an emulated error";
 }
 
@@ -141,7 +153,6 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
 }
 
 cudaError_t cudaMalloc(void** block, std::size_t bytes) {
-  if (recording != nullptr) return cudaErrorStreamCaptureUnsupported;
   const std::scoped_lock lock(state().mutex);
   if (state().memory.in_use() + bytes > machine.memory) return cudaErrorMemoryAllocation;
   ++tally.allocations;
@@ -170,7 +181,6 @@ cudaError_t cudaMemsetAsync(void* first, int value, std::size_t bytes, cudaStrea
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind /*kind*/,
                             cudaStream_t stream) {
-  if (recording != nullptr) return cudaErrorStreamCaptureUnsupported;
   if (!state().memory.spans(from)) tally.bytes_to_device += bytes;
   if (!state().memory.spans(to)) tally.bytes_to_host += bytes;
   return emulator::queue(stream, [=] { std::memcpy(to, from, bytes); });
@@ -191,26 +201,27 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
-  if (recording != nullptr) return cudaErrorStreamCaptureUnsupported;
   const std::scoped_lock lock(state().mutex);
   emulator::finish(emulator::queue_of(stream));
   return cudaSuccess;
 }
 
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode /*mode*/) {
-  const std::scoped_lock lock(state().mutex);
-  if (recording != nullptr || &emulator::queue_of(stream) == &state().default_stream)
-    return cudaErrorStreamCaptureUnsupported;
-  state().streams.erase(recording = stream);
+cudaError_t cudaGraphCreate(cudaGraph_t* graph, unsigned /*flags*/) {
+  *graph = new EmulatedQueue;
   return cudaSuccess;
 }
 
-cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-  const std::scoped_lock lock(state().mutex);
-  if (std::exchange(recording, nullptr) != stream) return cudaErrorInvalidValue;
-  *graph = new EmulatedQueue{std::exchange(stream->work, {})};
-  state().streams.insert(stream);
-  return cudaSuccess;
+cudaError_t cudaGraphAddKernelNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* before,
+                                   std::size_t count, const cudaKernelNodeParams* kernel) {
+  const cudaError_t status = emulator::judge(*kernel);
+  return status != cudaSuccess ? status : emulator::append(node, *graph, {before, count}, emulator::work_of(*kernel));
+}
+
+cudaError_t cudaGraphAddMemsetNode(cudaGraphNode_t* node, cudaGraph_t graph, const cudaGraphNode_t* before,
+                                   std::size_t count, const cudaMemsetParams* fill) {
+  if (fill->elementSize != 1 || fill->height != 1 || !state().memory.spans(fill->dst)) return cudaErrorInvalidValue;
+  return emulator::append(node, *graph, {before, count},
+                          [own = *fill] { std::memset(own.dst, static_cast<int>(own.value), own.width); });
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t* ready, cudaGraph_t graph, unsigned long long /*flags*/) {
