@@ -60,10 +60,10 @@ struct Runs {
 enum class Members { not_void, fixed };
 
 /// They are found on the host.
-Runs find_runs(const Medium& medium, Members members = Members::not_void);
+Runs find_runs(const Medium& anywhere, Members members = Members::not_void);
 
 /// The same, with their clusters.
-Runs find_clusters(const Medium& medium, Members members = Members::not_void);
+Runs find_clusters(const Medium& anywhere, Members members = Members::not_void);
 
 /// Runs, kept where a medium's kernels can read them too.
 class ShownRuns : public Runs {

@@ -47,8 +47,8 @@ PaddedBox::PaddedBox(const Triple& extents) : stride{0, 0, 1}, size(extents[2] +
   size += 4 * vector_width;  // The last vector of a row reads on past its end.
 }
 
-Medium::Medium(const Problem& problem, const Frame& problem_frame, const Team& team)
-    : MediumFacts(problem_frame), team_(team) {
+Medium::Medium(const Problem& problem, const Frame& problem_frame, Team team)
+    : MediumFacts(problem_frame), team_(std::move(team)) {
   MediumReader(*this, problem).read();
   on_host_.reset();
 }

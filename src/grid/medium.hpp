@@ -69,7 +69,7 @@ struct OwnedSides {
 class Medium : public MediumFacts {
  public:
   /// Throws std::invalid_argument for all that can be wrong with a problem.
-  Medium(const Problem& problem, const Frame& problem_frame, const Team& team);
+  Medium(const Problem& problem, const Frame& problem_frame, Team team);
 
   /// Roughly what a medium takes for each cell, with the coefficients that levels hold for it.
   static double bytes_per_cell(const Problem& problem);

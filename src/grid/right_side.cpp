@@ -25,7 +25,7 @@ struct Inflows {
 
 RightSide::RightSide(const Medium& medium, const SealedRegions& regions, const Sources& sources, Imbalance imbalance,
                      bool driven)
-    : RightSideView{medium, regions.runs(), driven && medium.sides.count > 0},
+    : RightSideView{static_cast<const MediumView&>(medium), regions.runs(), driven && medium.sides.count > 0},
       medium_(medium),
       held_f_(Held::for_kernels(sources.f, medium.team())),
       held_value_(Held::for_kernels(sources.value, medium.team())),

@@ -11,7 +11,7 @@ class MaskedGrid : public Algebra {
  public:
   /// With no active cell yet.
   MaskedGrid(const Layout& layout, const Team& workers)
-      : Algebra{workers, layout.size}, layout_(layout), mask_(make_field()) {}
+      : Algebra{workers, layout.size}, layout_(layout), mask_(workers.allocate_once<float>(layout.size)) {}
 
   /// The grid of the even nodes.
   [[nodiscard]] MaskedGrid coarsened() const;

@@ -100,6 +100,20 @@ MULTIRUNG_KERNEL std::uint32_t bits_of(Ints mask, int step) {
   return bits;
 }
 
+/// Looks at the blocks of a row whose bits are set, counting from `block`. Returns how many are in pieces.
+template <class Stencil>
+MULTIRUNG_KERNEL int split_blocks(const Stencil& A, const Pieces& pieces, float share, Triple block,
+                                  std::uint32_t bits) {
+  int count = 0;
+  for (; bits != 0; bits >>= 1, ++block[2]) {
+    const std::int32_t word = (bits & 1) != 0 ? split(A, {A.layout, pieces.blocks, block}, share) : 0;
+    if (word == 0) continue;
+    pieces.set(block, word);
+    ++count;
+  }
+  return count;
+}
+
 /// Returns how many blocks are split.
 template <class Stencil>
 MULTIRUNG_LOOP Sums coarsen_tile(const Stencil A, const Target coarse, const Pieces pieces, float share,
@@ -126,12 +140,7 @@ MULTIRUNG_LOOP Sums coarsen_tile(const Stencil A, const Target coarse, const Pie
       };
       add_parity(0);
       add_parity(1);
-      for (Triple block{rows.k, rows.j, pairs ? i : 2 * i}; doubtful != 0; doubtful >>= 1, ++block[2]) {
-        const std::int32_t word = (doubtful & 1) != 0 ? split(A, {A.layout, blocks, block}, share) : 0;
-        if (word == 0) continue;
-        pieces.set(block, word);
-        ++splits[0];
-      }
+      splits[0] += split_blocks(A, pieces, share, {rows.k, rows.j, pairs ? i : 2 * i}, doubtful);
     });
   });
   return splits;

@@ -72,8 +72,8 @@ double forced_turn(const Stages& stages, const Medium& medium) {
 
 bool rings(const Stages& stages, const Medium& medium, double tol) {
   const Largest most = over_range<compare_rates>(medium.team(), medium.frame.shape().count(), 1, stages);
-  const auto [turn, rate, size] = most.items;
-  return turn > std::max(0.7 * rate, tol * size) && forced_turn(stages, medium) < turn / 3;
+  const double turn = most[0];
+  return turn > std::max(0.7 * most[1], tol * most[2]) && forced_turn(stages, medium) < turn / 3;
 }
 
 }  // namespace multirung

@@ -18,7 +18,7 @@ void expect_alike(const Problem& problem, const Sources& sources, SetupOptions s
   const Result expected = on_cpu.solve(sources, options);
   const Result found = on_gpu.solve(sources, options);
   EXPECT_LE(distance(found.u, expected.u), 1e-7);
-  EXPECT_NEAR(found.iterations, expected.iterations, 1 + expected.iterations / 10);
+  EXPECT_NEAR(found.iterations, expected.iterations, 1 + expected.iterations / 10.0);
   EXPECT_EQ(found.sealed_regions, expected.sealed_regions);
   EXPECT_EQ(found.fallback, expected.fallback);
   EXPECT_EQ(on_gpu.levels()[0].kind, on_cpu.levels()[0].kind);

@@ -29,6 +29,7 @@ struct alignas(sizeof(T) * count) Lanes {
   }
   MULTIRUNG_KERNEL void operator+=(Lanes other) { *this = *this + other; }
 
+  // NOLINTBEGIN(bugprone-macro-parentheses): its arguments are a type and an operator
 #define MULTIRUNG_LANEWISE(Result, sign)                                             \
   MULTIRUNG_KERNEL friend Result operator sign(Lanes a, Lanes b) {                   \
     Result result;                                                                   \
@@ -50,6 +51,7 @@ struct alignas(sizeof(T) * count) Lanes {
   MULTIRUNG_LANEWISE(Mask, <=)
   MULTIRUNG_LANEWISE(Mask, >=)
 #undef MULTIRUNG_LANEWISE
+  // NOLINTEND(bugprone-macro-parentheses)
 
   MULTIRUNG_KERNEL friend Lanes choose(Mask mask, Lanes where_set, Lanes elsewhere) {
     for (int i = 0; i < count; ++i)

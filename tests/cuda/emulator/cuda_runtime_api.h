@@ -21,7 +21,7 @@ struct Entry {
   template <class... Parameters>
   explicit Entry(void (*kernel)(Parameters...))
       : bind([kernel](void** addresses) -> std::function<void()> {
-          static_assert((sizeof(Parameters) + ...) <= 4096, "older GPUs take no more");
+          static_assert(sizeof(std::tuple<Parameters...>) <= 4096, "older GPUs take no more");
           std::tuple<Parameters...> copies{next<Parameters>(addresses)...};
           std::apply([](auto&... copy) { (spoil_host_addresses(std::as_writable_bytes(std::span(&copy, 1))), ...); },
                      copies);
