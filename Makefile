@@ -31,8 +31,9 @@ C_FAMILY = $(call sources,'*.c' '*.h' '*.cpp' '*.hpp')
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 export CTEST_PARALLEL_LEVEL := $(JOBS)
 test cuda portability fuzz bench: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
-# With relative paths and the same flags, the builds and the packaging tests find each other's objects in the cache.
+# With relative paths and the same compiler and flags, the builds and the packaging tests find each other's objects in the cache.
 test cuda portability: export CCACHE_BASEDIR := $(CURDIR)
+test cuda portability: export CXX := $(CXX)
 test: export CXXFLAGS := -Werror
 
 .PHONY: demo test lint format cuda portability fuzz bench models development cross-tools package

@@ -15,8 +15,8 @@
 #define __shared__ static
 inline void __syncthreads() {}
 
-inline dim3 blockIdx;
-inline dim3 threadIdx;
+extern dim3 blockIdx;
+extern dim3 threadIdx;
 
 struct cudaLaunchConfig_t {
   dim3 gridDim;

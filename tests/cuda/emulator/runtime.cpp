@@ -16,6 +16,9 @@ struct EmulatedQueue {
   std::vector<std::function<void()>> work;
 };
 
+dim3 blockIdx;
+dim3 threadIdx;
+
 namespace emulator {
 
 Machine machine;
