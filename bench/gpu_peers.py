@@ -30,6 +30,7 @@ def assemble(xp: ModuleType, case: Case) -> tuple[Any, Any, Any]:
             entries[..., slot][here] = xp.where(free[here] & free[there], -g, 0.0)
             columns[..., slot][here] = number[there]
     entries[..., free.ndim] = diagonal = xp.where(free, diagonal, 1.0)
+    columns[..., free.ndim] = number
     # With sorted columns and none twice, CuPy takes the arrays as they are.
     present, starts = entries != 0, xp.zeros(size + 1, xp.int32)
     starts[1:] = present.sum(axis=-1).ravel().cumsum()
