@@ -17,7 +17,7 @@ BENCH ?= compare
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-COMPILER := g++ cmake
+COMPILER := g++ cmake libeigen3-dev
 FILE_FORMATS := pkg-config libcli11-dev libdeflate-dev libfmt-dev libpng-dev libtiff-dev libtomlplusplus-dev libzip-dev \
   nlohmann-json3-dev
 DEVELOPMENT := $(COMPILER) $(FILE_FORMATS) ccache git libgtest-dev ninja-build python3-dev python3-venv

@@ -46,6 +46,14 @@ endforeach()
 file(CONFIGURE OUTPUT shipped_models.inc CONTENT "@shipped_models@" @ONLY)
 set_source_files_properties(methods/model.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 
+find_package(Eigen3 CONFIG QUIET)
+if(NOT Eigen3_FOUND)  # pip fetches it as a wheel.
+  find_package(Eigen3 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
+endif()
+target_link_libraries(multirung PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
+add_subdirectory(analysis)
+add_subdirectory(slides)
+
 find_package(Threads REQUIRED)
 target_link_libraries(multirung PRIVATE Threads::Threads)
 find_package(OpenMP COMPONENTS CXX)

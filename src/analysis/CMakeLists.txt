@@ -1,0 +1,1 @@
+# Spectra, identities and the frequency principle.
