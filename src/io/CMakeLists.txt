@@ -18,9 +18,10 @@ foreach(needed fmt_FOUND PNG_FOUND TIFF_FOUND tomlplusplus_FOUND MULTIRUNG_zip_L
 endforeach()
 
 add_library(multirung_io STATIC
-  archive_case.cpp array.cpp bytes.cpp case.cpp checkpoint.cpp colour_map.cpp dtype.cpp field_settings.cpp labels.cpp
-  materials.cpp npy.cpp npz.cpp output_file.cpp picture.cpp pixels.cpp png.cpp problem_file.cpp read_array.cpp
-  series.cpp setting.cpp slices.cpp solution.cpp tiff_handle.cpp tiff_read.cpp tiff_write.cpp timeline.cpp vti.cpp)
+  archive_case.cpp array.cpp bytes.cpp case.cpp checkpoint.cpp colour_map.cpp dtype.cpp field_settings.cpp gzip.cpp
+  labels.cpp line_reader.cpp materials.cpp matrix_file.cpp matrix_market.cpp npy.cpp npz.cpp output_file.cpp picture.cpp
+  pixels.cpp png.cpp problem_file.cpp read_array.cpp series.cpp setting.cpp slices.cpp solution.cpp tiff_handle.cpp
+  tiff_read.cpp tiff_write.cpp timeline.cpp vti.cpp)
 add_library(multirung::io ALIAS multirung_io)
 target_include_directories(multirung_io PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_include_directories(multirung_io SYSTEM PRIVATE ${MULTIRUNG_zip_INCLUDE} ${MULTIRUNG_deflate_INCLUDE})

@@ -104,11 +104,12 @@ Array decode_npy(const Bytes& file) {
   return decode_with_header(header.text(), rest.from(length));
 }
 
-std::string npy_header(const Field& values) {
+std::string npy_header(const Field& values, Order order) {
   std::string extents;
   for (const Index extent : values.shape()) extents += fmt::format("{}, ", extent);
-  const std::string dictionary = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}",
-                                             to_string(dtype_of(values.type())), extents);
+  const std::string dictionary =
+      fmt::format("{{'descr': '{}', 'fortran_order': {}, 'shape': ({}), }}", to_string(dtype_of(values.type())),
+                  order == Order::c ? "False" : "True", extents);
   // Spaces bring the numbers to a multiple of 64 bytes. Three extents always fit in two such blocks.
   constexpr int length = 128 - length_offset - 2;
   return fmt::format("{}{:c}{:c}{:c}{:c}{:{}}\n", npy_signature, 1, 0, length, 0, dictionary, length - 1);

@@ -12,8 +12,8 @@ constexpr std::string_view npy_signature = "\x93NUMPY";
 
 Array decode_npy(const Bytes& file);
 
-/// What comes before the numbers of an array in C order.
-std::string npy_header(const Field& values);
+/// What comes before the numbers of an array.
+std::string npy_header(const Field& values, Order order = Order::c);
 
 /// `values` must be contiguous and in C order.
 void write_npy(const std::filesystem::path& path, const Field& values);

@@ -52,12 +52,17 @@ NpzArchive::NpzArchive(Bytes file)
 }
 
 Array NpzArchive::read(std::string_view key) const {
-  const auto found = std::find(keys_.begin(), keys_.end(), key);
-  if (found == keys_.end()) refuse("no array is named '{}'; it holds {}", key, fmt::join(keys_, ", "));
-  return within(key, [&] { return decode_npy(member(found - keys_.begin())); });
+  const Bytes file = member(key);
+  return within(key, [&] { return decode_npy(file); });
 }
 
-Bytes NpzArchive::member(std::size_t index) const {
+Bytes NpzArchive::member(std::string_view key) const {
+  const auto found = std::find(keys_.begin(), keys_.end(), key);
+  if (found == keys_.end()) refuse("no array is named '{}'; it holds {}", key, fmt::join(keys_, ", "));
+  return within(key, [&] { return unpack(found - keys_.begin()); });
+}
+
+Bytes NpzArchive::unpack(std::size_t index) const {
   zip_stat_t entry;
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> stream(
       zip_fopen_index(archive_.get(), index, ZIP_FL_COMPRESSED), zip_fclose);

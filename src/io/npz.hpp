@@ -25,8 +25,11 @@ class NpzArchive {
   /// Checks the member against its checksum. One that is not compressed is viewed where it lies.
   [[nodiscard]] Array read(std::string_view key) const;
 
+  /// The .npy file itself, for one that holds no numbers.
+  [[nodiscard]] Bytes member(std::string_view key) const;
+
  private:
-  [[nodiscard]] Bytes member(std::size_t index) const;
+  [[nodiscard]] Bytes unpack(std::size_t index) const;
 
   Bytes file_;
   zip_source* source_ = nullptr;

@@ -1,0 +1,15 @@
+// Files that gzip has compressed.
+#pragma once
+
+#include <string_view>
+
+#include "io/bytes.hpp"
+
+namespace multirung::io {
+
+constexpr std::string_view gzip_signature = "\x1F\x8B";
+
+/// The contents of all its members, which are checked against their checksums.
+Bytes gunzip(const Bytes& file);
+
+}  // namespace multirung::io
