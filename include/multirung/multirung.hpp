@@ -1,6 +1,7 @@
 // The whole C++ interface.
 #pragma once
 
+#include <multirung/analysis.hpp>
 #include <multirung/corrections.hpp>
 #include <multirung/field.hpp>
 #include <multirung/flux.hpp>
