@@ -9,14 +9,18 @@ set(loops
 set(passes
   backend/algebra_passes.cpp grid/operator_passes.cpp grid/passes.cpp methods/field_passes.cpp
   multigrid/coarsening_passes.cpp multigrid/graph_passes.cpp multigrid/grid_passes.cpp)
-set(cpu_passes derived/gradient_passes.cpp methods/training_passes.cpp)
+set(cpu_passes derived/gradient_passes.cpp direct/dense_passes.cpp methods/training_passes.cpp)
 
 add_library(multirung ${loops}
   backend/device.cpp backend/isa.cpp backend/memory.cpp backend/team.cpp backend/wavefront.cpp
   iterate/conjugate_gradient.cpp iterate/directions.cpp iterate/minimal_residual.cpp iterate/profile.cpp
   iterate/recurrence.cpp iterate/report.cpp iterate/stopping.cpp iterate/watched_run.cpp
   grid/clusters.cpp grid/frame.cpp grid/grid_system.cpp
-  sparse/aggregation.cpp sparse/dissection.cpp sparse/factorisation.cpp sparse/graph.cpp
+  matrix/algebra.cpp matrix/matrix.cpp matrix/messages.cpp matrix/rows.cpp matrix/symmetry.cpp
+  sparse/aggregation.cpp sparse/graph.cpp
+  direct/dissection.cpp direct/elimination.cpp direct/factorisation.cpp direct/minimum_degree.cpp
+  subspace/composition.cpp subspace/correction.cpp subspace/exact.cpp subspace/multilevel.cpp
+  subspace/relaxation.cpp subspace/subspaces.cpp
   multigrid/graph_level.cpp multigrid/grid_aggregation.cpp multigrid/grid_level.cpp multigrid/hierarchy.cpp
   multigrid/wave_floor.cpp multigrid/weights.cpp
   methods/guarded_solve.cpp methods/method.cpp methods/model.cpp methods/model_text.cpp

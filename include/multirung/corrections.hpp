@@ -98,12 +98,12 @@ Correction auxiliary_space(const Correction& smoother, std::span<const Subspace>
 struct Expanded {
   Expanded(const Matrix& A, std::span<const Subspace> subspaces);
 
+  /// Subspace i has the columns `starts[i]` up to `starts[i + 1]`.
+  std::vector<Index> starts;
   /// Pi: u = Pi v, and the right side is Pi^T f.
   Matrix frame;
   /// Pi^T A Pi, which is singular where the subspaces overlap.
   Matrix matrix;
-  /// Subspace i has the columns `starts[i]` up to `starts[i + 1]`.
-  std::vector<Index> starts;
 };
 
 /// The spaces I, P_1, P_1 P_2, ... of a hierarchy, finest first. Each prolongation maps a level to the one above. The

@@ -8,6 +8,23 @@
 #include "grid/passes.hpp"
 
 namespace multirung {
+namespace {
+
+/// A link's two ends may have been summed in different orders. The later end takes the earlier one's value, so that the
+/// matrix is symmetric, and its rows sum to their ground.
+sparse::Matrix assemble(const Network& network, int threads) {
+  std::vector<sparse::Entry> entries;
+  for (Index i = 0; i < network.size(); ++i) {
+    const Node& node = network.nodes[i];
+    entries.push_back({i, i, double{node.wall} + node.mass});
+    for (const auto [j, g] : node.links()) {
+      if (j > i) entries.insert(entries.end(), {{i, i, g}, {j, j, g}, {i, j, -g}, {j, i, -g}});
+    }
+  }
+  return {network.size(), network.size(), entries, threads};
+}
+
+}  // namespace
 
 GraphLevel::GraphLevel(const Network& network, const Team& team)
     : A_(network, team),
@@ -25,18 +42,24 @@ const Buffer<float>& GraphLevel::connect(Aggregation& below) {
 }
 
 double GraphLevel::factorise(const Network& network, FunctionRef<void()> pause) {
+  const sparse::Matrix A = assemble(network, team().size());
+  const sparse::Factorisation& factors = factors_.emplace(A, sparse::Elimination::plan(A), pause);
   on_host_ = Buffer<float>(A_.size());
-  if (factors_.emplace(network, team().host(), pause).negative_pivots() > 0) return infinite<double>;
-  float* values = on_host_.data();
-  for (Index node = 0; node < network.size(); ++node)
-    values[A_.row_of[node]] = std::max(-network.nodes[node].mass, 0.0F);
-  factors_->solve(A_.row_of.data(), values, values);
-  return std::accumulate(values, values + A_.size(), 0.0F, [](float most, float gain) { return std::max(most, gain); });
+  in_double_ = Buffer<double>(A.rows() + factors.room());
+  if (factors.negative_pivots() > 0) return infinite<double>;
+  double* values = in_double_.data();
+  for (Index node = 0; node < A.rows(); ++node) values[node] = std::max(-network.nodes[node].mass, 0.0F);
+  factors.solve(values, values, values + A.rows());
+  return std::accumulate(values, values + A.rows(), 0.0, larger<double>);
 }
 
 void GraphLevel::solve_directly() {
+  const Index nodes = A_.row_of.size();
+  double* values = in_double_.data();
   team().copy(vectors().f, A_.size(), on_host_.data());
-  factors_->solve(A_.row_of.data(), on_host_.data(), on_host_.data());
+  for (Index node = 0; node < nodes; ++node) values[node] = on_host_[A_.row_of[node]];
+  factors_->solve(values, values, values + nodes);
+  for (Index node = 0; node < nodes; ++node) on_host_[A_.row_of[node]] = static_cast<float>(values[node]);
   team().copy(on_host_.data(), A_.size(), vectors().u);
 }
 

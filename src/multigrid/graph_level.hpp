@@ -3,12 +3,12 @@
 
 #include <optional>
 
+#include "direct/factorisation.hpp"
 #include "grid/finest.hpp"
 #include "grid/packing.hpp"
 #include "multigrid/level.hpp"
 #include "multigrid/passes.hpp"
 #include "sparse/aggregation.hpp"
-#include "sparse/factorisation.hpp"
 #include "sparse/graph.hpp"
 
 namespace multirung {
@@ -52,8 +52,10 @@ class GraphLevel : public Level {
   Buffer<float> exchange_;
   Buffer<Sums> measured_;
   bool has_below_ = false;
-  std::optional<Factorisation> factors_;
+  std::optional<sparse::Factorisation> factors_;
   Buffer<float> on_host_;
+  /// By node, followed by the room that the factors work in.
+  Buffer<double> in_double_;
 };
 
 /// A coarse graph runs one or two steps of conjugate gradients round its cycle: Notay's K-cycle. Ragged pieces make

@@ -1,31 +1,32 @@
-#include "sparse/dissection.hpp"
+#include "direct/dissection.hpp"
 
 #include <algorithm>
 #include <limits>
 #include <numeric>
 #include <utility>
 
-namespace multirung {
+#include "matrix/rows.hpp"
+
+namespace multirung::sparse {
 namespace {
 
 /// A separator is a level of a breadth-first search from a far end of its piece (George and Liu).
 class Dissector {
  public:
-  Dissector(const Network& network, Dissection& result)
-      : nodes_(network.nodes.data()), result_(result), seen_in_(network.size()) {}
+  Dissector(const Matrix& graph, std::vector<std::int32_t>& order)
+      : graph_(graph), order_(order), seen_in_(order.size()) {}
 
-  /// Orders the nodes in places [begin, end), and returns how many connected pieces they make.
-  int order_pieces(Index begin, Index end) {
+  /// Orders the nodes in places [begin, end).
+  void order_pieces(Index begin, Index end) {
     start_search();
     std::vector<Index> ends;
     for (Index place = begin; place < end; ++place) {
-      if (seen_in_[result_.order[place]] >= search_) continue;
-      spread_from(result_.order[place]);
+      if (seen_in_[order_[place]] >= search_) continue;
+      spread_from(order_[place]);
       ends.push_back(begin + std::ssize(found_));
     }
-    std::copy(found_.begin(), found_.end(), result_.order.begin() + begin);
+    std::copy(found_.begin(), found_.end(), order_.begin() + begin);
     for (const Index piece_end : ends) cut(std::exchange(begin, piece_end), piece_end);
-    return static_cast<int>(ends.size());
   }
 
  private:
@@ -33,9 +34,9 @@ class Dissector {
   void cut(Index begin, Index end) {
     constexpr Index smallest = 12;
     const Index size = end - begin;
-    if (size <= smallest) return result_.parts.push_back({begin, end, 0});
+    if (size <= smallest) return;
     start_search();
-    spread_from(result_.order[end - 1]);
+    spread_from(order_[end - 1]);
     // The thinnest level that reaches into the middle fifth.
     Index first = 0;
     Index count = size + 1;
@@ -46,11 +47,12 @@ class Dissector {
       first = from;
       count = to - from;
     }
+    // A dense piece has no good separator.
+    if (2 * count > size) return;
     const auto separator = std::rotate(found_.begin() + first, found_.begin() + first + count, found_.end());
     std::for_each(separator, found_.end(), [&](std::int32_t node) { seen_in_[node] = every_search; });
-    std::copy(found_.begin(), found_.end(), result_.order.begin() + begin);
-    const int children = order_pieces(begin, end - count);
-    result_.parts.push_back({end - count, end, children});
+    std::copy(found_.begin(), found_.end(), order_.begin() + begin);
+    order_pieces(begin, end - count);
   }
 
   void start_search() {
@@ -64,10 +66,11 @@ class Dissector {
     seen_in_[root] = search_;
     for (Index next = level_starts_[0]; next < std::ssize(found_); ++next) {
       if (next == level_starts_.back()) level_starts_.push_back(std::ssize(found_));
-      for (const Link& link : nodes_[found_[next]].links()) {
-        if (seen_in_[link.to] >= search_) continue;
-        seen_in_[link.to] = search_;
-        found_.push_back(link.to);
+      const Matrix::Row row = graph_.row(found_[next]);
+      for (const std::int32_t neighbour : std::span(row.columns, row.size)) {
+        if (seen_in_[neighbour] >= search_) continue;
+        seen_in_[neighbour] = search_;
+        found_.push_back(neighbour);
       }
     }
   }
@@ -75,8 +78,8 @@ class Dissector {
   /// Marks the nodes of separators, which no later search may cross.
   static constexpr int every_search = std::numeric_limits<int>::max();
 
-  const Node* nodes_;
-  Dissection& result_;
+  const Matrix& graph_;
+  std::vector<std::int32_t>& order_;
   std::vector<int> seen_in_;
   int search_ = 0;
   std::vector<std::int32_t> found_;
@@ -85,9 +88,17 @@ class Dissector {
 
 }  // namespace
 
-Dissection::Dissection(const Network& network) : order(network.size()) {
+std::vector<std::int32_t> dissection_order(const Matrix& A) {
+  // An entry that is 0, or nearly so, may be stored without its mirror image.
+  const Matrix mirrored = A.transposed();
+  const Matrix graph = from_rows(A.rows(), A.rows(), A.entries(), A.threads(), [&](Index i, RowWriter& writer) {
+    writer.add(1, A.row(i));
+    writer.add(1, mirrored.row(i));
+  });
+  std::vector<std::int32_t> order(A.rows());
   std::iota(order.begin(), order.end(), 0);
-  Dissector(network, *this).order_pieces(0, network.size());
+  Dissector(graph, order).order_pieces(0, A.rows());
+  return order;
 }
 
-}  // namespace multirung
+}  // namespace multirung::sparse

@@ -1,0 +1,34 @@
+// Products with matrices, and the matrices of subspaces.
+#pragma once
+
+#include <multirung/matrix.hpp>
+#include <span>
+
+#include "backend/memory.hpp"
+
+namespace multirung::sparse {
+
+/// Two sums in turn halve the wait for each addition.
+inline double dot(const Matrix::Row& row, const double* x) {
+  double even = 0;
+  double odd = 0;
+  Index k = 0;
+  for (; k + 1 < row.size; k += 2) {
+    even += row.values[k] * x[row.columns[k]];
+    odd += row.values[k + 1] * x[row.columns[k + 1]];
+  }
+  return (k < row.size ? even + row.values[k] * x[row.columns[k]] : even) + odd;
+}
+
+/// out = y + weight A x, where a null y is 0. `out` may be y.
+void multiply(double weight, const Matrix& A, const double* x, const double* y, double* out);
+
+Buffer<double> diagonal_of(const Matrix& A);
+
+/// The rows and columns `chosen`, in that order.
+Matrix submatrix(const Matrix& A, std::span<const Index> chosen);
+
+/// I^T A I, from `weighted` = I^T A. A basis vector whose energy is lost in rounding gets a row and a column of zeros.
+Matrix galerkin(const Matrix& A, const Matrix& basis, const Matrix& weighted);
+
+}  // namespace multirung::sparse
