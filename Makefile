@@ -22,7 +22,7 @@ FILE_FORMATS := pkg-config libcli11-dev libdeflate-dev libfmt-dev libpng-dev lib
   nlohmann-json3-dev
 DEVELOPMENT := $(COMPILER) $(FILE_FORMATS) ccache git libgtest-dev ninja-build python3-dev python3-venv
 HYPRE := libhypre-dev openmpi-bin
-FUZZ_TARGETS := decode_array names read_case
+FUZZ_TARGETS := decode_array decode_matrix names read_case
 
 VENV := .venv/bin
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))

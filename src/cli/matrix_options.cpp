@@ -17,7 +17,7 @@ std::vector<Option> MatrixOptions::options() {
 }
 
 sparse::Named MatrixOptions::named(const sparse::Matrix& A) {
-  sparse::Named named{.name = method_.value_or(usual_method_), .omega = omega_};
+  sparse::Named named{.name = name(), .omega = omega_};
   if (sweep_) named.sweep = sparse::parse_sweep(*sweep_);
   if (block_) named.block = *block_;
   if (overlap_) named.overlap = *overlap_;

@@ -16,6 +16,8 @@ class MatrixOptions {
 
   std::vector<Option> options();
 
+  [[nodiscard]] std::string name() const { return method_.value_or(usual_method_); }
+
   /// Reads any near-null vectors for A. The result views them, until this is called again or goes.
   sparse::Named named(const sparse::Matrix& A);
 

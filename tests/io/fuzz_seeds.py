@@ -3,10 +3,12 @@
 python tests/io/fuzz_seeds.py FOLDER
 """
 
+import gzip
 import sys
 from pathlib import Path
 
 import numpy as np
+import scipy.sparse as sp
 import tifffile
 from PIL import Image
 
@@ -26,6 +28,15 @@ PROBLEMS = [
     "labels = 'b.npy'\nf = 'a.npy'\nmaterials.a = { range = [-inf, 1], f = 1 }\nmaterials.b.range = [2, inf]",
     "labels = 'a.npy'\nf = { times = [0, 1, 1], values = [0, 'b.npy', 2] }\ntime = { start = 0.5, dt = 1, end = 2 }\n"
     "materials.a = { range = [0, 255], rho = 2, initial = 1, value = { times = [0, 1], values = [1, 2] } }",
+]
+
+MARKETS = [
+    "%%MatrixMarket matrix coordinate real general\n% a comment\n3 3 3\n1 1 1.5e-3\n\n2 3 -2.D+1\r\n3 2 +.5-100",
+    "\ufeff%%MatrixMarket matrix coordinate integer symmetric\n3 3 3\n1 1 2\n2 1 -1\n2 3 7\n",
+    "%%MatrixMarket matrix coordinate pattern hermitian\n3 3 2\n1 1\n3 1\n",
+    "%%MatrixMarket matrix array real symmetric\n3 3\n1\n2\n0\n4\n5\n6\n",
+    "%%MatrixMarket matrix array real general\n1 3\n1\n2\n3\n",
+    "%%MatrixMarket vector coordinate double general\n3 1\n2 1e-400\n",
 ]
 
 
@@ -50,13 +61,27 @@ def write_cases(folder):
     write_texts(folder, PROBLEMS)
 
 
+def write_matrices(folder):
+    write_texts(folder, MARKETS)
+    (folder / "packed.gz").write_bytes(gzip.compress(MARKETS[0].encode()))
+    np.save(folder / "columns.npy", STACK[0, :3])
+    for form in ["csr", "csc", "coo"]:
+        sp.save_npz(folder / form, sp.csr_array(STACK[0] % 3).asformat(form), compressed=form == "csr")
+
+
 def write_texts(folder, texts=(*NAMES, *SLICES, *MODELS)):
     for index, text in enumerate(texts):
-        (folder / f"{index}.txt").write_text(text)
+        (folder / f"{index}.txt").write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":
-    for target, write in [("decode_array", write_arrays), ("read_case", write_cases), ("names", write_texts)]:
+    writers = {
+        "decode_array": write_arrays,
+        "decode_matrix": write_matrices,
+        "read_case": write_cases,
+        "names": write_texts,
+    }
+    for target, write in writers.items():
         seeds = Path(sys.argv[1], target)
         seeds.mkdir(parents=True, exist_ok=True)
         write(seeds)
