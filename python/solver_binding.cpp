@@ -71,6 +71,17 @@ void update(Solver& solver, const std::optional<nb::object>& cells, const nb::li
   solver.update(changes, signal_checker());
 }
 
+void precondition(const Solver& solver, nb::handle r, nb::handle answer) {
+  const Field field = view(r);
+  const std::span<double> z = answer_in(answer);
+  const nb::gil_scoped_release unlocked;
+  solver.precondition(field, z);
+}
+
+nb::object free_cells(const Solver& solver) {
+  return adopt<bool>(without_gil([&] { return solver.free_cells(); }), solver.shape());
+}
+
 Flux flux(const Solver& solver, nb::handle u) {
   const Field field = view(u);
   const nb::gil_scoped_release unlocked;
@@ -157,6 +168,8 @@ void bind_solver(nb::module_& module) {
       .def("solve_into", solve_into)
       .def("solve_many", solve_many)
       .def("update", update)
+      .def("precondition", precondition)
+      .def("free_cells", free_cells)
       .def("flux", flux)
       .def("gradient", gradient);
   nb::class_<SolveOptions>(module, "SolveOptions").def("__init__", make_stopping);

@@ -137,14 +137,32 @@ Report GridSolver::solve(Iterate u, const Sources& sources, const SolveOptions& 
 Report GridSolver::solve_into(std::span<double> u, const Sources& sources, const SolveOptions& options,
                               Report recycled) {
   check(options);
+  write_to(u, sources, [&](Iterate answer) { recycled = solve(answer, sources, options, {}, std::move(recycled)); });
+  return recycled;
+}
+
+void GridSolver::precondition(const Field& r, std::span<double> z) {
+  Frame::require_shape(r, "r", medium_.frame.shape());
+  write_to(z, {r}, [&](Iterate answer) {
+    profile_ = setup_profile_;
+    const RightSide b(medium_, sealed_, {r}, Imbalance::remove, false);
+    GridSystem system(*hierarchy_.finest, sealed_, b, answer, nullptr, profile_);
+    system.begin({});
+    Cycle(hierarchy_, CycleWeights::symmetric(), profile_).apply();
+    system.add(1, system.vectors().z);
+    if (!sealed_.regions().empty()) sealed_.remove_means(answer);
+    team().wait();
+  });
+}
+
+void GridSolver::write_to(std::span<double> u, const Sources& sources, FunctionRef<void(Iterate)> work) const {
   const Triple strides = medium_.frame.c_order_strides();
   const bool in_place = strides[2] == 1 && team().can_reach(u.data()) && !overlaps(sources.f, u) &&
                         !overlaps(sources.value, u) && !overlaps(sources.guess.value_or(Field{}), u);
-  if (in_place) return solve({u.data(), strides[0], strides[1]}, sources, options, {}, std::move(recycled));
+  if (in_place) return work({u.data(), strides[0], strides[1]});
   const CellValues own(medium_.n, team());
-  Report report = solve(own.iterate, sources, options, {}, std::move(recycled));
+  work(own.iterate);
   copy_out(own.iterate, u);
-  return report;
 }
 
 void check(const SolveOptions& options) {

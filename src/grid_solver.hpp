@@ -60,6 +60,9 @@ class GridSolver {
   /// The same, after checking the options, into a C-order array, the team's or the host's, that the sources may view.
   Report solve_into(std::span<double> u, const Sources& sources, const SolveOptions& options, Report recycled = {});
 
+  /// One symmetric cycle on r, into such an array.
+  void precondition(const Field& r, std::span<double> z);
+
   /// Takes the problem's side values, unless its sides would change A. Returns whether it did.
   bool replace_side_values(const Problem& problem) { return multirung::replace_side_values(medium_, problem); }
 
@@ -76,6 +79,8 @@ class GridSolver {
 
  private:
   void prepare_for_waves(const Waves& waves, Setup& setup);
+  /// Has `work` write to the array itself if it can, and else to a copy.
+  void write_to(std::span<double> u, const Sources& sources, FunctionRef<void(Iterate)> work) const;
 
   Medium medium_;
   SealedRegions sealed_;

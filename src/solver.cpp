@@ -13,9 +13,9 @@
 namespace multirung {
 namespace {
 
-void require_size(std::span<double> u, const Shape& shape, Index answers) {
+void require_size(const std::string& name, std::span<double> u, const Shape& shape, Index answers) {
   if (std::ssize(u) == answers * shape.count()) return;
-  throw std::invalid_argument("u has room for " + std::to_string(u.size()) + " values; a grid of shape " +
+  throw std::invalid_argument(name + " has room for " + std::to_string(u.size()) + " values; a grid of shape " +
                               to_string(shape) + " needs " + std::to_string(shape.count()) +
                               (answers == 1 ? "" : " for each right side"));
 }
@@ -64,7 +64,7 @@ Report Solver::solve_into(std::span<double> u, const Sources& sources, const Sol
 
 void Solver::solve_into(std::span<double> u, const Sources& sources, const SolveOptions& options,
                         Report& report) const {
-  require_size(u, shape(), 1);
+  require_size("u", u, shape(), 1);
   const std::scoped_lock lock(state_->turn);
   report = state_->living.ready(options.monitor).solve_into(u, sources, options, std::move(report));
   if (!report.succeeded()) throw ConvergenceError({report, shape(), {}});
@@ -72,7 +72,7 @@ void Solver::solve_into(std::span<double> u, const Sources& sources, const Solve
 
 std::vector<Report> Solver::solve_many(std::span<double> u, std::span<const Sources> batch,
                                        const SolveOptions& options) const {
-  require_size(u, shape(), std::ssize(batch));
+  require_size("u", u, shape(), std::ssize(batch));
   const std::scoped_lock lock(state_->turn);
   return solve_batch(state_->living, u, batch, options);
 }
@@ -82,6 +82,22 @@ void Solver::update(const Changes& changes, const Monitor& monitor) {
   state_->living.update(changes, monitor);
   const std::scoped_lock inner(state_->turn_at_levels);
   state_->levels = levels_of(state_->living.ready());
+}
+
+void Solver::precondition(const Field& r, std::span<double> z) const {
+  require_size("z", z, shape(), 1);
+  const std::scoped_lock lock(state_->turn);
+  state_->living.ready().precondition(r, z);
+}
+
+std::vector<std::uint8_t> Solver::free_cells() const {
+  const std::scoped_lock lock(state_->turn);
+  const Medium& medium = state_->living.ready().medium().on_host(Medium::Detail::outline);
+  const Triple strides = medium.frame.c_order_strides();
+  std::vector<std::uint8_t> mask(shape().count());
+  for_each_cell(medium.n,
+                [&](const Triple& cell) { mask[offset(cell, strides)] = medium.kind(cell) == free_cell ? 1 : 0; });
+  return mask;
 }
 
 Flux Solver::flux(const Field& u) const {

@@ -102,6 +102,14 @@ class Solver {
   /// throws, the problem is as it was.
   void update(const Changes& changes, const Monitor& monitor = {});
 
+  /// z = B r, for a Krylov method of the caller's. B is one multigrid cycle, which approximates the inverse of A on the
+  /// free cells. It is linear and symmetric to single precision, and positive definite unless c is negative. r is read
+  /// as a source f is. z is in C order, with 0 in cells that are not free. Both lose each sealed region's mean.
+  void precondition(const Field& r, std::span<double> z) const;
+
+  /// In C order, 1 for each cell that has an unknown and 0 for the others.
+  [[nodiscard]] std::vector<std::uint8_t> free_cells() const;
+
   /// Of an answer `u`.
   [[nodiscard]] Flux flux(const Field& u) const;
 

@@ -3,10 +3,10 @@
 import operator
 import warnings
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import (
@@ -16,6 +16,7 @@ from ._arguments import (
     conductivities,
     core_problem,
     core_stopping,
+    host_array,
     shape_of_sources,
     side_pairs,
     source_arrays,
@@ -26,6 +27,9 @@ from ._derived import INPUTS, Flux, Gradient
 from ._gpu import Call
 from ._model import Model, ModelSource
 from ._result import Batch, Result, WaveWarning, checked, result_from
+
+if TYPE_CHECKING:
+    from scipy.sparse.linalg import LinearOperator
 
 VOID, FREE, FIXED = 0, 1, 2
 
@@ -210,6 +214,25 @@ class Solver:
                 [] if sides is None else side_pairs(sides, rank),
             )
 
+    def aspreconditioner(self) -> "LinearOperator[np.float64]":
+        """One multigrid cycle, as the `M` of SciPy's solvers. Its unknowns are the cells of `free`, in C order.
+
+        It is linear and symmetric to single precision, and positive definite unless c is negative. It takes out each
+        sealed region's mean. After an `update` that changes which cells are free, ask for a new one.
+        """
+        from scipy.sparse.linalg import LinearOperator
+
+        free = self.free
+        count = int(free.sum())
+
+        def cycle(residual: ArrayLike) -> NDArray[np.float64]:
+            r, z = np.zeros(free.shape), np.empty(free.shape)
+            r[free] = host_array("the vector", residual).ravel()
+            self._core.precondition(r, z)
+            return z[free]
+
+        return LinearOperator((count, count), matvec=cycle, rmatvec=cycle, dtype=np.float64)
+
     def flux(self, u: ArrayLike) -> Flux:
         """What flows through the faces, the sides and the fixed regions, for an answer `u`."""
         with Call(*self._place):
@@ -250,6 +273,11 @@ class Solver:
     def shape(self) -> tuple[int, ...]:
         """The grid's shape."""
         return self._core.shape()
+
+    @property
+    def free(self) -> NDArray[np.bool_]:
+        """Which cells have an unknown: those marked free, unless k is 0 there."""
+        return self._core.free_cells()
 
     @property
     def levels(self) -> list[Level]:

@@ -76,7 +76,9 @@ void GraphLevel::ascend(const LevelWeights& weights) {
   if (factors_) return;
   if (has_below_) algebra_.combine(weights.correction, exchange_.data(), 1, vectors().u);
   for (const float omega : weights.after) {
-    for (Index colour = 0; colour < A_.colours(); ++colour) passes().relax(team(), A_, vectors(), omega, colour);
+    for (Index turn = 0; turn < A_.colours(); ++turn) {
+      passes().relax(team(), A_, vectors(), omega, weights.mirrored ? A_.colours() - 1 - turn : turn);
+    }
   }
 }
 
@@ -112,13 +114,24 @@ CoarseGraphLevel::CoarseGraphLevel(const Aggregation& aggregation, const Buffer<
 
 void CoarseGraphLevel::enter() { passes().gather_sums(team(), members_, above_.data(), vectors().f); }
 
-void CoarseGraphLevel::take_step(int repeat) {
+void CoarseGraphLevel::take_step(const LevelWeights& weights, int repeat) {
   if (!takes_steps()) return leave(vectors().u);
   const bool is_first = repeat == 0;
   const bool is_last = repeat + 1 == repeats_;
+  if (weights.is_linear) return take_fixed_step(is_first, is_last);
   const Sums* measured = measure_into(repeat, vectors().u, is_first ? nullptr : step());
   passes().take_step(team(), graph(), {measured, is_first, is_last, vectors(), product(), step()});
   if (is_last) leave(step());
+}
+
+// Let the correction from below be at most the inverse of its level's A. Then the eigenvalues t of this level's cycle
+// times A are at most 1 / coupling, which is under 2. Two whole steps make them 1 - (1 - t)^2, and a single short one
+// makes them coupling t. Both lie in (0, 1], so the same holds one level up, and the whole cycle is definite.
+void CoarseGraphLevel::take_fixed_step(bool is_first, bool is_last) const {
+  const float length = repeats_ == 1 && has_below() ? coupling : 1;
+  on_vectors().combine(length, vectors().u, is_first ? 0 : 1, step());
+  if (is_last) return leave(step());
+  passes().residual(team(), graph(), vectors(), vectors().f);
 }
 
 void CoarseGraphLevel::leave(const float* correction) const {

@@ -33,6 +33,7 @@ class GraphLevel : public Level {
   /// that it returns, which is the team's, and A z in `product()`.
   const Sums* measure_into(int slot, float* z, const float* p) const;
 
+  [[nodiscard]] bool has_below() const { return has_below_; }
   [[nodiscard]] bool is_direct() const { return factors_.has_value(); }
   [[nodiscard]] const Graph& graph() const { return A_; }
   [[nodiscard]] const Algebra& on_vectors() const { return algebra_; }
@@ -59,18 +60,19 @@ class GraphLevel : public Level {
 };
 
 /// A coarse graph runs one or two steps of conjugate gradients round its cycle: Notay's K-cycle. Ragged pieces make
-/// poor coarse unknowns, by a factor that no formula gives, and the steps find it.
+/// poor coarse unknowns, by a factor that no formula gives, and the steps find it. A linear cycle must do without.
 class CoarseGraphLevel final : public GraphLevel {
  public:
   /// `above` is the buffer that the members lie in. Its last entry belongs to no node.
   CoarseGraphLevel(const Aggregation& aggregation, const Buffer<float>& above, int repeats, const Team& team);
 
   void enter() override;
-  void take_step(int repeat) override;
+  void take_step(const LevelWeights& weights, int repeat) override;
   [[nodiscard]] int repeats() const override { return takes_steps() ? repeats_ : 1; }
 
  private:
   [[nodiscard]] bool takes_steps() const { return has_energy && !is_direct(); }
+  void take_fixed_step(bool is_first, bool is_last) const;
   void leave(const float* correction) const;
 
   int repeats_;

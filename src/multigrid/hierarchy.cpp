@@ -179,7 +179,7 @@ void Cycle::solve_on(int depth) {
     if (depth + 1 < std::ssize(hierarchy_.levels)) solve_below(depth);
     const auto timer = profile_.time(depth, "correct, smooth");
     level.ascend(weights_.of(level.role));
-    level.take_step(repeat);
+    level.take_step(weights_.of(level.role), repeat);
     wait();
   }
 }

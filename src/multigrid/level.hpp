@@ -18,7 +18,7 @@ class Level {
   /// Adds the correction that the level below left, and smooths.
   virtual void ascend(const LevelWeights& weights) = 0;
   /// Takes u as a step towards the level above's correction. After the last, leaves the correction there.
-  virtual void take_step(int /*repeat*/) {}
+  virtual void take_step(const LevelWeights& /*weights*/, int /*repeat*/) {}
 
   /// How many cycles on this level make one correction of the level above.
   [[nodiscard]] virtual int repeats() const { return 1; }

@@ -15,4 +15,17 @@ const CycleWeights& CycleWeights::classical() {
   return weights;
 }
 
+const CycleWeights& CycleWeights::symmetric() {
+  static const CycleWeights weights = [] {
+    // Each sweep on the way down meets its transpose on the way up.
+    CycleWeights mirrored = classical();
+    for (LevelWeights& level : mirrored) {
+      level.after.assign(level.before.rbegin(), level.before.rend());
+      level.mirrored = level.is_linear = true;
+    }
+    return mirrored;
+  }();
+  return weights;
+}
+
 }  // namespace multirung

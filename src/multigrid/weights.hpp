@@ -16,8 +16,10 @@ struct LevelWeights {
   std::vector<float> after;
   /// Multiplies the coarse correction.
   float correction = 1;
-  /// Whether a grid's sweeps after the correction start with black.
+  /// Whether the sweeps after the correction take the colours in reverse, so that a grid's start with black.
   bool mirrored = false;
+  /// Whether a coarse graph takes steps of a fixed length, and not those of least energy.
+  bool is_linear = false;
 
   bool operator==(const LevelWeights&) const = default;
 };
@@ -33,6 +35,8 @@ constexpr std::array<std::string_view, 10> role_names{"finest-2d", "second-2d", 
 struct CycleWeights : std::array<LevelWeights, role_names.size()> {
   /// The textbook's V(2, 2).
   static const CycleWeights& classical();
+  /// A cycle that is linear and symmetric, and positive definite if A is, as others' conjugate gradients need.
+  static const CycleWeights& symmetric();
 
   [[nodiscard]] const LevelWeights& of(Role role) const { return (*this)[static_cast<int>(role)]; }
 };

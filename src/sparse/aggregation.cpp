@@ -12,9 +12,6 @@ using Numbers = Buffer<std::int32_t>;
 constexpr std::int32_t dropped = -1;
 constexpr std::int32_t unclaimed = -2;
 
-/// A sum of links is up to twice too stiff, since it takes an aggregate to have no resistance inside.
-constexpr float coupling = 1 / 1.8F;
-
 /// Aggregates grow within chunks of this many nodes, so that threads can work apart and still agree.
 constexpr Index chunk = 32768;
 

@@ -11,6 +11,9 @@ namespace multirung {
 /// error only across strong links.
 constexpr float strong_share = 0.2F;
 
+/// A sum of links is up to twice too stiff, since it takes an aggregate to have no resistance inside.
+constexpr float coupling = 1 / 1.8F;
+
 /// A coarse network, and what each of its nodes stands for.
 struct Aggregation {
   Network network;
