@@ -21,11 +21,8 @@ void require_size(const std::string& name, std::span<double> u, const Shape& sha
 }
 
 std::vector<LevelInfo> levels_of(const GridSolver& solver) {
-  std::vector<LevelInfo> levels;
-  Index visits = 1;
-  for (const auto& level : solver.hierarchy().levels) {
-    LevelInfo& info = levels.emplace_back(level->info());
-    info.visits = visits *= level->repeats();
+  std::vector<LevelInfo> levels = solver.hierarchy().list();
+  for (LevelInfo& info : levels) {
     if (info.shape.rank() > 0)
       info.shape = solver.medium().frame.to_array_order({info.shape[0], info.shape[1], info.shape[2]});
   }
@@ -118,17 +115,20 @@ std::vector<LevelInfo> Solver::levels() const {
 }
 
 std::ostream& operator<<(std::ostream& out, const Solver& solver) {
+  return out << "Solver on a grid of shape " << to_string(solver.shape()) << '\n' << to_string(solver.levels());
+}
+
+std::string to_string(std::span<const LevelInfo> levels) {
   std::ostringstream text;
-  text << "Solver on a grid of shape " << to_string(solver.shape())
-       << "\nlevel  kind           shape                 unknowns  visits        MB" << std::fixed
+  text << "level  kind           shape                 unknowns  visits        MB" << std::fixed
        << std::setprecision(2);
-  for (int depth = 0; const LevelInfo& level : solver.levels()) {
+  for (int depth = 0; const LevelInfo& level : levels) {
     text << '\n'
          << std::setw(5) << depth++ << "  " << std::left << std::setw(15) << level.kind << std::setw(19)
          << (level.shape.rank() > 0 ? to_string(level.shape) : "") << std::right << std::setw(11) << level.unknowns
          << std::setw(8) << level.visits << std::setw(10) << static_cast<double>(level.bytes) / 1e6;
   }
-  return out << text.str();
+  return text.str();
 }
 
 Result solve(Problem problem, const Sources& sources, const SolveOptions& options, const SetupOptions& setup) {

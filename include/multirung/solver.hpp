@@ -76,6 +76,9 @@ struct LevelInfo {
   Index bytes = 0;
 };
 
+/// The levels as a table.
+std::string to_string(std::span<const LevelInfo> levels);
+
 /// A problem, set up once for any number of solves. It keeps no view of the problem's arrays.
 /// Threads may share a solver; their solves take turns.
 class Solver {

@@ -14,7 +14,7 @@ using Energy = FunctionRef<double(double)>;
 
 /// The system is divided by the medium's scale, so residuals have the units of u. The work vectors count in a further
 /// unit that follows the residual down, which keeps them near 1 whatever the caller's units are.
-class GridSystem final : public System {
+class GridSystem final : public OpenSystem {
  public:
   /// With an energy, errors are measured in the norm of A, and against the square root of that energy.
   GridSystem(Finest& level, const SealedRegions& sealed, const RightSide& b, Iterate u, const Energy* energy,

@@ -41,7 +41,7 @@ double Directions::project(Index first, Index last, float* x, double* parts) con
   return std::sqrt(dot(x, x));
 }
 
-double Directions::begin(System& system) {
+double Directions::begin(OpenSystem& system) {
   combine(1, system.vectors().r, 0, rest());
   first_norm_ = std::sqrt(dot(rest(), rest()));
   std::fill(weights_.begin(), weights_.end(), 0);
@@ -49,7 +49,7 @@ double Directions::begin(System& system) {
   return (norm_ = project(0, count_, rest(), weights_.data())) / first_norm_;
 }
 
-double Directions::extend(System& system, Correction& correction) {
+double Directions::extend(OpenSystem& system, Correction& correction) {
   const auto [r, from] = system.vectors();
   // A residual that has hardly changed would give the last correction again (Jiranek and Rozloznik).
   has_stagnated_ ? combine(first_norm_, q(count_ - 1), 0, r) : combine(first_norm_ / norm_, rest(), 0, r);
@@ -90,7 +90,7 @@ double Directions::growth() {
   return sum;
 }
 
-void Directions::finish(System& system) {
+void Directions::finish(OpenSystem& system) {
   substitute(count_, weights_.data());
   for (Index j = 0; j < count_; ++j) system.add(weights_[j], z(j));
 }

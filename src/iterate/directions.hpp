@@ -24,11 +24,11 @@ class Directions : Algebra {
 
   /// Starts from the system's r, and takes out of it what the directions at hand can. Returns the norm of the rest,
   /// over that of r.
-  double begin(System& system);
+  double begin(OpenSystem& system);
   /// Adds a direction if it can, and returns the same ratio.
-  double extend(System& system, Correction& correction);
+  double extend(OpenSystem& system, Correction& correction);
   /// Adds to u the steps since `begin`.
-  void finish(System& system);
+  void finish(OpenSystem& system);
 
  private:
   [[nodiscard]] float* z(Index i) const { return &stores_[i / in_store_][2 * (i % in_store_) * length]; }

@@ -10,7 +10,7 @@ namespace {
 /// Rounds of steps in single precision, each from a true residual.
 class Rounds {
  public:
-  Rounds(System& system, Correction& correction, Indefinite& room, const Goal& goal, int max_iterations,
+  Rounds(OpenSystem& system, Correction& correction, Indefinite& room, const Goal& goal, int max_iterations,
          const Monitor& monitor, Report& report)
       : system_(system),
         correction_(correction),
@@ -78,7 +78,7 @@ class Rounds {
     return system_.recompute_residual(ratio * norms.residual);
   }
 
-  System& system_;
+  OpenSystem& system_;
   Correction& correction_;
   Indefinite& room_;
   const Goal& goal_;
@@ -89,7 +89,7 @@ class Rounds {
 
 }  // namespace
 
-Report minimal_residual(System& system, Correction& correction, Indefinite& room, const TrueNorms& start,
+Report minimal_residual(OpenSystem& system, Correction& correction, Indefinite& room, const TrueNorms& start,
                         const Goal& goal, int max_iterations, const Monitor& monitor, Report report) {
   report.reason = Rounds(system, correction, room, goal, max_iterations, monitor, report).run(start);
   return report;

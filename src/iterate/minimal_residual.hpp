@@ -15,7 +15,7 @@ struct Indefinite {
 };
 
 /// As `conjugate_gradient`.
-Report minimal_residual(System& system, Correction& correction, Indefinite& room, const TrueNorms& start,
+Report minimal_residual(OpenSystem& system, Correction& correction, Indefinite& room, const TrueNorms& start,
                         const Goal& goal, int max_iterations, const Monitor& monitor, Report report);
 
 }  // namespace multirung

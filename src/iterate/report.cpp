@@ -16,7 +16,7 @@ std::string explain_failure(const Report& report) {
        << "): the relative residual is " << report.residual << " and the estimated error " << report.error_estimate
        << (report.reason == Reason::max_iterations
                ? "; raise max_iterations or tol"
-               : "; rounding prevents progress, so raise tol or narrow the range of k, c and spacing");
+               : "; rounding prevents progress, so raise tol or narrow the range of the coefficients");
   if (!report.warning.empty()) text << "; " << report.warning;
   return text.str();
 }

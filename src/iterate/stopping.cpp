@@ -84,9 +84,6 @@ std::optional<Reason> StoppingRule::success() const {
   return std::nullopt;
 }
 
-bool StoppingRule::has_stalled() const {
-  constexpr int patience = 50;
-  return steps_ - last_gain_ >= patience || !std::isfinite(residual_);
-}
+bool StoppingRule::has_stalled() const { return steps_ - last_gain_ >= goal_.patience || !std::isfinite(residual_); }
 
 }  // namespace multirung

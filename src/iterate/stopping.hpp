@@ -16,6 +16,8 @@ struct Goal {
   double error;     ///< Relative to u.
   /// Whether the recurrence can miss a large error, so that success needs a correction from the true residual too.
   bool needs_confirming;
+  /// It has stalled after so many steps in which neither the residual nor the step has halved.
+  int patience = 50;
 };
 
 /// Success needs both a true residual that meets the goal (or is at the floor that rounding sets) and an estimated

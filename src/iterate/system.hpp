@@ -58,15 +58,18 @@ class System {
   /// p = a z + b p;  u += p;  r -= A p.
   virtual Step advance(double a, double b) = 0;
 
-  // An iteration that keeps earlier corrections does its own algebra on copies of r and z.
+  /// What the work vectors count in. `recompute_residual` may change it, and leaves p as it is.
+  [[nodiscard]] virtual double unit() const = 0;
+};
+
+/// For an iteration that keeps earlier corrections, and does its own algebra on copies of r and z.
+class OpenSystem : public System {
+ public:
   [[nodiscard]] virtual OpenVectors vectors() const = 0;
   /// r = -A z
   virtual void negated_product() = 0;
   /// u += weight times a copy of a z, in the present unit.
   virtual void add(double weight, const float* direction) = 0;
-
-  /// What the work vectors count in. `recompute_residual` may change it, and leaves p as it is.
-  [[nodiscard]] virtual double unit() const = 0;
 };
 
 class Correction {

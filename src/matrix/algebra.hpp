@@ -1,7 +1,9 @@
 // Products with matrices, and the matrices of subspaces.
 #pragma once
 
+#include <cmath>
 #include <multirung/matrix.hpp>
+#include <numeric>
 #include <span>
 
 #include "backend/memory.hpp"
@@ -18,6 +20,17 @@ inline double dot(const Matrix::Row& row, const double* x) {
     odd += row.values[k + 1] * x[row.columns[k + 1]];
   }
   return (k < row.size ? even + row.values[k] * x[row.columns[k]] : even) + odd;
+}
+
+inline double norm(std::span<const double> x) {
+  return std::sqrt(std::transform_reduce(x.begin(), x.end(), x.begin(), 0.0));
+}
+
+/// Makes x orthogonal to a unit vector, and returns the multiple of it that this took away.
+inline double remove_component(std::span<const double> unit, double* x) {
+  const double component = std::transform_reduce(unit.begin(), unit.end(), x, 0.0);
+  for (std::size_t i = 0; i < unit.size(); ++i) x[i] -= component * unit[i];
+  return component;
 }
 
 /// out = y + weight A x, where a null y is 0. `out` may be y.

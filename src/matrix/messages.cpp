@@ -29,7 +29,8 @@ void require_length(std::span<const double> vector, std::string_view name, Index
                               " values, and the matrix needs " + std::to_string(length));
 }
 
-void require_finite(std::span<const double> vector, std::string_view name) {
+void require_vector(std::span<const double> vector, std::string_view name, Index length) {
+  require_length(vector, name, length);
   const auto bad = std::find_if(vector.begin(), vector.end(), [](double value) { return !std::isfinite(value); });
   if (bad == vector.end()) return;
   throw std::invalid_argument(std::string(name) + "[" + std::to_string(bad - vector.begin()) + "] is " +

@@ -17,7 +17,8 @@ std::string describe(const Entry& entry);
 
 void require_square(const Matrix& A);
 void require_length(std::span<const double> vector, std::string_view name, Index length);
-void require_finite(std::span<const double> vector, std::string_view name);
+/// The same, and that its values are finite.
+void require_vector(std::span<const double> vector, std::string_view name, Index length);
 [[noreturn]] void refuse_indefinite(const std::string& evidence);
 
 }  // namespace multirung::sparse

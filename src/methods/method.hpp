@@ -16,7 +16,7 @@ namespace multirung {
 struct Job {
   const Medium& medium;
   const Hierarchy& hierarchy;
-  System& system;
+  OpenSystem& system;
   /// Puts the system back to its start.
   FunctionRef<TrueNorms()> restart;
   Profile& profile;

@@ -139,8 +139,20 @@ void CoarseGraphLevel::leave(const float* correction) const {
   passes().scatter(team(), members_, correction, above_);
 }
 
+Products FinestGraphLevel::products(bool with_step) const {
+  Sums sums{};
+  team().copy(measure_into(0, vectors().u, with_step ? step() : nullptr), 1, &sums);
+  return Products::from(sums);
+}
+
+Step FinestGraphLevel::step_residual(float a, float b) const {
+  on_vectors().combine(a, vectors().u, b, step());
+  const Sums sums = passes().subtract_product(team(), graph(), step(), vectors().f);
+  return {sums[0], std::sqrt(sums[1]), std::sqrt(sums[2])};
+}
+
 PackedLevel::PackedLevel(Packing packing, const Network& network)
-    : GraphLevel(network, packing.traversal().team()),
+    : FinestGraphLevel(network, packing.traversal().team()),
       packing_(std::move(packing)),
       row_of_(team().show(graph().row_of.values())) {}
 
@@ -148,14 +160,6 @@ TrueNorms PackedLevel::true_residual(const RightSide& b, const FieldRows* start,
   return dispatch<GridPasses>(team()).true_residual(packing_.traversal(), b, {start}, u, unit,
                                                     {vectors().f, packing_.places(row_of_.data)});
 }
-
-Products PackedLevel::products(float* z, const float* p) const {
-  Sums sums{};
-  team().copy(measure_into(0, z, p), 1, &sums);
-  return Products::from(sums);
-}
-
-Products PackedLevel::measure(bool with_step) { return products(vectors().u, with_step ? step() : nullptr); }
 
 void PackedLevel::add(double weight, const float* direction, Iterate u) {
   packing_.add(row_of_.data, weight, direction, u);
@@ -167,11 +171,9 @@ void PackedLevel::negated_product() {
 }
 
 Step PackedLevel::advance(float a, float b, Iterate u, double unit) {
-  algebra().combine(a, vectors().u, b, step());
+  const Step taken = step_residual(a, b);
   add(unit, step(), u);
-  const Products of_step = products(step(), nullptr);
-  algebra().combine(-1, product(), 1, vectors().f);
-  return {of_step.zAz, of_step.correction_norm, std::sqrt(algebra().dot(vectors().f, vectors().f))};
+  return taken;
 }
 
 }  // namespace multirung

@@ -80,13 +80,27 @@ class CoarseGraphLevel final : public GraphLevel {
   const Buffer<float>& above_;
 };
 
+/// A graph on which an outer iteration runs, with f as its r and u as its z.
+class FinestGraphLevel : public GraphLevel {
+ public:
+  FinestGraphLevel(const Network& network, const Team& team) : GraphLevel(network, team) {}
+
+  using GraphLevel::graph;
+  using GraphLevel::step;
+  using GraphLevel::vectors;
+
+  [[nodiscard]] Products products(bool with_step) const;
+  /// p = a z + b p;  r -= A p. The caller adds p to u.
+  Step step_residual(float a, float b) const;
+};
+
 /// The finest level of a mostly void grid.
-class PackedLevel final : public GraphLevel, public Finest {
+class PackedLevel final : public FinestGraphLevel, public Finest {
  public:
   PackedLevel(Packing packing, const Network& network);
 
   TrueNorms true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) override;
-  Products measure(bool with_step) override;
+  Products measure(bool with_step) override { return products(with_step); }
   Step advance(float a, float b, Iterate u, double unit) override;
   [[nodiscard]] Algebra algebra() const override { return on_vectors(); }
   [[nodiscard]] OpenVectors open_vectors() const override { return {vectors().f, vectors().u}; }
@@ -94,8 +108,6 @@ class PackedLevel final : public GraphLevel, public Finest {
   void add(double weight, const float* direction, Iterate u) override;
 
  private:
-  Products products(float* z, const float* p) const;
-
   Packing packing_;
   Mirror<std::int32_t> row_of_;
 };

@@ -80,6 +80,22 @@ MULTIRUNG_LOOP Sums measure_rows(const GraphStencil A, LevelVectors v, const flo
   return sums.totals();
 }
 
+MULTIRUNG_LOOP Sums subtract_rows(const GraphStencil A, const float* p, float* r, Index begin, Index end) {
+  Floats pAp{};
+  Floats pp{};
+  Floats rr{};
+  for (Index row = begin; row < end; row += float_lanes) {
+    const Floats step = load<Floats>(p + row);
+    const Floats product = A.apply(p, row);
+    const Floats residual = load<Floats>(r + row) - product;
+    store(r + row, residual);
+    pAp += step * product;
+    pp += step * step;
+    rr += residual * residual;
+  }
+  return {total(pAp), total(pp), total(rr)};
+}
+
 /// A wild step chases rounding noise: in a sealed region that has no solution, and the energy no minimum.
 MULTIRUNG_KERNEL Combination tamed(Combination step, double plain) {
   return std::abs(step.a) + std::abs(step.b) <= 10 ? step : Combination{plain, 0};
@@ -142,6 +158,10 @@ class CompiledGraphPasses final : public GraphPasses {
   void measure(const Team& team, const Graph& A, LevelVectors v, const float* p, float* Au,
                Sums* result) const override {
     sum_over_vectors<measure_rows>(result, team, all_rows(A), GraphStencil(A), v, p, Au);
+  }
+
+  Sums subtract_product(const Team& team, const Graph& A, const float* p, float* r) const override {
+    return over_vectors<subtract_rows>(team, all_rows(A), GraphStencil(A), p, r);
   }
 
   void take_step(const Team& team, const Graph& A, const InnerStep& step) const override {

@@ -52,37 +52,49 @@ bool has_negative_diagonal(const Network& network) {
 
 class Builder {
  public:
-  Builder(const Medium& medium, Profile& profile, FunctionRef<void()> pause)
-      : medium_(medium), team_(medium.team()), profile_(profile), pause_(pause) {
-    result_.is_definite = !medium.waves;
+  Builder(const Team& team, Profile& profile, FunctionRef<void()> pause)
+      : team_(team), profile_(profile), pause_(pause) {
     result_.device = team_.device();
   }
 
-  Hierarchy build(Hierarchy::Needs needs) && {
-    if (medium_.waves) floor_.emplace(medium_, *medium_.waves, medium_.count_free(), needs.early_end);
-    if (needs.finest_grid || !add_packed_level()) add_grids();
+  Hierarchy build(const Medium& medium, Hierarchy::Needs needs) && {
+    result_.is_definite = !medium.waves;
+    if (medium.waves) floor_.emplace(medium, *medium.waves, medium.count_free(), needs.early_end);
+    if (needs.finest_grid || !add_packed_level(medium)) add_grids(medium);
+    return finish();
+  }
+
+  Hierarchy build(const Network& network) && {
+    {
+      const auto timer = time();
+      coarsen(add<FinestGraphLevel>(network, team_), network);
+    }
+    return finish();
+  }
+
+ private:
+  Hierarchy finish() {
     while (next_graph_ && next_graph_->network.size() > 0) add_graph();
     for (const auto& level : result_.levels) level->has_energy = result_.is_definite;
     result_.could_end_sooner = floor_ && floor_->has_passed_a_chance();
     return std::move(result_);
   }
 
- private:
-  bool add_packed_level() {
+  bool add_packed_level(const Medium& medium) {
     const auto timer = time();
     is_at_floor_ = floor_ && floor_->ends_at(floor_->free_cells(), 1, false);
-    std::optional<Packing> packing = is_at_floor_ ? Packing(medium_) : Packing::if_it_pays(medium_);
+    std::optional<Packing> packing = is_at_floor_ ? Packing(medium) : Packing::if_it_pays(medium);
     if (!packing) return false;
-    const Network network = packing->network(medium_);
+    const Network network = packing->network(medium);
     auto& level = add<PackedLevel>(std::move(*packing), network);
     result_.finest = &level;
     coarsen(level, network);
     return true;
   }
 
-  void add_grids() {
-    Blocks blocks(medium_.n, medium_.strength());
-    GridLevel* grid = &add_finest_grid(blocks);
+  void add_grids(const Medium& medium) {
+    Blocks blocks(medium.n, medium.strength());
+    GridLevel* grid = &add_finest_grid(medium, blocks);
     for (; !next_graph_ && grid->grid_operator().unknowns() > 1; blocks = blocks.next()) {
       const auto timer = time();
       GridOperator& fine = grid->grid_operator();
@@ -90,7 +102,7 @@ class Builder {
       if (floor_) coarseness_ = floor_->coarseness(blocks.coarse);
       is_at_floor_ = floor_ && floor_->ends_at(coarse.A.unknowns(), coarseness_, false);
       const bool is_whole =
-          may_ignore_splits(coarse, medium_.contrast) && !(medium_.has_void && is_ragged(fine, blocks, coarse.A));
+          may_ignore_splits(coarse, medium.contrast) && !(medium.has_void && is_ragged(fine, blocks, coarse.A));
       if (is_whole && !is_at_floor_) {
         auto& below = add<GridLevel>(std::move(coarse.A), false);
         below.role = role_of_grid(blocks.next(), result_.levels.size() - 1);
@@ -106,9 +118,9 @@ class Builder {
     grid->grid_operator().end_setup();
   }
 
-  GridLevel& add_finest_grid(const Blocks& blocks) {
+  GridLevel& add_finest_grid(const Medium& medium, const Blocks& blocks) {
     const auto timer = time();
-    auto& level = add<GridLevel>(GridOperator(medium_), true);
+    auto& level = add<GridLevel>(GridOperator(medium), true);
     level.role = role_of_grid(blocks, 0);
     result_.finest = result_.finest_grid = &level;
     return level;
@@ -117,7 +129,9 @@ class Builder {
   void add_graph() {
     const auto timer = time();
     const Aggregation own = std::move(*next_graph_);
-    const int repeats = repeats_for(own.network.size(), result_.levels.back()->info().unknowns);
+    // In a graph without locality, the links hardly thin out.
+    const bool is_thinner = links_above_ == 0 || 2 * own.network.links() <= links_above_;
+    const int repeats = is_thinner ? repeats_for(own.network.size(), result_.levels.back()->info().unknowns) : 1;
     coarsen(add<CoarseGraphLevel>(own, *exchange_, repeats, team_), own.network);
   }
 
@@ -132,6 +146,7 @@ class Builder {
       return;
     }
     coarseness_ *= 2;
+    links_above_ = network.links();
     has_loose_pocket_ = has_loose_pocket_ || (floor_ && has_negative_diagonal(network));
     next_graph_ = aggregate(network, team_);
     if (next_graph_->network.size() > 0) exchange_ = &level.connect(*next_graph_);
@@ -148,13 +163,13 @@ class Builder {
     return profile_.time(static_cast<int>(result_.levels.size()), "set-up");
   }
 
-  const Medium& medium_;
   const Team& team_;
   Profile& profile_;
   FunctionRef<void()> pause_;
   Hierarchy result_;
   std::optional<WaveFloor> floor_;
   double coarseness_ = 1;  ///< Of the latest level.
+  Index links_above_ = 0;  ///< If the latest level is a graph.
   bool is_at_floor_ = false;
   bool has_loose_pocket_ = false;
   std::optional<Aggregation> next_graph_;
@@ -164,7 +179,18 @@ class Builder {
 }  // namespace
 
 Hierarchy Hierarchy::build(const Medium& medium, Needs needs, Profile& profile, FunctionRef<void()> pause) {
-  return Builder(medium, profile, pause).build(needs);
+  return Builder(medium.team(), profile, pause).build(medium, needs);
+}
+
+Hierarchy Hierarchy::build(const Network& network, const Team& team, Profile& profile, FunctionRef<void()> pause) {
+  return Builder(team, profile, pause).build(network);
+}
+
+std::vector<LevelInfo> Hierarchy::list() const {
+  std::vector<LevelInfo> result;
+  Index visits = 1;
+  for (const auto& level : levels) result.emplace_back(level->info()).visits = visits *= level->repeats();
+  return result;
 }
 
 void Cycle::solve_on(int depth) {

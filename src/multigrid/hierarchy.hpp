@@ -15,6 +15,7 @@
 namespace multirung {
 
 class GridLevel;
+class Network;
 
 /// Levels are grids for as long as whole blocks make good unknowns, and graphs from there on.
 struct Hierarchy {
@@ -27,6 +28,12 @@ struct Hierarchy {
 
   /// `pause` is called often, and may throw.
   static Hierarchy build(const Medium& medium, Needs needs, Profile& profile, FunctionRef<void()> pause);
+
+  /// For a network that comes from no grid. Its finest level is a `FinestGraphLevel`.
+  static Hierarchy build(const Network& network, const Team& team, Profile& profile, FunctionRef<void()> pause);
+
+  /// Their shapes are in the library's order of axes.
+  [[nodiscard]] std::vector<LevelInfo> list() const;
 
   std::vector<std::unique_ptr<Level>> levels;
   Finest* finest = nullptr;

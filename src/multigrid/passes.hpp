@@ -88,6 +88,8 @@ class GraphPasses {
   /// Stores A u, and in the team's memory the sums for the `Products` of f as r, u as z, and p.
   virtual void measure(const Team& team, const Graph& A, LevelVectors vectors, const float* p, float* Au,
                        Sums* result) const = 0;
+  /// r -= A p. Returns p A p, and the squares of |p| and of the new |r|.
+  virtual Sums subtract_product(const Team& team, const Graph& A, const float* p, float* r) const = 0;
   /// Adds the best step to the steps, and unless it is the last takes its product from f.
   virtual void take_step(const Team& team, const Graph& A, const InnerStep& step) const = 0;
   /// Each of the `values` that a row lists is set to that row of u, but for the last, which is nobody's.

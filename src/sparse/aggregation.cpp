@@ -1,6 +1,7 @@
 #include "sparse/aggregation.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -12,13 +13,24 @@ using Numbers = Buffer<std::int32_t>;
 constexpr std::int32_t dropped = -1;
 constexpr std::int32_t unclaimed = -2;
 
-/// Aggregates grow within chunks of this many nodes, so that threads can work apart and still agree.
-constexpr Index chunk = 32768;
+/// Aggregates grow within chunks of this many nodes, so that threads can work apart and still agree. A chunk spans
+/// several times the usual reach of a node's links.
+Index chunk_for(const Network& network) {
+  constexpr Index samples = 255;
+  std::array<Index, samples> reaches{};
+  for (Index sample = 0; sample < samples && network.size() > 0; ++sample) {
+    const Index node = network.size() * sample / samples;
+    for (const Link& link : network.nodes[node].links()) reaches[sample] = std::max(reaches[sample], link.to - node);
+  }
+  std::nth_element(reaches.begin(), reaches.begin() + samples / 2, reaches.end());
+  return std::max<Index>(32768, 8 * reaches[samples / 2]);
+}
 
 class Aggregator {
  public:
   Aggregator(const Network& fine, const Team& team)
       : nodes_(fine.nodes.data()), strongest_(fine.size()), root_of_(fine.size()) {
+    const Index chunk = chunk_for(fine);
     team.share((fine.size() + chunk - 1) / chunk, chunk * cells_per_node, [&](Index begin, Index end) {
       for (Index first = begin * chunk; first < end * chunk; first += chunk) {
         const Index last = std::min(first + chunk, fine.size());
@@ -39,7 +51,7 @@ class Aggregator {
     float sum = 0;
     for (const Link& link : nodes_[node].links()) {
       strongest_[node] = std::max(strongest_[node], link.g);
-      sum += link.g;
+      sum += std::abs(link.g);
     }
     root_of_[node] = nodes_[node].ground() >= 4 * sum ? dropped : unclaimed;
   }

@@ -53,6 +53,12 @@ class LinkWriter {
     end_ += g > 0 ? 1 : 0;
   }
 
+  /// For a matrix, some of whose links may be negative.
+  void add_unless_zero(std::int32_t to, float g) {
+    *end_ = {to, g};
+    end_ += g != 0 ? 1 : 0;
+  }
+
   /// Gives the node the links added since the last call.
   void finish(Node& node) {
     node.first_link = first_;

@@ -1,0 +1,79 @@
+#include "blackbox/survey.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "matrix/rows.hpp"
+
+namespace multirung::sparse {
+namespace {
+
+struct RowFacts {
+  void operator+=(const RowFacts& part) {
+    most_diagonal = std::max(most_diagonal, part.most_diagonal);
+    least_diagonal = std::min(least_diagonal, part.least_diagonal);
+    least_entry = std::min(least_entry, part.least_entry);
+    misfit += part.misfit;
+  }
+
+  double most_diagonal = 0;
+  double least_diagonal = infinite<double>;
+  double least_entry = infinite<double>;
+  /// The sum over rows of what is of the wrong sign for a network, beside the diagonal.
+  double misfit = 0;
+};
+
+/// Knuth's sum, which keeps the rounding error of each addition.
+class ExactSum {
+ public:
+  void add(double value) {
+    const double sum = sum_ + value;
+    const double taken = sum - sum_;
+    error_ += (sum_ - (sum - taken)) + (value - taken);
+    sum_ = sum;
+  }
+
+  [[nodiscard]] double value() const { return sum_ + error_; }
+
+ private:
+  double sum_ = 0;
+  double error_ = 0;
+};
+
+}  // namespace
+
+Survey::Survey(const Matrix& A) : row_sums(A.rows()), sum_vanishes(A.rows()) {
+  // Enough for entries that were written with 15 digits.
+  constexpr double rounding = 16 * std::numeric_limits<double>::epsilon();
+  const RowFacts facts = share_rows(A, [&](Index begin, Index end) {
+    RowFacts part;
+    for (Index i = begin; i < end; ++i) {
+      const Matrix::Row row = A.row(i);
+      ExactSum sum;
+      double size = 0;
+      double diagonal = 0;
+      double least = infinite<double>;
+      for (Index k = 0; k < row.size; ++k) {
+        const double value = row.values[k];
+        sum.add(value);
+        size += std::abs(value);
+        diagonal = row.columns[k] == i ? value : diagonal;
+        least = value != 0 ? std::min(least, std::abs(value)) : least;
+      }
+      row_sums[i] = sum.value();
+      sum_vanishes[i] = std::abs(row_sums[i]) <= rounding * size;
+      const double wrong = (size + row_sums[i]) / 2 - diagonal + std::max(-row_sums[i], 0.0);
+      if (diagonal > 0) part += {diagonal, diagonal, least, wrong / diagonal};
+    }
+    return part;
+  });
+  if (facts.most_diagonal == 0) return;
+  scale = facts.most_diagonal;
+  diagonal_range = scale / facts.least_diagonal;
+  range = scale / facts.least_entry;
+  // Beyond that range, squares leave single precision.
+  is_network = facts.misfit <= 0.05 * static_cast<double>(A.rows()) && diagonal_range <= 1e18;
+}
+
+}  // namespace multirung::sparse

@@ -1,0 +1,96 @@
+#include "subspace/equations.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "matrix/algebra.hpp"
+#include "matrix/rows.hpp"
+
+namespace multirung::sparse {
+
+TrueNorms Equations::residual(double* r) const {
+  const auto timer = profile.time(0, "true residual");
+  if (project) project(u);
+  const Sums sums = share_rows(A, [&](Index begin, Index end) {
+    Sums part{};
+    for (Index i = begin; i < end; ++i) {
+      const Matrix::Row row = A.row(i);
+      const double centre = row_sums != nullptr ? u[i] : 0;
+      double product = row_sums != nullptr ? row_sums[i] * centre : 0;
+      double terms = std::abs(b[i]);
+      for (Index k = 0; k < row.size; ++k) {
+        const double value = u[row.columns[k]];
+        product += row.values[k] * (value - centre);
+        terms += std::abs(row.values[k] * value);
+      }
+      const double own = r[i] = b[i] - product;
+      part += {{{own * own, u[i] * u[i], terms * terms}}};
+    }
+    return part;
+  });
+  return {std::sqrt(sums[0]), std::sqrt(sums[1]), std::numeric_limits<double>::epsilon() * std::sqrt(sums[2])};
+}
+
+void watch_curvature(const Equations& equations, const Products& products, const Step& last, double unit) {
+  if (!equations.judge) return;
+  if (products.zAz < 0) equations.judge(unit * products.zAz, products.correction_norm);
+  if (last.pAp <= 0) return;
+  const double overlap = products.zAp / last.pAp;
+  const double energy = products.zAz - overlap * products.zAp;
+  // A smaller difference may be rounding.
+  if (energy < -1e-3 * products.zAz) {
+    equations.judge(unit * energy, products.correction_norm + std::abs(overlap) * last.norm);
+  }
+}
+
+MatrixSystem::MatrixSystem(const Equations& equations, const sparse::Correction& B)
+    : equations_(equations),
+      B_(B),
+      r_(equations.A.rows()),
+      z_(r_.size()),
+      Az_(r_.size()),
+      p_(r_.size()),
+      Ap_(r_.size()) {}
+
+TrueNorms MatrixSystem::recompute_residual(double /*expected*/) { return equations_.residual(r_.data()); }
+
+void MatrixSystem::apply() {
+  const auto timer = equations_.profile.time(0, "correction");
+  B_.apply(r_.values(), {z_.data(), z_.data() + z_.size()});
+  // Its part in the null space would pass for an error.
+  if (equations_.project) equations_.project(z_.data());
+}
+
+Products MatrixSystem::measure(bool with_step) {
+  const auto timer = equations_.profile.time(0, "inner products");
+  const Matrix& A = equations_.A;
+  const Products products = Products::from(share_rows(A, [&](Index begin, Index end) {
+    Sums part{};
+    for (Index i = begin; i < end; ++i) {
+      const double Az = Az_[i] = dot(A.row(i), z_.data());
+      const double p = with_step ? p_[i] : 0;
+      part += {{{r_[i] * z_[i], z_[i] * Az, r_[i] * p, Az * p, z_[i] * z_[i]}}};
+    }
+    return part;
+  }));
+  watch_curvature(equations_, products, last_, 1);
+  return products;
+}
+
+Step MatrixSystem::advance(double a, double b) {
+  const auto timer = equations_.profile.time(0, "step");
+  const Sums sums = Team(equations_.A.threads()).share(r_.size(), 2, [&](Index begin, Index end) {
+    Sums part{};
+    for (Index i = begin; i < end; ++i) {
+      const double p = p_[i] = a * z_[i] + b * p_[i];
+      const double Ap = Ap_[i] = a * Az_[i] + b * Ap_[i];
+      const double r = r_[i] -= Ap;
+      equations_.u[i] += p;
+      part += {{{p * Ap, p * p, r * r}}};
+    }
+    return part;
+  });
+  return last_ = {sums[0], std::sqrt(sums[1]), std::sqrt(sums[2])};
+}
+
+}  // namespace multirung::sparse
