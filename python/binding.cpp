@@ -80,6 +80,7 @@ NB_MODULE(_core, module) {
            nb::keep_alive<1, 6>(), nb::keep_alive<1, 8>());
   nb::class_<mr::SetupOptions>(module, "SetupOptions").def("__init__", mr::python::make_options);
   mr::python::bind_solver(module);
+  mr::python::bind_sparse(module);
   mr::python::bind_transport(module);
   module.def("train", mr::python::train_on);
   module.def("certify", mr::python::certificate, unlocked);

@@ -112,6 +112,14 @@ nb::dict report_fields(const Report& report) {
   return fields;
 }
 
+nb::list level_rows(const std::vector<LevelInfo>& levels) {
+  nb::list rows;
+  for (const LevelInfo& level : levels) {
+    rows.append(nb::make_tuple(level.kind, to_tuple(level.shape), level.unknowns, level.visits, level.bytes));
+  }
+  return rows;
+}
+
 nb::tuple to_tuple(const Shape& shape) { return nb::tuple(nb::cast(std::vector(shape.begin(), shape.end()))); }
 
 }  // namespace multirung::python

@@ -14,6 +14,7 @@
 #include <array>
 #include <memory>
 #include <multirung/multirung.hpp>
+#include <sstream>
 
 namespace nb = nanobind;
 
@@ -22,6 +23,15 @@ namespace multirung::python {
 /// A result's fields, or else the report's and the message of the ConvergenceError.
 using Outcome = std::pair<nb::dict, std::optional<std::string>>;
 using TimingRow = std::tuple<int, std::string_view, Index, double>;
+
+/// A vector that is read where it lies.
+template <class T>
+using Flat = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+template <class... Traits>
+auto span_of(const nb::ndarray<Traits...>& vector) {
+  return std::span(vector.data(), vector.size());
+}
 
 /// An array that came through DLPack, and that lives at least as long as this.
 struct GpuArray {
@@ -44,7 +54,15 @@ std::vector<Sides> sides_of(const nb::list& pairs);
 Monitor signal_checker();
 
 nb::dict report_fields(const Report& report);
+nb::list level_rows(const std::vector<LevelInfo>& levels);
 nb::tuple to_tuple(const Shape& shape);
+
+template <class T>
+std::string printed(const T& object) {
+  std::ostringstream text;
+  text << object;
+  return text.str();
+}
 
 /// A NumPy array of `As` that takes over the vector's memory.
 template <class As, class T>
@@ -75,6 +93,7 @@ Outcome outcome_of(const Work& work, const ToFields& to_fields) {
 }
 
 void bind_solver(nb::module_& module);
+void bind_sparse(nb::module_& module);
 void bind_transport(nb::module_& module);
 
 }  // namespace multirung::python

@@ -1,6 +1,4 @@
 // Solver, Flux and Heat.
-#include <sstream>
-
 #include "conversions.hpp"
 
 namespace multirung::python {
@@ -135,20 +133,6 @@ Outcome heat_step(Heat& heat, const nb::callable& forcing, double until) {
   return outcome_of([&] { return heat.step(at, until); }, step_fields);
 }
 
-nb::list levels(const Solver& solver) {
-  nb::list rows;
-  for (const LevelInfo& level : solver.levels()) {
-    rows.append(nb::make_tuple(level.kind, to_tuple(level.shape), level.unknowns, level.visits, level.bytes));
-  }
-  return rows;
-}
-
-std::string describe(const Solver& solver) {
-  std::ostringstream text;
-  text << solver;
-  return text.str();
-}
-
 std::string profile_table(const std::vector<TimingRow>& rows) {
   std::vector<Timing> profile;
   profile.reserve(rows.size());
@@ -162,9 +146,9 @@ void bind_solver(nb::module_& module) {
   const nb::call_guard<nb::gil_scoped_release> unlocked;
   nb::class_<Solver>(module, "Solver")
       .def(nb::init<const Problem&, const SetupOptions&>(), unlocked)
-      .def("__str__", describe)
+      .def("__str__", printed<Solver>)
       .def("shape", [](const Solver& solver) { return to_tuple(solver.shape()); })
-      .def("levels", levels)
+      .def("levels", [](const Solver& solver) { return level_rows(solver.levels()); })
       .def("solve_into", solve_into)
       .def("solve_many", solve_many)
       .def("update", update)

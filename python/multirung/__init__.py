@@ -6,6 +6,9 @@
 0.0737
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from . import _core
 from ._conditions import Condition, Dirichlet, Neumann, Periodic, Robin
 from ._core import DeviceError, TooLargeError
@@ -16,6 +19,17 @@ from ._model import Model
 from ._result import Batch, ConvergenceError, Profile, Result, Timing, WaveWarning
 from ._solver import FIXED, FREE, VOID, Level, Solver, instruction_set, solve
 from ._transport import Sample, Tensor, Transport, conductivity_tensor, effective_conductivity, tortuosity
+
+if TYPE_CHECKING:
+    from . import sparse as sparse
+else:
+
+    def __getattr__(name):
+        """Imports a module that needs SciPy when it is first used."""
+        if name in ("sparse",):
+            return importlib.import_module(f".{name}", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 __version__ = _core.version()
 

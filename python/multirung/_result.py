@@ -67,17 +67,17 @@ class Batch(tuple[Result, ...]):
     """A result for each right side."""
 
     u: NDArray[np.float64]
-    """All the answers, along a first axis. Each result's `u` is a view of it."""
+    """All the answers: along a first axis for a grid, and as columns for a matrix. Each result's `u` views it."""
 
 
 class WaveWarning(RuntimeWarning):
     """The answer is right for this grid, but c may put it far from that on a finer one."""
 
 
-def result_from(report: dict[str, Any]) -> Result:
+def result_from(report: dict[str, Any], kind: type[Result] = Result) -> Result:
     """From the fields that the core returns."""
     profile = Profile(map(Timing._make, report.pop("profile")))
-    return Result(**report, profile=profile)
+    return kind(**report, profile=profile)
 
 
 def checked(outcome: tuple[dict[str, Any], str | None], u: NDArray[np.float64]) -> dict[str, Any]:
