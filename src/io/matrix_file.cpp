@@ -41,7 +41,9 @@ std::vector<Index> read_integers(const NpzArchive& archive, std::string_view key
     refuse("{}: expected a list of 32-bit or 64-bit integers", key);
   const Field field = array.field();
   std::vector<Index> integers(array.extents[0]);
-  for_each_cell(field, field.shape(), [&](Index i, auto value) { integers[i] = static_cast<Index>(value); });
+  for_each_cell(field, field.shape(), [&](Index i, auto value) {
+    if constexpr (sizeof(value) >= sizeof(std::int32_t)) integers[i] = static_cast<Index>(value);
+  });
   return integers;
 }
 
