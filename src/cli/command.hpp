@@ -50,6 +50,7 @@ class Command {
 std::unique_ptr<Command> solve_command();
 std::unique_ptr<Command> heat_command();
 std::unique_ptr<Command> tortuosity_command();
+std::unique_ptr<Command> matrix_command();
 std::unique_ptr<Command> example_command();
 std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> certify_command();

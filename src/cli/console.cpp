@@ -39,9 +39,9 @@ void Console::complain(std::string_view error) {
   std::cerr << "multirung: " << error << '\n';
 }
 
-void Console::report(const Report& report, bool with_profile) {
+void Console::report(const Report& report, bool with_profile, Json& fields) {
   say((std::ostringstream() << report).str());
-  json().update({{"reason", to_string(report.reason)},
+  fields.update({{"reason", to_string(report.reason)},
                  {"iterations", report.iterations},
                  {"residual", report.residual},
                  {"error_estimate", report.error_estimate},
@@ -54,7 +54,7 @@ void Console::report(const Report& report, bool with_profile) {
                  {"solve_seconds", report.solve_seconds}});
   if (!with_profile) return;
   say(to_string(report.profile));
-  Json& rows = json()["profile"] = Json::array();
+  Json& rows = fields["profile"] = Json::array();
   for (const Timing& row : report.profile) {
     rows.push_back(
         {{"level", row.level}, {"operation", row.operation}, {"calls", row.calls}, {"seconds", row.seconds}});

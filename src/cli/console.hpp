@@ -38,7 +38,8 @@ class Console {
   /// The object that `finish` prints, if JSON was asked for.
   Json& json() { return *json_; }
   /// Says the report, and puts its fields in the object under the names of the Python attributes.
-  void report(const Report& report, bool with_profile);
+  void report(const Report& report, bool with_profile) { this->report(report, with_profile, json()); }
+  void report(const Report& report, bool with_profile, Json& fields);
 
   /// Keeps a line of progress on standard error, if that is a terminal.
   void progress(std::string_view line);

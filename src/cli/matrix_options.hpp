@@ -10,9 +10,8 @@ namespace multirung::cli {
 
 class MatrixOptions {
  public:
-  /// `other_methods` go before the corrections in the help, as in "auto, cholesky, ".
-  explicit MatrixOptions(std::string usual_method, std::string other_methods = "")
-      : usual_method_(std::move(usual_method)), other_methods_(std::move(other_methods)) {}
+  /// The command itself deals with `other_methods`, which name no correction.
+  explicit MatrixOptions(std::string usual_method, std::vector<std::string> other_methods = {});
 
   std::vector<Option> options();
 
@@ -26,7 +25,7 @@ class MatrixOptions {
 
  private:
   std::string usual_method_;
-  std::string other_methods_;
+  std::vector<std::string> methods_;
   std::optional<std::string> method_;
   std::optional<double> omega_;
   std::optional<std::string> sweep_;
