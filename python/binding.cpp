@@ -82,6 +82,7 @@ NB_MODULE(_core, module) {
   mr::python::bind_solver(module);
   mr::python::bind_sparse(module);
   mr::python::bind_transport(module);
+  mr::python::bind_analysis(module);
   module.def("train", mr::python::train_on);
   module.def("certify", mr::python::certificate, unlocked);
   module.def("version", mr::version);

@@ -70,8 +70,8 @@ double xz_constant(const sparse::Matrix& A, std::span<const sparse::Subspace> su
 
 struct ErrorByFrequency {
   /// The numbers of the modes, where 1 is the smoothest.
-  std::vector<int> frequencies;
-  /// Every step from 0 to 100, then steps 2% apart, and the last.
+  std::vector<Index> frequencies;
+  /// Every step from 0 to 100, every tenth to 1000, and so on, and the last.
   std::vector<int> steps;
   /// The size of each mode in the error, with a row for each of `steps`.
   std::vector<double> amplitudes;
@@ -113,7 +113,7 @@ struct NetworkOptions {
   /// "gd", "sgd" or "adam".
   std::string optimiser = "adam";
   /// The answer is the sum of sin((k - 1/2) pi x) over these k, which may not exceed `size`.
-  std::vector<int> frequencies{1, 4, 16};
+  std::vector<Index> frequencies{1, 4, 16};
   /// The number of neurons, at most 1024. The loss is taken on a grid of four times as many cells.
   int size = 64;
   int steps = 2000;
@@ -136,5 +136,12 @@ struct TrainedNetwork {
 };
 
 TrainedNetwork train_network(const NetworkOptions& options = {});
+
+/// A few lines for people to read.
+std::string to_string(const Spectrum& spectrum);
+std::string to_string(const Convergence& convergence);
+std::string to_string(const ErrorByFrequency& error);
+std::string to_string(const Basis& basis);
+std::string to_string(const TrainedNetwork& network);
 
 }  // namespace multirung::analysis

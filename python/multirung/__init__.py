@@ -21,12 +21,13 @@ from ._solver import FIXED, FREE, VOID, Level, Solver, instruction_set, solve
 from ._transport import Sample, Tensor, Transport, conductivity_tensor, effective_conductivity, tortuosity
 
 if TYPE_CHECKING:
+    from . import analysis as analysis
     from . import sparse as sparse
 else:
 
     def __getattr__(name):
         """Imports a module that needs SciPy when it is first used."""
-        if name in ("sparse",):
+        if name in ("analysis", "sparse"):
             return importlib.import_module(f".{name}", __name__)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -1,7 +1,8 @@
-add_executable(solver_tests cycle_test.cpp interface_test.cpp learning_test.cpp random_problems_test.cpp
-  simulation_test.cpp traversal_test.cpp)
+add_executable(solver_tests analysis_test.cpp cycle_test.cpp interface_test.cpp learning_test.cpp
+  random_problems_test.cpp simulation_test.cpp traversal_test.cpp)
 target_include_directories(solver_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(solver_tests PRIVATE multirung::multirung GTest::gtest_main)
+find_package(Eigen3 CONFIG REQUIRED)
+target_link_libraries(solver_tests PRIVATE multirung::multirung Eigen3::Eigen GTest::gtest_main)
 gtest_discover_tests(solver_tests DISCOVERY_MODE PRE_TEST)
 
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
