@@ -141,6 +141,8 @@ std::span<Entry> append_mirror_images(std::span<Entry> entries) {
 
 Listing decode_matrix_market(std::string_view text, int threads) {
   LineReader body(text);
+  if (text.find('\n') == std::string_view::npos && text.ends_with('\r'))
+    body.fail("its lines end in a carriage return alone; save it with LF or CRLF");
   const MarketHeader header = read_market_header(body);
 
   // Each thread reads a run of whole lines, into room for an entry a line.

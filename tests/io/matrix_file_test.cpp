@@ -67,6 +67,7 @@ TEST(MatrixMarket, ReadsNumbersOfCAndFortran) {
 TEST(MatrixMarket, NamesTheLineAndTheFault) {
   const std::vector<std::pair<std::string, std::string>> faults{
       {"1 1 1\n1 1 1\n", "line 1: not a Matrix Market file"},
+      {"%%MatrixMarket matrix array real general\r1 1\r1\r", "line 1: its lines end in a carriage return alone"},
       {market("coordinate complex general", "1 1 1\n1 1 1 0\n"), "line 1: the numbers are complex"},
       {market("coordinate real skew-symmetric", "2 2 1\n2 1 1\n"), "line 1: the matrix is skew-symmetric"},
       {market("coordinate real symetric", "1 1 0\n"), "line 1: expected general or symmetric or hermitian"},
