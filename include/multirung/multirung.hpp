@@ -12,6 +12,7 @@
 #include <multirung/model.hpp>
 #include <multirung/problem.hpp>
 #include <multirung/report.hpp>
+#include <multirung/slides.hpp>
 #include <multirung/solver.hpp>
 #include <multirung/sparse.hpp>
 #include <multirung/transport.hpp>

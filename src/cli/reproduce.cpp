@@ -3,8 +3,10 @@
 
 #include <multirung/learning.hpp>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "cli/command.hpp"
+#include "cli/slides_table.hpp"
 #include "io/output_file.hpp"
 #include "io/refuse.hpp"
 #include "io/solution.hpp"
@@ -62,15 +64,43 @@ std::string curves_csv(std::string_view header, const std::vector<Curve>& curves
   return text;
 }
 
+bool is_of_slides(std::string_view name) {
+  return std::count(slides::table_names.begin(), slides::table_names.end(), name) > 0;
+}
+
+std::string table_choices() {
+  return fmt::format("1, 2 or 3 of the paper, slides, or one of theirs: {}", fmt::join(slides::table_names, ", "));
+}
+
+/// From lists with commas, in which "slides" stands for all of theirs.
+std::vector<std::string> chosen_tables(const std::vector<std::string>& lists) {
+  std::vector<std::string> names;
+  for (const std::string& list : lists) {
+    std::istringstream words(list + ',');
+    for (std::string name; std::getline(words, name, ',');) {
+      if (name == "slides") {
+        names.insert(names.end(), slides::table_names.begin(), slides::table_names.end());
+      } else if (name == "1" || name == "2" || name == "3" || is_of_slides(name)) {
+        names.push_back(name);
+      } else {
+        io::refuse("--table is '{}'; use {}", name, table_choices());
+      }
+    }
+  }
+  return names;
+}
+
 class Reproduce : public Command {
  public:
   [[nodiscard]] std::string name() const override { return "reproduce"; }
   [[nodiscard]] std::string summary() const override {
-    return "Measure the tables and figures of the paper on the unfixed-bias iterator";
+    return "Measure the tables of Xu's slides, and those of the paper on the unfixed-bias iterator";
   }
 
   std::vector<Option> options() override {
-    return {{"--table", "N", "1, 2 or 3; may be repeated (default: all, unless only figures are asked for)", &tables_},
+    return {{"--table", "NAME", table_choices() + "; may be repeated (default: all, unless only figures are asked for)",
+             &tables_},
+            {"--full", "", "Also the largest sizes in the slides' tables, which take minutes", &full_},
             {"--figures", "FOLDER", "Write the data of Figures 1 to 3 there", &folder_},
             {"--instances", "N", "Of each setting (default: 8)", &instances_},
             {"--seed", "N", "Of the instances and the training (default: 1)", &seed_}};
@@ -83,19 +113,21 @@ class Reproduce : public Command {
                              }};
     options.instances = instances_.value_or(options.instances);
     options.seed = seed_.value_or(1);
-    if (tables_.empty() && !folder_) tables_ = {1, 2, 3};
-    for (const Index table : tables_) {
-      if (table < 1 || table > 3) io::refuse("--table is {}; use 1, 2 or 3", table);
-    }
+    if (tables_.empty() && !folder_) tables_ = {"slides", "1", "2", "3"};
+    const std::vector<std::string> names = chosen_tables(tables_);
     if (folder_) {
       fs::create_directories(*folder_);
       io::check_writable(fs::path(*folder_) / "figure1.csv");
     }
 
     console.json() = {{"settings", setting_names}, {"rows", Json::array()}, {"outputs", Json::array()}};
-    for (const Index table : tables_) {
-      const std::vector<TableRow> rows = reproduce_table(static_cast<int>(table), options);
-      console.say(table_text(static_cast<int>(table), rows));
+    for (const std::string& name : names) {
+      if (is_of_slides(name)) {
+        report_slides_table(name, slides::reproduce_table(name, {full_, options.threads, console.monitor()}), console);
+        continue;
+      }
+      const std::vector<TableRow> rows = reproduce_table(std::stoi(name), options);
+      console.say(table_text(std::stoi(name), rows));
       for (const TableRow& row : rows) console.json()["rows"].push_back(to_json(row));
     }
     if (folder_) write_figures(options, console);
@@ -123,7 +155,8 @@ class Reproduce : public Command {
     }
   }
 
-  std::vector<Index> tables_;
+  std::vector<std::string> tables_;
+  bool full_ = false;
   std::optional<std::string> folder_;
   std::optional<int> instances_;
   std::optional<int> seed_;
