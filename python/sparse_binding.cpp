@@ -112,6 +112,7 @@ void bind_classes(nb::module_& module) {
       .def_static("read", read_matrix<std::int32_t>, unlocked)
       .def_static("read", read_matrix<std::int64_t>, unlocked)
       .def_prop_ro("shape", [](const Matrix& A) { return std::pair(A.rows(), A.columns()); })
+      .def("require_symmetric", sparse::require_symmetric, unlocked)
       .def("arrays", csr_arrays);
   nb::class_<Correction>(module, "Correction")
       .def(

@@ -67,15 +67,30 @@ def vector(name: str, data: object, rows: int) -> Vector:
     return _contiguous(array.ravel(), np.float64)
 
 
-def as_matrix(A: MatrixLike, threads: int | None = None, *, name: str = "A", borrow: bool = False) -> _core.Matrix:
+def as_matrix(A: MatrixLike, threads: int | None = None, *, name: str = "A") -> _core.Matrix:
     """The library's own copy of a matrix, which every function here takes in place of one, and does not copy again.
 
     Args:
         A: A SciPy sparse matrix or array in any format, or a dense array, of any real dtype. It is never changed.
         threads: For all that is built from the copy. By default OpenMP's count.
         name: What an error calls the matrix.
-        borrow: Whether to read A's arrays where they lie, if possible. They must then stay unchanged while in use.
     """
+    return _read(name, A, threads, borrow=False)
+
+
+def symmetric_matrix(A: MatrixLike) -> _core.Matrix:
+    """The same, for a correction, which would take any matrix to be symmetric."""
+    matrix = as_matrix(A)
+    matrix.require_symmetric()
+    return matrix
+
+
+def borrowed_matrix(A: MatrixLike, threads: int | None) -> _core.Matrix:
+    """It reads A's arrays where they lie, if it can. Nothing that is built from it may outlive it."""
+    return _read("A", A, threads, borrow=True)
+
+
+def _read(name: str, A: MatrixLike, threads: int | None, borrow: bool) -> _core.Matrix:
     if isinstance(A, _core.Matrix):
         return A
     is_sparse = sp.issparse(A)

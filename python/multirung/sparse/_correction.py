@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from .. import _core
-from ._arrays import NO_VECTOR, Csr, MatrixLike, Vector, as_matrix, dense, to_scipy, vector
+from ._arrays import NO_VECTOR, Csr, MatrixLike, Vector, dense, symmetric_matrix, to_scipy, vector
 
 Operator: TypeAlias = "LinearOperator[Any]"
 Recipe: TypeAlias = str | Callable[[Csr], Operator]
@@ -127,7 +127,12 @@ def _wrapped(A: _core.Matrix, B: Operator, name: str) -> _core.Correction:
 def as_recipe(name: str, recipe: Recipe) -> "_core.Recipe":
     if isinstance(recipe, str):
         return recipe
-    return lambda A: as_correction(A, recipe, name)
+    if isinstance(recipe, LinearOperator) or not callable(recipe):
+        raise ValueError(
+            f"{name} is {recipe!r}: give a method's name, or a function that makes a correction of a matrix"
+        )
+    # Where its terms cancel, rounding can leave I^T A I far from symmetric.
+    return lambda A: as_correction(A, lambda local: recipe(sp.csr_array((local + local.T) / 2)), name)
 
 
 @dataclass(eq=False, repr=False)
@@ -163,7 +168,7 @@ def iterate(
         absolute: Or once it is at most this.
         conjugate: Whether to run conjugate gradients round B instead.
     """
-    matrix = as_matrix(A)
+    matrix = symmetric_matrix(A)
     rows = matrix.shape[0]
     source, start = vector("b", b, rows), NO_VECTOR if guess is None else vector("guess", guess, rows)
     limit = min(operator.index(max_iterations), 2**31 - 1)

@@ -7,7 +7,17 @@ import scipy.sparse as sp
 from numpy.typing import ArrayLike
 
 from .. import _core
-from ._arrays import NO_VECTOR, MatrixLike, Vector, as_basis, as_matrix, dense, stacked_columns, to_scipy
+from ._arrays import (
+    NO_VECTOR,
+    MatrixLike,
+    Vector,
+    as_basis,
+    as_matrix,
+    dense,
+    stacked_columns,
+    symmetric_matrix,
+    to_scipy,
+)
 from ._correction import Correction, Recipe, as_recipe, described
 from ._subspaces import Subspace
 
@@ -36,9 +46,9 @@ def multigrid(
         visits: Of a level by the one above: 1 for a V-cycle and 2 for a W-cycle.
         coarsest: The solver of the last level.
     """
-    transfers = _prolongations(prolongations)
+    matrix, transfers = symmetric_matrix(A), _prolongations(prolongations)
     core = _core.multigrid(
-        as_matrix(A), transfers, as_recipe("smoother", smoother), before, after, visits, as_recipe("coarsest", coarsest)
+        matrix, transfers, as_recipe("smoother", smoother), before, after, visits, as_recipe("coarsest", coarsest)
     )
     levels = len(transfers) + 1
     return described(core, "multigrid", levels=levels, smoother=smoother, before=before, after=after, visits=visits)
@@ -60,7 +70,7 @@ def two_level(
 def bpx(A: MatrixLike, prolongations: Iterable[MatrixLike], *, smoother: Recipe = "jacobi") -> Correction:
     """Bramble, Pasciak and Xu's B = S + P B_coarse P^T, which is Jacobi on the multilevel frame."""
     transfers = _prolongations(prolongations)
-    core = _core.bpx(as_matrix(A), transfers, as_recipe("smoother", smoother))
+    core = _core.bpx(symmetric_matrix(A), transfers, as_recipe("smoother", smoother))
     return described(core, "bpx", levels=len(transfers) + 1, smoother=smoother)
 
 
@@ -104,5 +114,5 @@ def hiptmair_xu(
     edges, vertices = gradient.shape
     mesh = _points("coordinates", coordinates, vertices), _points("edge_vectors", edge_vectors, edges)
     recipe = None if solver is None else as_recipe("solver", solver)
-    core = _core.hiptmair_xu(as_matrix(A), gradient, *mesh, bool(additive), recipe)
+    core = _core.hiptmair_xu(symmetric_matrix(A), gradient, *mesh, bool(additive), recipe)
     return described(core, "hiptmair_xu", additive=additive, solver=solver)

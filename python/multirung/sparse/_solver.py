@@ -10,7 +10,7 @@ from .. import _core, _result
 from .._arguments import core_stopping
 from .._result import Batch, ConvergenceError, checked, result_from
 from .._solver import Imbalance, Level
-from ._arrays import NO_VECTOR, MatrixLike, Vector, as_matrix, columns, stacked_columns, with_rows
+from ._arrays import NO_VECTOR, MatrixLike, Vector, as_matrix, borrowed_matrix, columns, stacked_columns, with_rows
 from ._correction import Method, as_correction
 
 
@@ -149,7 +149,7 @@ def solve(
 
     A CSR matrix of float64 is read where it lies.
     """
-    matrix = as_matrix(A, threads, borrow=True)
+    matrix = borrowed_matrix(A, threads)
     sources = with_rows("b", b, matrix.shape[0])  # Refused before the set-up.
     solver = Solver(matrix, near_null=near_null, method=method, preconditioner=preconditioner)
     return solver.solve(sources, guess=guess, tol=tol, max_iterations=max_iterations, imbalance=imbalance)

@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from .. import _core
-from ._arrays import Csr, MatrixLike, as_basis, as_matrix, dense, to_scipy
+from ._arrays import Csr, MatrixLike, as_basis, dense, symmetric_matrix, to_scipy
 from ._correction import Correction, Method, Recipe, Sweep, as_correction, as_recipe, described
 
 
@@ -56,12 +56,12 @@ def as_subspaces(A: _core.Matrix, subspaces: Iterable[SubspaceLike], solver: Rec
 
 def blocks(A: MatrixLike, size: int, overlap: int = 0) -> list[NDArray[np.int64]]:
     """Runs of `size` consecutive unknowns, each grown by `overlap` layers of its neighbours in the graph of A."""
-    return [block.unknowns() for block in _core.blocks(as_matrix(A), size, overlap)]
+    return [block.unknowns() for block in _core.blocks(symmetric_matrix(A), size, overlap)]
 
 
 def on_subspace(A: MatrixLike, subspace: SubspaceLike, *, solver: Recipe = "exact") -> Correction:
     """B = I R I^T, where `solver` makes R unless the subspace has its own."""
-    matrix = as_matrix(A)
+    matrix = symmetric_matrix(A)
     return described(_core.on_subspace(matrix, _subspace(matrix, "subspace", subspace, solver)), "on_subspace")
 
 
@@ -69,7 +69,7 @@ def parallel(
     A: MatrixLike, subspaces: Iterable[SubspaceLike], weight: float = 1.0, *, solver: Recipe = "exact"
 ) -> Correction:
     """Parallel subspace correction, or additive Schwarz: B = weight times the sum of I R I^T."""
-    matrix = as_matrix(A)
+    matrix = symmetric_matrix(A)
     spaces = as_subspaces(matrix, subspaces, solver)
     return described(_core.parallel(matrix, spaces, weight), "parallel", subspaces=len(spaces), weight=weight)
 
@@ -78,7 +78,7 @@ def successive(
     A: MatrixLike, subspaces: Iterable[SubspaceLike], *, sweep: Sweep = "forward", solver: Recipe = "exact"
 ) -> Correction:
     """Successive subspace correction, or multiplicative Schwarz: each corrects what the one before has left."""
-    matrix = as_matrix(A)
+    matrix = symmetric_matrix(A)
     spaces = as_subspaces(matrix, subspaces, solver)
     return described(_core.successive(matrix, spaces, sweep), "successive", subspaces=len(spaces), sweep=sweep)
 
@@ -87,7 +87,7 @@ def auxiliary_space(
     A: MatrixLike, subspaces: Iterable[SubspaceLike], *, smoother: Method = "jacobi", solver: Recipe = "exact"
 ) -> Correction:
     """B = S + the sum of I R I^T, for a smoother S."""
-    matrix = as_matrix(A)
+    matrix = symmetric_matrix(A)
     spaces = as_subspaces(matrix, subspaces, solver)
     core = _core.auxiliary_space(as_correction(matrix, smoother, "smoother"), spaces)
     return described(core, "auxiliary_space", subspaces=len(spaces), smoother=smoother)
@@ -104,7 +104,7 @@ class Expanded:
     """The columns of each subspace."""
 
     def __init__(self, A: MatrixLike, subspaces: Iterable[SubspaceLike]) -> None:
-        original = as_matrix(A)
+        original = symmetric_matrix(A)
         frame, matrix, starts = _core.expand(original, as_subspaces(original, subspaces))
         self.frame, self.matrix = to_scipy(frame), to_scipy(matrix)
         self.blocks = list(map(slice, starts, starts[1:]))
