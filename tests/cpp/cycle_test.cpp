@@ -1,7 +1,9 @@
 // What makes the solver fast: which levels it builds, and counts that do not grow with the grid.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <multirung/multirung.hpp>
+#include <numeric>
 #include <random>
 
 namespace multirung {
@@ -62,6 +64,26 @@ TEST(Cycle, AMostlyVoidGridCostsMemoryByItsCells) {
   EXPECT_EQ(finest.unknowns, n * n * n / 50);
   EXPECT_LE(finest.bytes, 80 * finest.unknowns);
   EXPECT_LE(solver.solve({.f = 1}).iterations, 20);
+}
+
+TEST(Cycle, AsAPreconditionerItIsSymmetricAndMayWorkInPlace) {
+  const Shape shape{70, 9, 11};
+  std::mt19937 random(1);
+  std::vector<std::uint8_t> cells(shape.count());
+  std::vector<double> x(shape.count());
+  std::vector<double> y(shape.count());
+  for (std::uint8_t& cell : cells) cell = random() % 2 == 0 ? free_cell : void_cell;
+  for (auto* values : {&x, &y}) std::generate(values->begin(), values->end(), [&] { return random() % 9; });
+  const Solver solver({.cells = Field(cells.data(), shape), .sides = {Periodic{}}});
+  EXPECT_EQ(solver.free_cells(), cells);
+
+  const auto product = [&](const std::vector<double>& left, std::vector<double> right) {
+    solver.precondition(Field(right.data(), shape), right);
+    return std::inner_product(left.begin(), left.end(), right.begin(), 0.0);
+  };
+  EXPECT_NEAR(product(x, y), product(y, x), 1e-6 * product(x, x));
+  EXPECT_GT(product(x, x), 0);
+  EXPECT_THROW(solver.precondition(1, std::span(x).first(5)), std::invalid_argument);
 }
 
 }  // namespace

@@ -75,6 +75,20 @@ TEST_F(Comparison, AMostlyVoidGridWithSealedRegions) {
   expect_alike(given.problem(), given.sources());
 }
 
+TEST_F(Comparison, TheCycleAsAPreconditioner) {
+  for (const double void_share : {0.4, 0.93}) {
+    Generator random(1);
+    const Case given = random.make({12, 15, 70}, 10, void_share);
+    const auto correction = [&](const SetupOptions& setup) {
+      const Solver solver(given.problem(), setup);
+      std::vector<double> z(solver.shape().count());
+      solver.precondition(given.sources().f, z);
+      return z;
+    };
+    EXPECT_LE(distance(correction(on_cuda), correction({})), 1e-4);
+  }
+}
+
 TEST_F(Comparison, FacesOnASealedBoxWithLongRows) {
   std::vector<double> values(2000);
   Generator random(2);

@@ -1,13 +1,9 @@
 """The solver as part of a process: threads, fork, signals, memory and instruction sets."""
 
 import multiprocessing
-import os
 import resource
-import signal
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +12,7 @@ import pytest
 import cases
 import multirung as mr
 import peers
+from interrupts import ctrl_c_held_down
 from reference import relative_error
 
 
@@ -109,33 +106,6 @@ def test_a_grid_too_large_for_memory_is_refused_with_its_need(name):
 def test_uniform_k_in_3d_peaks_at_48_bytes_a_cell(family, n):
     with peers.bench_for(family, n, 0) as bench:
         assert 8 < bench.run("multirung").bytes_per_cell <= 48
-
-
-@contextmanager
-def ctrl_c_held_down(ignored):
-    """Yields the times at which Python noticed SIGINT. After ignoring some, it raises KeyboardInterrupt once.
-
-    A call that kept the GIL, or never ran the signal handlers, would have them run just once, after its end.
-    """
-    noticed, done = [time.monotonic()], threading.Event()
-
-    def handler(*_):
-        noticed.append(time.monotonic())
-        if len(noticed) == ignored + 2:
-            raise KeyboardInterrupt
-
-    def press():
-        while not done.wait(0.02):
-            os.kill(os.getpid(), signal.SIGINT)
-
-    previous, thread = signal.signal(signal.SIGINT, handler), threading.Thread(target=press)
-    thread.start()
-    try:
-        yield noticed
-    finally:
-        done.set()
-        thread.join()
-        signal.signal(signal.SIGINT, previous)
 
 
 def test_ctrl_c_stops_a_set_up_or_a_solve_within_a_second():
