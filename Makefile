@@ -6,7 +6,8 @@
 # make portability  run the library on emulated Arm and older x86 processors
 # make fuzz         run each fuzz target of the file readers for FUZZ_SECONDS, under the sanitizers
 # make bench        time multirung against hypre; for its options, make bench ARGS=--help
-#                   BENCH=scans times the tortuosity of real scans instead, and BENCH=simulation the work of a time loop
+#                   BENCH=scans times the tortuosity of real scans instead, BENCH=simulation the work of a time loop,
+#                   and BENCH=matrices the solvers for sparse matrices
 # make models       train the shipped models again
 #
 # Each first installs the Debian or Ubuntu packages that it lacks. INSTALL_PACKAGES=true skips that.
@@ -60,7 +61,7 @@ lint: .venv/ready
 	clang-format --dry-run --Werror $(C_FAMILY)
 	cmake --preset lint
 	run-clang-tidy -quiet -j $(JOBS) -p build/UnifiedSource '^(?!.*nanobind)'
-	clang-tidy --quiet bench/hypre_driver.cpp -- -std=c++20 -DOMPI_SKIP_MPICXX -isystem /usr/include/hypre \
+	clang-tidy --quiet bench/*_driver.cpp -- -std=c++20 -DOMPI_SKIP_MPICXX -isystem /usr/include/hypre \
 	  $$(mpicxx --showme:compile)
 
 format: .venv/ready

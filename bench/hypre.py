@@ -1,4 +1,4 @@
-"""hypre's best configurations for each family, and how to build and feed hypre_driver.cpp.
+"""hypre's best configurations for each family, and how to build and feed the drivers.
 
 It needs Debian's libhypre-dev and openmpi-bin. To time another hypre, set HYPRE_PREFIX to a prefix that holds it and
 its Open MPI, as a conda environment does.
@@ -11,9 +11,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import scipy.sparse as sp
 
 from cases import Array
+from maxwell import Matrix
 
 PFMG_CG = "pfmg:rap=1:relax=2:skip=1"  # non-Galerkin, symmetric red-black
 PFMG_GALERKIN_CG = "pfmg:rap=0:relax=1:skip=0"
@@ -35,6 +35,10 @@ CONTENDERS = {
     "aquifer3d": ["pfmg:rap=1:relax=2:skip=0:sweeps=2", HMIS_CG + ":agginterp=5:aggpmax=4", HMIS_CG, PFMG_GALERKIN_CG],
 }
 
+# For an assembled matrix, where only BoomerAMG applies. All are run, and the fastest counts.
+ALGEBRAIC = [CLASSICAL_CG, HMIS_CG, PMIS_CG, HMIS_CG + ":agginterp=5:aggpmax=4"]
+EDGE_ELEMENTS = ["ams:cycle=13", "ams:cycle=14", "ams:cycle=11", "ams:cycle=13:agg=0"]
+
 # Open MPI on this machine only: shared memory between ranks, loopback to launch them.
 MPI_ENVIRONMENT = {
     "OMPI_MCA_pml": "ob1",
@@ -50,10 +54,15 @@ _PREFIX = os.environ.get("HYPRE_PREFIX")
 def command(name: str, folder: Path, ranks: int) -> list[str]:
     """Runs a configuration, such as "pfmg:rap=1:relax=2", on the system that `write_system` left in the folder."""
     launcher = [_mpi("mpirun"), "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
-    return [*launcher, str(_driver()), str(folder), *name.split(":")]
+    return [
+        *launcher,
+        str(_driver("ams_driver.cpp" if name.startswith("ams") else "hypre_driver.cpp")),
+        str(folder),
+        *name.split(":"),
+    ]
 
 
-def write_system(folder: Path, free: Array, A: "sp.csr_array[np.float64]", b: Array) -> None:
+def write_system(folder: Path, free: Array, A: Matrix, b: Array) -> None:
     """Writes the smallest box round the free cells, keeping its indices so that PFMG coarsens towards the walls.
 
     Other cells in it are decoupled rows of typical size with a zero right side: they stay zero, get no interpolation
@@ -81,13 +90,22 @@ def write_system(folder: Path, free: Array, A: "sp.csr_array[np.float64]", b: Ar
         write(f"lower{axis}", joined, A[number[joined], np.roll(number, 1, axis)[joined]])
 
 
+def write_edge_system(folder: Path, A: Matrix, b: Array, gradient: Matrix, coordinates: Array) -> None:
+    for name, matrix in {"A": A, "G": gradient}.items():
+        matrix.indptr.astype(np.int32).tofile(folder / f"{name}.starts")
+        matrix.indices.astype(np.int32).tofile(folder / f"{name}.indices")
+        matrix.data.astype(float).tofile(folder / f"{name}.values")
+    for name, vector in zip("bxyz", [b, *coordinates.T], strict=True):
+        vector.tofile(folder / name)
+
+
 def _mpi(tool: str) -> str:
     return f"{_PREFIX}/bin/{tool}" if _PREFIX else tool
 
 
-def _driver() -> Path:
+def _driver(name: str) -> Path:
     """Built on first use, where the unprivileged user that runs the ranks can reach it."""
-    source = Path(__file__).with_name("hypre_driver.cpp")
+    source = Path(__file__).with_name(name)
     if _PREFIX:
         flags = [f"-I{_PREFIX}/include", f"-L{_PREFIX}/lib", f"-Wl,-rpath,{_PREFIX}/lib"]
     else:
@@ -96,7 +114,8 @@ def _driver() -> Path:
     cache.mkdir(0o755, exist_ok=True)
     if cache.stat().st_uid != os.getuid():
         raise RuntimeError(f"{cache} belongs to someone else")
-    built = cache / hashlib.sha256(source.read_bytes() + repr(flags).encode()).hexdigest()[:16]
+    text = source.read_bytes() + source.with_name("hypre_harness.hpp").read_bytes()
+    built = cache / hashlib.sha256(text + repr(flags).encode()).hexdigest()[:16]
     if not built.exists():
         partial = built.with_suffix(f".{os.getpid()}")
         compiler = [_mpi("mpicxx"), "-O3", "-std=c++17", "-DOMPI_SKIP_MPICXX"]

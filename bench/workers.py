@@ -33,6 +33,18 @@ def _multirung(case: Case, threads: int) -> Solve:
     return solve
 
 
+def _matrix(case: Case, threads: int) -> Solve:
+    from multirung import sparse
+
+    A, b = cases.assemble(case)
+
+    def solve() -> tuple[Array, int]:
+        result = sparse.solve(A, b, tol=TOLERANCE, threads=threads)
+        return result.u, result.iterations
+
+    return solve
+
+
 def _sine_transform(case: Case, threads: int) -> Solve:
     """Right only for a full box of one material inside a fixed rim."""
     import scipy.fft
@@ -82,6 +94,7 @@ def _pyamg(case: Case, _threads: int, *, classical: bool) -> Solve:
 
 WORKERS: dict[str, Callable[[Case, int], Solve]] = {
     "multirung": _multirung,
+    "matrix": _matrix,
     "dst": _sine_transform,
     "pyamg-rs": partial(_pyamg, classical=True),
     "pyamg-sa": partial(_pyamg, classical=False),
