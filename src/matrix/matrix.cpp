@@ -44,29 +44,50 @@ void require_starts(const CsrView<Integer>& view) {
   }
 }
 
-/// Refuses a bad entry. Returns whether the columns of every row rise.
-template <class Integer>
-bool check_entries(const CsrView<Integer>& view, const Team& team) {
-  const auto count_falls = [&](Index begin, Index end) {
-    const Index first = view.starts[begin];
-    const Index last = view.starts[end];
+/// Rows that may be out of order, and may hold anything.
+template <class Start, class Integer>
+struct LooseRows {
+  /// Refuses a bad entry. Returns whether the columns of every row rise.
+  [[nodiscard]] bool check(const Team& team) const {
+    const Index cost = 1 + starts[rows] / (4 * rows + 1);
+    return team.share(rows, cost, [&](Index begin, Index end) { return count_falls(begin, end); }) == 0;
+  }
+
+  [[nodiscard]] Index count_falls(Index begin, Index end) const {
+    const Index first = starts[begin];
+    const Index last = starts[end];
     // These loops take no notice of rows, and so run on vectors.
     Index falls = 0;
     int is_bad = 0;
-    for (Index k = first + 1; k < last; ++k) falls += view.indices[k] <= view.indices[k - 1] ? 1 : 0;
-    for (const Integer j : view.indices.subspan(first, last - first)) is_bad |= j < 0 || j >= Integer(view.columns);
-    for (const double value : view.values.subspan(first, last - first)) is_bad |= !std::isfinite(value);
+    for (Index k = first + 1; k < last; ++k) falls += indices[k] <= indices[k - 1] ? 1 : 0;
+    for (Index k = first; k < last; ++k) is_bad |= indices[k] < 0 || indices[k] >= static_cast<Integer>(columns);
+    for (Index k = first; k < last; ++k) is_bad |= !std::isfinite(values[k]);
     for (Index i = begin; i < end; ++i) {
-      const Index k = view.starts[i];
-      if (k > first && k < view.starts[i + 1] && view.indices[k] <= view.indices[k - 1]) --falls;
-      for (Index entry = k; is_bad != 0 && entry < view.starts[i + 1]; ++entry) {
-        require_entry({i, view.indices[entry], view.values[entry]}, view.rows, view.columns);
-      }
+      const Index own = starts[i];
+      if (own > first && own < starts[i + 1] && indices[own] <= indices[own - 1]) --falls;
+      for (Index k = own; is_bad != 0 && k < starts[i + 1]; ++k)
+        require_entry({i, indices[k], values[k]}, rows, columns);
     }
     return falls;
-  };
-  return team.share(view.rows, 1 + view.starts.back() / (4 * view.rows + 1), count_falls) == 0;
-}
+  }
+
+  /// Sorts each row, and adds up the entries in one place.
+  [[nodiscard]] Matrix tidied(int threads) const {
+    Matrix result = from_rows(rows, columns, starts[rows], threads, [&](Index i, RowWriter& writer) {
+      for (Index k = starts[i]; k < starts[i + 1]; ++k) writer.add(static_cast<std::int32_t>(indices[k]), values[k]);
+    });
+    if (!std::all_of(result.values().begin(), result.values().end(), [](double sum) { return std::isfinite(sum); })) {
+      throw std::invalid_argument("entries in one place of the matrix add up to more than double precision holds");
+    }
+    return result;
+  }
+
+  Index rows;
+  Index columns;
+  const Start* starts;
+  const Integer* indices;
+  const double* values;
+};
 
 template <class To, class From>
 Buffer<To> converted(std::span<const From> values, const Team& team) {
@@ -92,22 +113,15 @@ Matrix::Arrays sorted_by_row(Index rows, Index columns, Index entries, const For
   return arrays;
 }
 
-/// Sorts each row, and adds up the entries in one place.
-template <class Start, class Integer>
-Matrix tidied(Index rows, Index columns, const Start* starts, const Integer* indices, const double* values,
-              int threads) {
-  return from_rows(rows, columns, starts[rows], threads, [&](Index i, RowWriter& writer) {
-    for (Index k = starts[i]; k < starts[i + 1]; ++k) writer.add(static_cast<std::int32_t>(indices[k]), values[k]);
-  });
-}
-
 Matrix from_entries(Index rows, Index columns, std::span<const Entry> entries, int threads) {
   require_extents(rows, columns);
   for (const Entry& entry : entries) require_entry(entry, rows, columns);
-  const Matrix::Arrays loose = sorted_by_row(rows, columns, std::ssize(entries), [&](const auto& visit) {
+  Matrix::Arrays arrays = sorted_by_row(rows, columns, std::ssize(entries), [&](const auto& visit) {
     for (const Entry& entry : entries) visit(entry.row, entry.column, entry.value);
   });
-  return tidied(rows, columns, loose.starts.data(), loose.indices.data(), loose.values.data(), threads);
+  const LooseRows<Index, std::int32_t> loose{rows, columns, arrays.starts.data(), arrays.indices.data(),
+                                             arrays.values.data()};
+  return loose.check(Team(threads)) ? Matrix(std::move(arrays), threads) : loose.tidied(threads);
 }
 
 }  // namespace
@@ -128,9 +142,9 @@ Matrix Matrix::read(const CsrView<Integer>& view, int threads, bool may_borrow) 
   const Team team(threads);
   require_extents(view.rows, view.columns);
   require_starts(view);
-  if (!check_entries(view, team)) {
-    return tidied(view.rows, view.columns, view.starts.data(), view.indices.data(), view.values.data(), threads);
-  }
+  const LooseRows<Integer, Integer> loose{view.rows, view.columns, view.starts.data(), view.indices.data(),
+                                          view.values.data()};
+  if (!loose.check(team)) return loose.tidied(threads);
   constexpr bool is_narrow = std::is_same_v<Integer, std::int32_t>;
   Arrays arrays{view.columns, converted<Index>(view.starts, team), {}, {}};
   const Index entries = view.starts.back();
