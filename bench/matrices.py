@@ -101,8 +101,8 @@ def edge_elements(args: argparse.Namespace) -> None:
         ours, theirs = [], []
         for _ in range(args.repeats):
             start = time.perf_counter()
-            B = sparse.hiptmair_xu(A, gradient, coordinates, threads=1)
-            result = sparse.solve(A, b, tol=tol, preconditioner=B, threads=1)
+            B = sparse.hiptmair_xu(matrix := sparse.as_matrix(A, threads=1), gradient, coordinates)
+            result = sparse.solve(matrix, b, tol=tol, preconditioner=B)
             ours.append(time.perf_counter() - start)
         require_answer(A, b, result.u, tol)
         with tempfile.TemporaryDirectory(prefix="peers-") as scratch:

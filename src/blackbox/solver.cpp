@@ -22,9 +22,15 @@ namespace {
 /// From the quickest to the surest. A solve that fails on one goes on to the next, and so do all later solves.
 enum class Route { network, smoothed, cholesky, given };
 
-/// What smoothed aggregation costs for each entry of A, in the multiplications of a factorisation.
-constexpr double cost_of_iteration = 150;
-constexpr double cost_of_usual_solve = 40 * cost_of_iteration;
+/// In iterations of smoothed aggregation, with its set-up.
+constexpr double usual_solve = 30;
+
+/// If the residual and the error go on falling as they have since iteration `first`.
+double iterations_to_go(const Report& report, int first, const Goal& goal) {
+  const double rate = std::log(report.history[first] / report.history.back()) / (report.iterations - first);
+  const double fall = std::log(std::max(report.history.back() / goal.residual, report.error_estimate / goal.error));
+  return rate > 0 ? fall / rate : infinite<double>;
+}
 
 const Matrix& checked(const Matrix& A, Profile& profile) {
   const auto timer = profile.time(0, "check symmetry");
@@ -122,11 +128,17 @@ class Solver::State {
     constexpr Index least_network = 2000;
     const bool is_network = survey_.is_network && near_null_.empty();
     if (is_network && (A_.rows() >= least_network || (!may_factorise_ && A_.rows() > 0))) return Route::network;
-    constexpr Index most_to_plan = 20'000'000;
-    const bool is_cheap = may_factorise_ && A_.entries() <= most_to_plan &&
-                          plan().multiplications <= cost_of_usual_solve * static_cast<double>(A_.entries()) &&
-                          can_factorise(plan());
-    return is_cheap ? Route::cholesky : Route::smoothed;
+    // To plan the factorisation of a large matrix may take as long as to solve it by multigrid.
+    constexpr Index most_to_plan = 500'000;
+    return A_.entries() <= most_to_plan && would_factorise(usual_solve) ? Route::cholesky : Route::smoothed;
+  }
+
+  /// Whether that is allowed, and quicker than so many iterations of smoothed aggregation.
+  bool would_factorise(double iterations) {
+    constexpr double multiplications_per_entry = 200;
+    return may_factorise_ &&
+           plan().multiplications <= iterations * multiplications_per_entry * static_cast<double>(A_.entries()) &&
+           can_factorise(plan());
   }
 
   Elimination& plan() {
@@ -197,37 +209,47 @@ class Solver::State {
 
   std::optional<Route> iterate(System& system, multirung::Correction& B, double length, const SolveOptions& options,
                                Report& report) {
+    const TrueNorms start = system.recompute_residual(0);
+    if (!std::isfinite(start.residual)) throw std::invalid_argument("guess is too large beside b; leave it out");
+    report.history.back() = start.residual / length;
+    const Goal goal = goal_for(length, options.tol);
+    const int first = report.iterations;
+    const int usual_limit = route_ == Route::given ? std::numeric_limits<int>::max() : first + usual_iteration_limit;
+
+    std::optional<Route> next;
+    const auto is_outrun = [&](const Report& so_far) {
+      const int spent = so_far.iterations - first;
+      if (spent >= 20 && spent % 10 == 0) next = better_route(spent, iterations_to_go(so_far, first, goal));
+      return next.has_value();
+    };
+    const GivesUp gives_up = is_outrun;
+    report = conjugate_gradient(system, B, start, goal, options.max_iterations.value_or(usual_limit), options.monitor,
+                                std::move(report), &gives_up);
+    if (report.succeeded() || report.iterations == options.max_iterations) return std::nullopt;
+    // No other route can lower a residual that is at the floor.
+    if (report.reason == Reason::stalled && report.residual * length <= system.recompute_residual(0).rounding) {
+      return std::nullopt;
+    }
+    return next ? next : better_route(infinite<double>, infinite<double>);
+  }
+
+  [[nodiscard]] Goal goal_for(double length, double tol) const {
     // Where entries differ widely, rounding in the strong parts of the residual can hide what is wrong in the weak.
-    Goal goal{length, options.tol, 100 * options.tol, survey_.range > 1e6};
+    Goal goal{length, tol, 100 * tol, survey_.range > 1e6};
+    goal.may_be_weak = route_ != Route::cholesky;
     if (route_ == Route::smoothed) goal.patience = 200;
     if (route_ == Route::given) goal.patience = static_cast<int>(std::clamp<Index>(A_.rows(), 200, 10'000));
-    const int limit = options.max_iterations.value_or(std::numeric_limits<int>::max());
-    double rounding = 0;
-    const auto run = [&](double iterations) {
-      const TrueNorms start = system.recompute_residual(0);
-      if (!std::isfinite(start.residual)) throw std::invalid_argument("guess is too large beside b; leave it out");
-      report.history.back() = start.residual / length;
-      const int until = static_cast<int>(std::min<double>(report.iterations + iterations, limit));
-      report = conjugate_gradient(system, B, start, goal, until, options.monitor, std::move(report));
-      if (report.reason == Reason::stalled) rounding = system.recompute_residual(0).rounding / length;
-      // No other route can lower a residual that is at the floor.
-      return report.succeeded() || report.iterations == limit || report.residual <= rounding;
-    };
+    return goal;
+  }
 
-    constexpr int trial = 80;
-    if (route_ == Route::network) return run(trial) ? std::nullopt : std::optional(Route::smoothed);
-    if (route_ == Route::smoothed && may_factorise_) {
-      if (run(trial)) return std::nullopt;
-      if (can_factorise(plan())) {
-        // To go on for as long as the factorisation would take costs at most twice the better choice.
-        const double affordable = plan().multiplications / (cost_of_iteration * static_cast<double>(A_.entries()));
-        const bool goes_on = report.reason != Reason::stalled && affordable > 2 * trial;
-        return goes_on && run(affordable - trial) ? std::nullopt : std::optional(Route::cholesky);
-      }
-      if (report.reason == Reason::stalled) return std::nullopt;
+  /// For a solve that has spent so many iterations on the present route, and seems to need so many more.
+  std::optional<Route> better_route(double spent, double to_go) {
+    if (route_ == Route::network && spent + to_go > 100) {
+      return would_factorise(2 * usual_solve) ? Route::cholesky : Route::smoothed;
     }
-    run(route_ == Route::given || options.max_iterations ? limit : usual_iteration_limit);
-    return std::nullopt;
+    // A forecast may be far out, so it counts only up to a few times what has been spent.
+    const bool is_slow = route_ == Route::smoothed && to_go > usual_solve;
+    return is_slow && would_factorise(std::min(to_go, 4 * spent)) ? std::optional(Route::cholesky) : std::nullopt;
   }
 
   [[noreturn]] void fail(multirung::Result result) const {

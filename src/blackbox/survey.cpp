@@ -15,13 +15,16 @@ struct RowFacts {
     least_diagonal = std::min(least_diagonal, part.least_diagonal);
     least_entry = std::min(least_entry, part.least_entry);
     misfit += part.misfit;
+    shifted += part.shifted;
   }
 
   double most_diagonal = 0;
   double least_diagonal = infinite<double>;
   double least_entry = infinite<double>;
-  /// The sum over rows of what is of the wrong sign for a network, beside the diagonal.
+  /// The sum over rows of the positive entries off the diagonal, over the diagonal.
   double misfit = 0;
+  /// Rows whose sum is negative, by more than single precision or a missing positive entry explains.
+  Index shifted = 0;
 };
 
 /// Knuth's sum, which keeps the rounding error of each addition.
@@ -63,8 +66,9 @@ Survey::Survey(const Matrix& A) : row_sums(A.rows()), sum_vanishes(A.rows()) {
       }
       row_sums[i] = sum.value();
       sum_vanishes[i] = std::abs(row_sums[i]) <= rounding * size;
-      const double wrong = (size + row_sums[i]) / 2 - diagonal + std::max(-row_sums[i], 0.0);
-      if (diagonal > 0) part += {diagonal, diagonal, least, wrong / diagonal};
+      const double positive = (size + row_sums[i]) / 2 - diagonal;
+      const bool is_shifted = -row_sums[i] > positive + 1e-6 * diagonal;
+      if (diagonal > 0) part += {diagonal, diagonal, least, positive / diagonal, is_shifted ? 1 : 0};
     }
     return part;
   });
@@ -73,7 +77,7 @@ Survey::Survey(const Matrix& A) : row_sums(A.rows()), sum_vanishes(A.rows()) {
   diagonal_range = scale / facts.least_diagonal;
   range = scale / facts.least_entry;
   // Beyond that range, squares leave single precision.
-  is_network = facts.misfit <= 0.05 * static_cast<double>(A.rows()) && diagonal_range <= 1e18;
+  is_network = facts.misfit <= 0.05 * static_cast<double>(A.rows()) && 100 * facts.shifted <= A.rows() && diagonal_range <= 1e18;
 }
 
 }  // namespace multirung::sparse

@@ -8,7 +8,7 @@
 namespace multirung {
 
 Report conjugate_gradient(System& system, Correction& correction, const TrueNorms& start, const Goal& goal,
-                          int max_iterations, const Monitor& monitor, Report report) {
+                          int max_iterations, const Monitor& monitor, Report report, const GivesUp* gives_up) {
   StoppingRule rule(goal, start);
   const auto verify = [&] { rule.record_true_norms(system.recompute_residual(rule.residual())); };
   report.reason = Reason::stalled;
@@ -19,7 +19,8 @@ Report conjugate_gradient(System& system, Correction& correction, const TrueNorm
     const Products products = system.measure(step.pAp > 0);
     rule.record_correction(products.correction_norm);
     if (rule.success()) break;
-    if (report.iterations >= max_iterations) {
+    report.error_estimate = rule.relative_error();
+    if (report.iterations >= max_iterations || (gives_up != nullptr && (*gives_up)(report))) {
       report.reason = Reason::max_iterations;
       break;
     }

@@ -39,7 +39,9 @@ void StoppingRule::record_step(const Step& step) {
   for (int back = 1; back < std::min(steps_, window); ++back) {
     rate = std::max(rate, std::pow(change / changes_[back], 1.0 / back));
   }
-  error_ = change * remainder_of_series(rate);
+  // The condition number of B A goes with the square of the steps, and may hide that much error behind a short one.
+  const double hidden = goal_.may_be_weak && steps_ > 20 ? std::pow(steps_ / 10.0, 2) : 0;
+  error_ = change * std::max(remainder_of_series(rate), hidden);
   residual_ = residual;
 
   if (residual < least_residual_ / 2 && residual > true_.rounding) {

@@ -18,6 +18,8 @@ struct Goal {
   bool needs_confirming;
   /// It has stalled after so many steps in which neither the residual nor the step has halved.
   int patience = 50;
+  /// Whether the correction may be poor, so that many steps are a sign of modes that it barely reaches.
+  bool may_be_weak = false;
 };
 
 /// Success needs both a true residual that meets the goal (or is at the floor that rounding sets) and an estimated

@@ -1,6 +1,7 @@
 #include "matrix/rows.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <memory>
 #include <numeric>
 #include <utility>
@@ -18,19 +19,33 @@ void enlarge(Buffer<T>& buffer, Index used, Index size) {
 }  // namespace
 
 RowWriter::RowWriter(Index columns, Index expected_entries)
-    : indices(expected_entries), values(expected_entries), slots_(columns), reached_(columns + 1) {}
+    : indices(expected_entries),
+      values(expected_entries),
+      sums_(columns),
+      is_reached_(columns / 64 + 1),
+      words_(columns / 64 + 2) {}
 
 Index RowWriter::finish() {
-  if (entries + count_ > indices.size()) {
-    enlarge(indices, entries, 2 * (entries + count_));
-    enlarge(values, entries, indices.size());
+  const std::span<std::uint32_t> words(words_.data(), std::exchange(count_, 0));
+  std::sort(words.begin(), words.end());
+  Index end = entries;
+  for (const std::uint32_t word : words) {
+    if (end + 64 > indices.size()) make_room(end, std::popcount(is_reached_[word]));
+    for (std::uint64_t bits = std::exchange(is_reached_[word], 0); bits != 0; bits &= bits - 1) {
+      const auto column = static_cast<std::int32_t>(64 * word + std::countr_zero(bits));
+      indices[end] = column;
+      values[end++] = std::exchange(sums_[column], 0);
+    }
   }
-  std::sort(reached_.data(), reached_.data() + count_);
-  for (const std::int32_t column : reached_.values().first(count_)) {
-    indices[entries] = column;
-    values[entries++] = std::exchange(slots_[column], {}).sum;
-  }
-  return std::exchange(count_, 0);
+  const Index length = end - entries;
+  entries = end;
+  return length;
+}
+
+void RowWriter::make_room(Index used, Index more) {
+  if (used + more <= indices.size()) return;
+  enlarge(indices, used, 2 * (used + more));
+  enlarge(values, used, indices.size());
 }
 
 Matrix from_rows(Index rows, Index columns, Index expected_entries, int threads,

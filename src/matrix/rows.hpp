@@ -32,10 +32,12 @@ class RowWriter {
   /// In any order. Entries in one column are added up.
   void add(std::int32_t column, double value) {
     // There is no branch, since which columns are new is hard to predict.
-    Slot& slot = slots_[column];
-    reached_[count_] = column;
-    count_ += slot.is_reached ? 0 : 1;
-    slot = {slot.sum + value, true};
+    const std::uint32_t word = static_cast<std::uint32_t>(column) / 64;
+    const std::uint64_t before = is_reached_[word];
+    words_[count_] = word;
+    count_ += before == 0 ? 1 : 0;
+    is_reached_[word] = before | std::uint64_t{1} << static_cast<std::uint32_t>(column) % 64;
+    sums_[column] += value;
   }
 
   void add(double weight, const Matrix::Row& row) {
@@ -50,13 +52,12 @@ class RowWriter {
   Buffer<double> values;
 
  private:
-  struct Slot {
-    double sum;
-    bool is_reached;
-  };
+  void make_room(Index used, Index more);
 
-  Buffer<Slot> slots_;
-  Buffer<std::int32_t> reached_;
+  Buffer<double> sums_;
+  /// A bit for each column, and the words that have any set. Neighbours share a word, so few need sorting.
+  Buffer<std::uint64_t> is_reached_;
+  Buffer<std::uint32_t> words_;
   Index count_ = 0;
 };
 

@@ -22,28 +22,22 @@ class LevelMaker {
     if (is_small) return exact(A);
 
     const Correction forward = coloured_gauss_seidel(A);
-    if (levels_.size() == 1) relax(forward, candidates);
+    if (candidates.are_guessed) relax(forward, candidates.vectors);
     Coarsening coarse = coarsen(A, candidates);
     pause_();
     if (coarse.prolongation.columns() == 0 || 10 * coarse.prolongation.columns() > 9 * A.rows()) {
       return sequence({forward}, Sweep::symmetric);
     }
     const Recipe below = [&](const Matrix& matrix) { return cycle(matrix, std::move(coarse.candidates)); };
-    const Correction correction = on_subspace(A, {coarse.prolongation, below});
-    if (levels_.size() < 100 && getenv("ONE")) return sequence({forward, correction, forward.transposed()});
-    const Correction both = sequence({forward}, Sweep::symmetric);
-    return sequence({both, correction, both});
+    return sequence({forward, on_subspace(A, {coarse.prolongation, below}), forward.transposed()});
   }
 
  private:
-  /// Smoothing A v = 0 fits the candidates to the boundary, and to any scaling of the unknowns.
-  static void relax(const Correction& forward, Candidates& candidates) {
-    const int sweeps = getenv("RELAX") ? atoi(getenv("RELAX")) : 2;
-    const Correction both = sequence({forward}, Sweep::symmetric);
+  /// Smoothing A v = 0 fits a guess to any scaling of the unknowns.
+  static void relax(const Correction& forward, std::span<double> vectors) {
+    const Correction sweeps = sequence({forward, forward.transposed()}, Sweep::symmetric);
     const std::vector<double> zero(forward.matrix().rows());
-    for (std::size_t first = 0; first < candidates.vectors.size(); first += zero.size()) {
-      for (int sweep = 0; sweep < sweeps; ++sweep) both.improve(zero, std::span(candidates.vectors).subspan(first, zero.size()));
-    }
+    for (; !vectors.empty(); vectors = vectors.subspan(zero.size())) sweeps.improve(zero, vectors.first(zero.size()));
   }
 
   std::vector<LevelInfo>& levels_;

@@ -12,19 +12,33 @@
 
 namespace multirung::sparse {
 namespace {
-double knob(const char* name, double usual) { return getenv(name) ? atof(getenv(name)) : usual; }
 
-bool have_one_pattern(const Matrix::Row& a, const Matrix::Row& b) {
-  return std::equal(a.columns, a.columns + a.size, b.columns, b.columns + b.size);
+/// Of the strongest tie. On stretched elements, the corners of a stencil have a quarter of it, and must count as weak.
+constexpr double strong_scalar_share = 0.35;
+/// An aggregate of a system needs many more unknowns than there are candidates.
+constexpr double strong_system_share = 0.1;
+
+/// The nodes that a row reaches, if each has `size` unknowns.
+void list_nodes(const Matrix::Row& row, Index size, std::vector<Index>& nodes) {
+  nodes.clear();
+  for (Index k = 0; k < row.size; ++k) nodes.push_back(row.columns[k] / size);
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
 }
 
-/// The number of unknowns at each node of a system of equations, whose rows mostly have the same pattern.
+/// In a system of equations, the rows of one node mostly reach the same nodes.
 Index unknowns_per_node(const Matrix& A) {
+  constexpr Index samples = 200;
+  std::vector<Index> of_first;
+  std::vector<Index> of_last;
   for (const Index size : {6, 3, 2}) {
-    if (A.rows() % size != 0) continue;
-    Index alike = 0;
-    for (Index i = 0; i < A.rows(); i += size) alike += have_one_pattern(A.row(i), A.row(i + size - 1)) ? size : 0;
-    if (2 * alike > A.rows()) return size;
+    Index balance = 0;
+    for (Index sample = 0; sample < samples && A.rows() % size == 0 && A.rows() > 0; ++sample) {
+      const Index first = A.rows() / size * sample / samples * size;
+      list_nodes(A.row(first), size, of_first);
+      list_nodes(A.row(first + size - 1), size, of_last);
+      if (of_first.size() > 1) balance += of_first == of_last ? 1 : -1;
+    }
+    if (balance > 0) return size;
   }
   return 1;
 }
@@ -39,7 +53,6 @@ Buffer<double> inverse_roots(const Matrix& A) {
 /// With one candidate v, an entry ties two unknowns together if -A_ij v_i v_j is positive. Each row keeps its strong
 /// ties, weighted as a step of Jacobi's method weighs them once the other entries have been moved to the diagonal.
 Matrix jacobi_weights(const Matrix& A, const double* v) {
-  const double share = knob("FILTER", 0.25);
   return from_rows(A.rows(), A.rows(), A.entries(), A.threads(), [&](Index i, RowWriter& writer) {
     const Matrix::Row row = A.row(i);
     if (!std::isnormal(v[i])) return;
@@ -51,7 +64,7 @@ Matrix jacobi_weights(const Matrix& A, const double* v) {
       strongest = std::max(strongest, pull(k));
       ground -= pull(k);
     }
-    const double least = share * strongest;
+    const double least = strong_scalar_share * strongest;
     double diagonal = std::max(ground, 0.0);
     for (Index k = 0; k < row.size; ++k) diagonal += pull(k) > least ? pull(k) : 0;
     for (Index k = 0; k < row.size; ++k) {
@@ -154,7 +167,7 @@ Coarsening fit(const Matrix& A, const Candidates& fine, const Neighbourhoods& ag
 Candidates Candidates::on_finest(const Matrix& A, std::span<const double> given) {
   const Index size = A.rows();
   const Index per_node = std::ssize(given) == size ? 1 : unknowns_per_node(A);
-  Candidates result{{given.begin(), given.end()}, {}};
+  Candidates result{{given.begin(), given.end()}, {}, given.empty()};
   for (Index i = 0; i <= size; i += per_node) result.node_starts.push_back(i);
   if (!given.empty()) return result;
   result.vectors.resize(per_node * size);
@@ -165,12 +178,12 @@ Candidates Candidates::on_finest(const Matrix& A, std::span<const double> given)
 Coarsening coarsen(const Matrix& A, const Candidates& candidates) {
   const bool is_scalar = std::ssize(candidates.vectors) == A.rows();
   const Matrix weights = is_scalar ? jacobi_weights(A, candidates.vectors.data()) : scaled_jacobi_weights(A);
-  const double share = is_scalar ? knob("SHARE", 0.25) : knob("BSHARE", 0.05);
+  const double share = is_scalar ? strong_scalar_share : strong_system_share;
   const Neighbourhoods aggregates(strength_of(A, weights, candidates.node_starts), share * share);
   Coarsening result = fit(A, candidates, aggregates);
   const Matrix tentative = result.prolongation;
   // Two thirds of a step of Jacobi's method lower the basis's energy most.
-  const double omega = knob("OMEGA", 2.0 / 3);
+  constexpr double omega = 2.0 / 3;
   result.prolongation =
       from_rows(A.rows(), tentative.columns(), 4 * tentative.entries(), A.threads(), [&](Index i, RowWriter& writer) {
         const Matrix::Row row = weights.row(i);

@@ -16,6 +16,7 @@ struct Candidates {
   std::vector<double> vectors;
   /// Aggregates are made of whole nodes. Node i has the unknowns `node_starts[i]` up to `node_starts[i + 1]`.
   std::vector<Index> node_starts;
+  bool are_guessed = false;
 };
 
 struct Coarsening {

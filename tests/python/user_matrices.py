@@ -39,6 +39,7 @@ def triangles(points, k=None):
     """Linear elements on the Delaunay mesh of the points, with no fixed value."""
     cells = Delaunay(points).simplices
     corners = np.concatenate([np.ones((*cells.shape, 1)), points[cells]], axis=2)
+    cells, corners = (part[abs(np.linalg.det(corners)) > 1e-12] for part in (cells, corners))
     slopes = np.linalg.inv(corners)[:, 1:]
     weights = abs(np.linalg.det(corners)) * (1 if k is None else k(points[cells].mean(axis=1)))
     local = np.einsum("c,cdi,cdj->cij", weights, slopes, slopes)
