@@ -4,7 +4,7 @@ import pytest
 
 
 def table(cli, name):
-    return cli.json("reproduce", "--table", name)["slides"][name]
+    return cli.json("reproduce", "--table", name, "--threads", 1)["slides"][name]
 
 
 def assert_counts(measured, expected):

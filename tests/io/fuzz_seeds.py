@@ -33,6 +33,7 @@ PROBLEMS = [
 MARKETS = [
     "%%MatrixMarket matrix coordinate real general\n% a comment\n3 3 3\n1 1 1.5e-3\n\n2 3 -2.D+1\r\n3 2 +.5-100",
     "\ufeff%%MatrixMarket matrix coordinate integer symmetric\n3 3 3\n1 1 2\n2 1 -1\n2 3 7\n",
+    "%%MatrixMarket matrix coordinate real general\n3 1 2\n1 1 1e308\n1 1 1e307\n",
     "%%MatrixMarket matrix coordinate pattern hermitian\n3 3 2\n1 1\n3 1\n",
     "%%MatrixMarket matrix array real symmetric\n3 3\n1\n2\n0\n4\n5\n6\n",
     "%%MatrixMarket matrix array real general\n1 3\n1\n2\n3\n",
