@@ -13,7 +13,7 @@
 namespace multirung::analysis {
 
 /// The most unknowns of a dense computation.
-constexpr Index dense_limit = 2048;
+constexpr Index dense_limit = 1024;
 
 struct Options {
   /// Whether to use dense matrices, which give every eigenvalue. By default, up to 500 unknowns.
@@ -112,7 +112,8 @@ struct NetworkOptions {
   std::string problem = "fit";
   /// "gd", "sgd" or "adam".
   std::string optimiser = "adam";
-  /// The answer is the sum of sin((k - 1/2) pi x) over these k, which may not exceed `size`.
+  /// The answer is the sum of sin((k - 1/2) pi x) over these k, which may not exceed `size`. For "poisson"
+  /// each term is divided by (k - 1/2) pi, so that all have the same energy.
   std::vector<Index> frequencies{1, 4, 16};
   /// The number of neurons, at most 1024. The loss is taken on a grid of four times as many cells.
   int size = 64;
@@ -126,7 +127,7 @@ struct NetworkOptions {
 };
 
 struct TrainedNetwork {
-  /// In the frequencies of the answer.
+  /// In multiples of the terms of the answer.
   ErrorByFrequency error;
   /// At each of `error.steps`: half the square of the error in L2, or in energy.
   std::vector<double> loss;

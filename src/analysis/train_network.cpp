@@ -26,18 +26,22 @@ void check_network(const NetworkOptions& options) {
           "batch must be from 1 to the number of cells, which is " + std::to_string(4 * options.size));
 }
 
-/// Each column has sin((k - 1/2) pi x) at the nodes.
-Dense sine_modes(const std::vector<Index>& frequencies, Index cells) {
+/// Each column has sin((k - 1/2) pi x) at the nodes, or else the multiple of it whose slope has the amplitude 1.
+Dense sine_modes(const std::vector<Index>& frequencies, Index cells, bool of_slopes) {
+  const Vector x = Vector::LinSpaced(cells + 1, 0, 1);
   return Dense::NullaryExpr(cells + 1, std::ssize(frequencies), [&](Index j, Index mode) {
-    return std::sin((frequencies[mode] - 0.5) * std::numbers::pi * static_cast<double>(j) / static_cast<double>(cells));
+    const double wavenumber = (static_cast<double>(frequencies[mode]) - 0.5) * std::numbers::pi;
+    return std::sin(wavenumber * x[j]) / (of_slopes ? wavenumber : 1);
   });
 }
 
-/// Under the trapezoidal rule the modes are orthogonal, with mean squares of 1/2.
-Vector sine_amplitudes(const Dense& modes, Vector nodal) {
-  const Index cells = nodal.size() - 1;
-  nodal[cells] /= 2;
-  return (modes.transpose() * nodal).cwiseAbs() * 2 / static_cast<double>(cells);
+/// The modes vanish at 0, and are orthogonal under the trapezoidal rule.
+Vector sine_amplitudes(const Dense& modes, const Vector& nodal) {
+  Dense weighted = modes;
+  weighted.bottomRows(1) /= 2;
+  return (weighted.transpose() * nodal)
+      .cwiseAbs()
+      .cwiseQuotient(weighted.cwiseProduct(modes).colwise().sum().transpose());
 }
 
 /// The weight of each cell in a step.
@@ -78,15 +82,16 @@ TrainedNetwork train_network(const NetworkOptions& options) {
   const Index cells = 4 * options.size;
   const std::optional<int> batch = options.optimiser == "sgd" ? options.batch.value_or(32) : options.batch;
   TrainedNetwork trained{start_record(options.frequencies, options.steps), {}, {}, {}};
-  const Dense modes = sine_modes(options.frequencies, cells);
-  const NetworkLoss loss{modes.rowwise().sum(), options.problem == "poisson"};
+  const bool of_slopes = options.problem == "poisson";
+  const Dense modes = sine_modes(options.frequencies, cells, of_slopes);
+  const NetworkLoss loss{modes.rowwise().sum(), of_slopes};
   Random random(options.seed);
   ShallowNetwork network(parse_activation(options.activation), options.size, cells, random);
   Adam adam(network.parameters.size(), options.rate.value_or(0.003), options.steps);
   Curvature curvature(network.parameters.size(), random);
 
   // The energy ignores a constant, which u(0) = 0 then settles.
-  const auto u = [&]() -> Vector { return network.values.array() - (loss.of_slopes ? network.values[0] : 0); };
+  const auto u = [&]() -> Vector { return network.values.array() - (of_slopes ? network.values[0] : 0); };
   int step = 0;
   for (const int next : trained.error.steps) {
     for (; step < next; ++step) {

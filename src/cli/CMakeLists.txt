@@ -9,7 +9,7 @@ foreach(needed multirung::io CLI11::CLI11 nlohmann_json::nlohmann_json)
 endforeach()
 
 add_executable(multirung_cli
-  certify.cpp console.cpp example.cpp field_files.cpp gallery.cpp heat.cpp heat_run.cpp main.cpp matrix.cpp
+  analyse.cpp certify.cpp console.cpp example.cpp field_files.cpp gallery.cpp heat.cpp heat_run.cpp main.cpp matrix.cpp
   matrix_options.cpp reproduce.cpp scan.cpp slice_options.cpp slides_table.cpp solve.cpp solve_job.cpp table.cpp
   tortuosity.cpp train.cpp)
 target_link_libraries(multirung_cli PRIVATE multirung::io CLI11::CLI11 nlohmann_json::nlohmann_json)

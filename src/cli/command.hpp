@@ -54,6 +54,7 @@ std::unique_ptr<Command> matrix_command();
 std::unique_ptr<Command> example_command();
 std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> certify_command();
+std::unique_ptr<Command> analyse_command();
 std::unique_ptr<Command> reproduce_command();
 
 }  // namespace multirung::cli

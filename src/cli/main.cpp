@@ -43,8 +43,9 @@ void add_option(CLI::App& app, const Option& option) {
 
 /// Parses the arguments and runs the command that they name.
 void dispatch(int argc, char** argv, Context& context) {
-  const std::array commands{solve_command(),   heat_command(),  tortuosity_command(), matrix_command(),
-                            example_command(), train_command(), certify_command(),    reproduce_command()};
+  const std::array commands{solve_command(),   heat_command(),    tortuosity_command(),
+                            matrix_command(),  example_command(), train_command(),
+                            certify_command(), analyse_command(), reproduce_command()};
 
   CLI::App app("Solves -div(k grad u) + c u = f on masked grids, by multigrid.", "multirung");
   app.set_version_flag("--version", fmt::format("multirung {}", version()));

@@ -269,7 +269,7 @@ def test_the_condition_numbers_of_public_matrices(name, expected):
         (lambda: analysis.convergence(line(3), "jacobi", tol=np.nan), "tol must"),
         (lambda: analysis.convergence(line(3), "jacobi", max_steps=0), "max_steps must"),
         (lambda: analysis.convergence(line(3), np.full((3, 3), np.nan)), "not finite"),
-        (lambda: analysis.convergence(square(50), "jacobi", dense=True), "at most 2048 unknowns"),
+        (lambda: analysis.convergence(square(50), "jacobi", dense=True), "at most 1024 unknowns"),
         (lambda: analysis.xz_constant(square(50), [slice(None)]), "from the convergence"),
         (lambda: analysis.xz_constant(line(3), [[0, 3]]), "3"),
         (lambda: analysis.error_by_frequency(square(50), "jacobi"), "a smaller matrix"),

@@ -108,27 +108,26 @@ def test_hats_remove_oscillation_first_and_relus_remove_it_last():
 
 @pytest.mark.parametrize("optimiser", ["gd", "sgd", "adam"])
 def test_a_network_has_the_bias_of_its_activation(optimiser):
-    def errors(activation, problem):
-        """Of the frequencies 4 and 16, after 100 steps and at the end."""
-        trained = analysis.train_network(activation, problem, optimiser, frequencies=[4, 16], steps=1000)
-        assert trained.loss[-1] < trained.loss[0]
-        return trained.error.amplitudes[[100, -1]]
+    def errors(activation, problem, step):
+        """In the lowest frequency and in the highest."""
+        found = analysis.train_network(activation, problem, optimiser).error
+        return found.amplitudes[found.steps == step][0, [0, -1]]
 
-    (_, _), (low, high) = errors("relu", "fit")
-    assert low < 0.7 * high
-    (low, high), _ = errors("relu", "poisson")
-    assert low < 0.7 * high
-    _, (low, high) = errors("hat", "poisson")
-    assert high < 0.3 * low
-    _, (low, high) = errors("hat", "fit")
-    assert max(low, high) < 0.1
+    low, high = errors("relu", "fit", 100)
+    assert low < high / 3
+    low, high = errors("relu", "poisson", 10)
+    assert low < high / 2
+    low, high = errors("hat", "poisson", 100)
+    assert high < low / 5
+    assert errors("hat", "fit", 1000).max() < 0.05
 
 
 @pytest.mark.parametrize("problem", ["fit", "poisson"])
 def test_a_networks_figures_are_those_of_its_values(problem):
     trained = analysis.train_network("relu", problem, frequencies=[2, 5], size=16, steps=50)
     x = np.linspace(0, 1, 65)
-    modes = np.sin(np.outer(np.arange(64) + 0.5, np.pi * x))
+    wavenumbers = (np.arange(64)[:, None] + 0.5) * np.pi
+    modes = np.sin(wavenumbers * x) / (wavenumbers if problem == "poisson" else 1)
     error = trained.u - (modes[1] + modes[4])
     misfits = np.diff(error) * 64 if problem == "poisson" else error[1:]
     assert trained.loss[-1] == pytest.approx(np.mean(misfits**2) / 2)
@@ -170,8 +169,8 @@ def test_each_result_plots_its_own_figures():
 
     basis, trained = analysis.basis(size=8, steps=20), analysis.train_network(steps=20)
     convergence = analysis.convergence(basis.matrix, "gauss-seidel")
-    assert (drawn(basis) == basis.error.amplitudes[:, -1]).all()
-    assert (drawn(basis.error, against="frequency", lines=[3]) == basis.error.amplitudes[3]).all()
+    assert_close(drawn(basis), basis.error.amplitudes[:, -1])
+    assert_close(drawn(basis.error, against="frequency", lines=[3]), basis.error.amplitudes[3])
     assert (drawn(basis.spectrum) == basis.spectrum.eigenvalues).all()
     assert (drawn(trained) == trained.error.amplitudes[:, -1]).all()
     assert (drawn(convergence) == convergence.factors.imag).all()

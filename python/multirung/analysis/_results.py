@@ -85,7 +85,7 @@ class Convergence(_Summarised):
         ax.plot(bound.real, bound.imag, "--", linewidth=0.8, label=f"contraction {self.contraction:.4g}")
         ax.plot(self.factors.real, self.factors.imag, ".", label=f"radius {self.spectral_radius:.4g}")
         ax.set(aspect="equal", xlabel="eigenvalues of I - BA")
-        ax.legend(loc="upper left", fontsize="small")
+        ax.legend(loc="center left", fontsize="small")
         return ax
 
 
@@ -119,17 +119,17 @@ class ErrorByFrequency(_Summarised):
         if lines is None:
             spread = np.geomspace(1, names.size, 5).round().astype(int) - 1
             lines = (names if names.size <= 5 else names[np.unique(spread)]).tolist()
-        ax = _or_new(ax)
+        ax, first = _or_new(ax), self.amplitudes[0].max() or 1
         for name in lines:
             if name not in curves:
                 raise ValueError(f"lines has {name}, which is not among the {'frequencies' if by_step else 'steps'}")
-            ax.plot(across, curves[name], label=f"k = {name}" if by_step else f"step {name}")
+            shown = np.maximum(curves[name], 1e-16 * first)  # A logarithmic axis has no 0.
+            ax.plot(across, shown, label=f"k = {name}" if by_step else f"step {name}")
         if by_step:
-            ax.set_xscale("symlog", linthresh=1, linscale=0.3)
+            ax.set_xscale("symlog", linthresh=1, linscale=0.6)
             ax.set_xlim(left=0)
-        first = self.amplitudes[0].max() or 1
         ax.set(xlabel=against, ylabel="error", yscale="log", ylim=(1e-6 * first, 10 * first))
-        ax.legend(loc="lower left", fontsize="small")
+        ax.legend(fontsize="small")
         return ax
 
 
@@ -155,7 +155,7 @@ class TrainedNetwork(_Summarised):
     """How a network's training went, and where it ended."""
 
     error: ErrorByFrequency
-    """In the frequencies of the answer."""
+    """In multiples of the terms of the answer."""
     loss: NDArray[np.float64]
     """At each of `error.steps`: half the square of the error in L2, or in energy."""
     u: NDArray[np.float64]

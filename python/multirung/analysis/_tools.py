@@ -36,7 +36,7 @@ def convergence(
     Args:
         A: Symmetric and positive semi-definite. Every figure is taken on its range.
         B: A method's name, a correction, another LinearOperator, a matrix, or a function that makes a correction of A.
-        dense: Whether to use dense matrices, which give every eigenvalue. By default up to 500 unknowns; at most 2048.
+        dense: Whether to use dense matrices, which give every eigenvalue. By default up to 500 unknowns; at most 1024.
         tol: Otherwise Krylov's methods run until each figure has about this relative uncertainty.
         max_steps: Or each for this many steps.
     """
@@ -47,7 +47,7 @@ def convergence(
 def xz_constant(A: MatrixLike, subspaces: Iterable[SubspaceLike], *, solver: Recipe = "exact") -> float:
     """Xu and Zikatanov's K for `sparse.successive` with these arguments: a sweep has |I - BA|_A^2 = 1 - 1 / K.
 
-    It comes from the expanded system, and runs no sweep. The subspaces may have 2048 dimensions in all. K is infinite
+    It comes from the expanded system, and runs no sweep. The subspaces may have 1024 dimensions in all. K is infinite
     if a sweep is no contraction, as when they do not span the range of A.
     """
     matrix = as_matrix(A)
@@ -59,7 +59,7 @@ def error_by_frequency(
 ) -> ErrorByFrequency:
     """Runs the iteration, and splits its error among the unit eigenvectors of A, by rising eigenvalue.
 
-    A may have 2048 unknowns. `error` is the first error, which by default holds each eigenvector once.
+    A may have 1024 unknowns. `error` is the first error, which by default holds each eigenvector once.
     """
     matrix = as_matrix(A)
     start = [] if error is None else vector("error", error, matrix.shape[0]).tolist()
@@ -93,7 +93,8 @@ def train_network(
 
     Args:
         problem: "fit" lowers the L2 error. "poisson" lowers the energy of -u'' = f with u(0) = 0 and u'(1) = 0.
-        frequencies: The answer is the sum of sin((k - 1/2) pi x) over these k, which may not exceed `size`.
+        frequencies: The answer is the sum of sin((k - 1/2) pi x) over these k, which may not exceed `size`. For
+            "poisson" each term is divided by (k - 1/2) pi, so that all have the same energy.
         size: The number of neurons, at most 1024. The loss is taken on a grid of four times as many cells.
         rate: Adam's step size, by default 0.003. Else the step times the loss's largest curvature, by default 1.
         batch: The cells that a step draws at random. By default 32 for "sgd", and "adam" uses the whole grid.
