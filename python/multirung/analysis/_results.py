@@ -85,7 +85,7 @@ class Convergence(_Summarised):
         ax.plot(bound.real, bound.imag, "--", linewidth=0.8, label=f"contraction {self.contraction:.4g}")
         ax.plot(self.factors.real, self.factors.imag, ".", label=f"radius {self.spectral_radius:.4g}")
         ax.set(aspect="equal", xlabel="eigenvalues of I - BA")
-        ax.legend(loc="center left", fontsize="small")
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
         return ax
 
 
