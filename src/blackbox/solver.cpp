@@ -194,7 +194,7 @@ class Solver::State {
                               b.data(),
                               result.u.data(),
                               job.profile,
-                              survey_.is_network ? survey_.row_sums.data() : nullptr,
+                              route_ == Route::network ? survey_.row_sums.data() : nullptr,
                               [&](double* u) { null_space_.project(u); },
                               judge};
     if (route_ != Route::network) {

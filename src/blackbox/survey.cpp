@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "matrix/exact_sum.hpp"
 #include "matrix/rows.hpp"
 
 namespace multirung::sparse {
@@ -25,23 +26,6 @@ struct RowFacts {
   double misfit = 0;
   /// Rows whose sum is negative, by more than single precision or a missing positive entry explains.
   Index shifted = 0;
-};
-
-/// Knuth's sum, which keeps the rounding error of each addition.
-class ExactSum {
- public:
-  void add(double value) {
-    const double sum = sum_ + value;
-    const double taken = sum - sum_;
-    error_ += (sum_ - (sum - taken)) + (value - taken);
-    sum_ = sum;
-  }
-
-  [[nodiscard]] double value() const { return sum_ + error_; }
-
- private:
-  double sum_ = 0;
-  double error_ = 0;
 };
 
 }  // namespace

@@ -4,9 +4,40 @@
 #include <limits>
 
 #include "matrix/algebra.hpp"
+#include "matrix/exact_sum.hpp"
 #include "matrix/rows.hpp"
 
 namespace multirung::sparse {
+namespace {
+
+struct RowResidual {
+  double value;
+  /// The sum of the sizes of its terms.
+  double terms;
+};
+
+RowResidual exact_residual(const Matrix::Row& row, double b, const double* u) {
+  ExactSum sum;
+  sum.add(b);
+  double terms = std::abs(b);
+  for (Index k = 0; k < row.size; ++k) {
+    sum.add_product(-row.values[k], u[row.columns[k]]);
+    terms += std::abs(row.values[k] * u[row.columns[k]]);
+  }
+  return {sum.value(), terms};
+}
+
+RowResidual network_residual(const Matrix::Row& row, double b, const double* u, double own, double row_sum) {
+  double product = row_sum * own;
+  double size = 0;
+  for (Index k = 0; k < row.size; ++k) {
+    product += row.values[k] * (u[row.columns[k]] - own);
+    size += std::abs(row.values[k] * u[row.columns[k]]);
+  }
+  return {b - product, std::abs(b) + size};
+}
+
+}  // namespace
 
 TrueNorms Equations::residual(double* r) const {
   const auto timer = profile.time(0, "true residual");
@@ -14,17 +45,10 @@ TrueNorms Equations::residual(double* r) const {
   const Sums sums = share_rows(A, [&](Index begin, Index end) {
     Sums part{};
     for (Index i = begin; i < end; ++i) {
-      const Matrix::Row row = A.row(i);
-      const double centre = row_sums != nullptr ? u[i] : 0;
-      double product = row_sums != nullptr ? row_sums[i] * centre : 0;
-      double terms = std::abs(b[i]);
-      for (Index k = 0; k < row.size; ++k) {
-        const double value = u[row.columns[k]];
-        product += row.values[k] * (value - centre);
-        terms += std::abs(row.values[k] * value);
-      }
-      const double own = r[i] = b[i] - product;
-      part += {{{own * own, u[i] * u[i], terms * terms}}};
+      const auto [value, terms] = row_sums != nullptr ? network_residual(A.row(i), b[i], u, u[i], row_sums[i])
+                                                      : exact_residual(A.row(i), b[i], u);
+      r[i] = value;
+      part += {{{value * value, u[i] * u[i], terms * terms}}};
     }
     return part;
   });

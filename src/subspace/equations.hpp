@@ -11,15 +11,15 @@
 namespace multirung::sparse {
 
 struct Equations {
-  /// Projects u, and sets r = b - A u.
+  /// Projects u, and sets r = b - A u. Plain sums would leave errors in r that an ill-conditioned A magnifies past any
+  /// tolerance, so they are kept in twice the precision.
   TrueNorms residual(double* r) const;
 
   const Matrix& A;
   const double* b;
   double* u;
   Profile& profile;
-  /// If these are given, a row is summed over the differences u_j - u_i. A network's large conductances then leave no
-  /// rounding errors for its small ones to carry away.
+  /// Given for a network, where it is as good and quicker to sum over the differences u_j - u_i.
   const double* row_sums = nullptr;
   /// Takes from u what lies in the null space.
   std::function<void(double*)> project{};
