@@ -12,6 +12,7 @@ import tempfile
 import time
 import timeit
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from operator import attrgetter
 from pathlib import Path
@@ -34,8 +35,12 @@ DATA = Path(os.environ.get("MULTIRUNG_TEST_DATA", "absent"))
 
 
 def fastest(bench: peers.Bench, names: list[str], repeats: int) -> peers.Run:
-    """Each is run once, and then the best again."""
-    best = min(map(bench.run, names), key=attrgetter("seconds"))
+    """Each is run once, and then the best of those that finish is run again."""
+    runs = []
+    for name in names:
+        with suppress(peers.PeerError):
+            runs.append(bench.run(name))
+    best = min(runs, key=attrgetter("seconds"))
     return min([best, *(bench.run(best.peer) for _ in range(repeats - 1))], key=attrgetter("seconds"))
 
 

@@ -62,8 +62,13 @@ class Matrix {
   [[nodiscard]] Row row(Index i) const {
     return {indices_ + starts_[i], values_ + starts_[i], starts_[i + 1] - starts_[i]};
   }
-  /// By bisection of the row.
-  [[nodiscard]] double at(Index i, Index j) const;
+  [[nodiscard]] double at(Index i, Index j) const {
+    Index first = starts_[i];
+    Index count = starts_[i + 1] - first;
+    // Bisection with no branch to mispredict.
+    for (; count > 1; count -= count / 2) first += indices_[first + count / 2] <= j ? count / 2 : 0;
+    return count > 0 && indices_[first] == j ? values_[first] : 0;
+  }
 
   [[nodiscard]] Matrix transposed() const;
 

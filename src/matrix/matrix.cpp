@@ -161,12 +161,6 @@ Matrix Matrix::read(const CsrView<Integer>& view, int threads, bool may_borrow) 
 template Matrix Matrix::read(const CsrView<std::int32_t>&, int, bool);
 template Matrix Matrix::read(const CsrView<std::int64_t>&, int, bool);
 
-double Matrix::at(Index i, Index j) const {
-  const Row own = row(i);
-  const std::int32_t* found = std::lower_bound(own.columns, own.columns + own.size, j);
-  return found != own.columns + own.size && *found == j ? own.values[found - own.columns] : 0;
-}
-
 Matrix Matrix::transposed() const {
   const auto for_each = [&](const auto& visit) {
     for (Index i = 0; i < rows(); ++i) {

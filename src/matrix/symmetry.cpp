@@ -1,6 +1,7 @@
 // The refusal of matrices that cannot be symmetric positive semi-definite, as far as single entries show it.
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <stdexcept>
 
 #include "matrix/algebra.hpp"
@@ -12,6 +13,18 @@ namespace {
 
 /// Of an entry over the geometric mean of its two diagonal entries: a few roundings of single precision.
 constexpr double entry_tolerance = 3e-7;
+
+struct Findings {
+  void operator+=(const Findings& part) {
+    unseen += part.unseen;
+    if (!too_large) too_large = part.too_large;
+  }
+
+  /// Entries of the other triangle that were nobody's mirror image.
+  Index unseen = 0;
+  /// An entry whose square exceeds the product of its two diagonal entries.
+  std::optional<Entry> too_large;
+};
 
 [[noreturn]] void refuse_unsymmetric(const Matrix& A, Index i, Index j) {
   Index above = 0;
@@ -29,40 +42,29 @@ constexpr double entry_tolerance = 3e-7;
            : "; use GMRES or an LU factorisation, or if rows were cleared for fixed values, clear their columns too"));
 }
 
-/// Compares the entries of one triangle with their mirror images. Returns how many of the other's that leaves unseen.
+/// Compares the entries of one triangle with their mirror images, and with the square roots of the diagonal.
 template <bool upper>
-Index compare_triangle(const Matrix& A, const double* roots) {
+Findings compare_triangle(const Matrix& A, const double* roots) {
   return share_rows(A, [&](Index begin, Index end) {
-    Index unseen = 0;
+    Findings findings;
     for (Index i = begin; i < end; ++i) {
       const Matrix::Row row = A.row(i);
       for (Index k = 0; k < row.size; ++k) {
         const Index j = row.columns[k];
+        const double value = row.values[k];
         if (upper ? j <= i : j >= i) {
-          unseen += j != i && row.values[k] != 0 ? 1 : 0;
+          findings.unseen += j != i && value != 0 ? 1 : 0;
           continue;
         }
         const double mirrored = A.at(j, i);
-        const double size = std::max(roots[i] * roots[j], 1e-8 * std::abs(mirrored));
-        if (std::abs(row.values[k] - mirrored) > entry_tolerance * size) refuse_unsymmetric(A, i, j);
-        unseen -= mirrored != 0 ? 1 : 0;
+        const double bound = roots[i] * roots[j];
+        if (std::abs(value - mirrored) > entry_tolerance * std::max(bound, std::abs(value)))
+          refuse_unsymmetric(A, i, j);
+        if (std::abs(value) > (1 + entry_tolerance) * bound && !findings.too_large) findings.too_large = {i, j, value};
+        findings.unseen -= mirrored != 0 ? 1 : 0;
       }
     }
-    return unseen;
-  });
-}
-
-void require_dominant_pairs(const Matrix& A, const double* roots) {
-  share_rows(A, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      const Matrix::Row row = A.row(i);
-      for (Index k = 0; k < row.size; ++k) {
-        const Index j = row.columns[k];
-        if (std::abs(row.values[k]) <= (1 + entry_tolerance) * roots[i] * roots[j]) continue;
-        refuse_indefinite(describe({i, j, row.values[k]}) + ", while " + describe({i, i, A.at(i, i)}) + " and " +
-                          describe({j, j, A.at(j, j)}));
-      }
-    }
+    return findings;
   });
 }
 
@@ -77,13 +79,17 @@ void require_symmetric(const Matrix& A) {
   const bool is_positive = A.rows() > 0 && *most > 0;
   double* roots = diagonal.data();
   std::transform(roots, roots + A.rows(), roots, [](double entry) { return std::sqrt(std::abs(entry)); });
-  if (compare_triangle<true>(A, roots) != 0) compare_triangle<false>(A, roots);
+  Findings findings = compare_triangle<true>(A, roots);
+  if (findings.unseen != 0) findings += compare_triangle<false>(A, roots);
   if (is_negative && is_positive) refuse_indefinite(describe({i, i, A.at(i, i)}));
   if (is_negative) {
     throw std::invalid_argument("the matrix is not positive definite: " + describe({i, i, A.at(i, i)}) +
                                 ", and no diagonal entry is positive; solve -A u = -b");
   }
-  require_dominant_pairs(A, roots);
+  if (const std::optional<Entry>& entry = findings.too_large) {
+    const auto own = [&](Index j) { return describe({j, j, A.at(j, j)}); };
+    refuse_indefinite(describe(*entry) + ", while " + own(entry->row) + " and " + own(entry->column));
+  }
 }
 
 }  // namespace multirung::sparse

@@ -29,6 +29,7 @@ struct GraphStencil {
   explicit GraphStencil(const Graph& A)
       : neighbours(A.neighbours),
         weights(A.weights.data()),
+        shortcuts(A.shortcuts.data()),
         ground(A.ground.data()),
         inverse_diagonal(A.inverse_diagonal.data()) {}
 
@@ -36,13 +37,21 @@ struct GraphStencil {
     const Floats centre = load<Floats>(u + row);
     Floats sum = load<Floats>(ground + row) * centre;
     neighbours.for_each_entry(row, [&](Index entry) {
-      sum += load<Floats>(weights + entry) * (centre - gather(u, neighbours.indices + entry));
+      if (on_gpu || shortcuts == nullptr) {
+        sum += load<Floats>(weights + entry) * (centre - gather(u, neighbours.indices + entry));
+        return;
+      }
+      const auto [first, weight] = shortcuts[static_cast<std::size_t>(entry) / vector_width];
+      const Floats others = first >= 0 ? load<Floats>(u + first + (row & (vector_width - 1)), Aligned::to_value)
+                                       : gather(u, neighbours.indices + entry);
+      sum += (std::isnan(weight) ? load<Floats>(weights + entry) : broadcast<Floats>(weight)) * (centre - others);
     });
     return sum;
   }
 
   Lists neighbours;
   const float* weights;
+  const Shortcut* shortcuts;
   const float* ground;
   const float* inverse_diagonal;
 };

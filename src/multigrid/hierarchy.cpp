@@ -64,10 +64,11 @@ class Builder {
     return finish();
   }
 
-  Hierarchy build(const Network& network) && {
+  Hierarchy build(Network&& network) && {
     {
       const auto timer = time();
-      coarsen(add<FinestGraphLevel>(network, team_), network);
+      const Network finest = std::move(network);
+      coarsen(add<FinestGraphLevel>(finest, team_), finest);
     }
     return finish();
   }
@@ -182,8 +183,8 @@ Hierarchy Hierarchy::build(const Medium& medium, Needs needs, Profile& profile, 
   return Builder(medium.team(), profile, pause).build(medium, needs);
 }
 
-Hierarchy Hierarchy::build(const Network& network, const Team& team, Profile& profile, FunctionRef<void()> pause) {
-  return Builder(team, profile, pause).build(network);
+Hierarchy Hierarchy::build(Network network, const Team& team, Profile& profile, FunctionRef<void()> pause) {
+  return Builder(team, profile, pause).build(std::move(network));
 }
 
 std::vector<LevelInfo> Hierarchy::list() const {

@@ -30,7 +30,7 @@ struct Hierarchy {
   static Hierarchy build(const Medium& medium, Needs needs, Profile& profile, FunctionRef<void()> pause);
 
   /// For a network that comes from no grid. Its finest level is a `FinestGraphLevel`.
-  static Hierarchy build(const Network& network, const Team& team, Profile& profile, FunctionRef<void()> pause);
+  static Hierarchy build(Network network, const Team& team, Profile& profile, FunctionRef<void()> pause);
 
   /// Their shapes are in the library's order of axes.
   [[nodiscard]] std::vector<LevelInfo> list() const;

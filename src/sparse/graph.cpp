@@ -29,6 +29,34 @@ Buffer<std::int32_t> colour_greedily(const Network& network) {
   return colours;
 }
 
+Shortcut shortcut_of(const std::int32_t* rows, const float* weights) {
+  int breaks = 0;
+  int changes = 0;
+  for (int lane = 0; lane < vector_width; ++lane) {
+    breaks += rows[lane] != rows[0] + lane ? 1 : 0;
+    changes += weights[lane] != weights[0] ? 1 : 0;
+  }
+  return {breaks == 0 ? rows[0] : -1, changes == 0 ? weights[0] : std::numeric_limits<float>::quiet_NaN()};
+}
+
+Buffer<Shortcut> find_shortcuts(const Graph& A, const Team& team) {
+  const Index vectors = A.weights.size() / vector_width;
+  const auto of_vector = [&](Index vector) {
+    return shortcut_of(&A.neighbours.indices[vector * vector_width], &A.weights[vector * vector_width]);
+  };
+  constexpr Index samples = 61;
+  Index regular = 0;
+  for (Index sample = 0; sample < samples && vectors > samples; ++sample) {
+    regular += of_vector(vectors * sample / samples).first_row >= 0 ? 1 : 0;
+  }
+  if (2 * regular < samples || team.device() != nullptr) return {};
+  Buffer<Shortcut> shortcuts(vectors);
+  team.share(vectors, vector_width, [&](Index begin, Index end) {
+    for (Index vector = begin; vector < end; ++vector) shortcuts[vector] = of_vector(vector);
+  });
+  return shortcuts;
+}
+
 }  // namespace
 
 SlicedLists::SlicedLists(const Buffer<std::int32_t>& lengths) : start(lengths.size() / vector_width + 1) {
@@ -94,6 +122,7 @@ Graph::Graph(const Network& network, const Team& team) : row_of(colour_greedily(
       inverse_diagonal[row] = std::abs(diagonal) >= std::numeric_limits<float>::min() ? 1 / diagonal : 0;
     }
   });
+  shortcuts = find_shortcuts(*this, team);
   neighbours.move_to(team);
   for (Buffer<float>* values : {&weights, &ground, &inverse_diagonal}) *values = team.adopt(std::move(*values));
 }

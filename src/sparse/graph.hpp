@@ -32,6 +32,15 @@ struct SlicedLists {
   Buffer<std::int32_t> indices;
 };
 
+/// What the entries in one vector of a slice have in common. Where a graph comes from a lattice, this spares reading
+/// them.
+struct Shortcut {
+  /// Of their neighbours, if these are consecutive rows, and else -1.
+  std::int32_t first_row;
+  /// NaN if theirs differ.
+  float weight;
+};
+
 /// The nodes are sorted by colour, and no two of one colour are linked, so Gauss-Seidel may relax a colour in any
 /// order. It is made on the host, and its rows are then the team's.
 struct Graph {
@@ -50,6 +59,8 @@ struct Graph {
   /// Padding links a row to itself with no weight.
   SlicedLists neighbours;
   Buffer<float> weights;
+  /// For each vector of entries, or empty if few would gain.
+  Buffer<Shortcut> shortcuts;
   Buffer<float> ground;
   /// 0 where the row is zero.
   Buffer<float> inverse_diagonal;
