@@ -112,6 +112,10 @@ models: build-release
 development:
 	$(INSTALL_PACKAGES) $(DEVELOPMENT)
 
+# For scripts/gpu-check, on a machine that has no Eigen.
+build/eigen: | .venv/ready
+	$(VENV)/pip install --quiet --no-deps --target $@ cmeel-eigen
+
 cross-tools:
 	$(INSTALL_PACKAGES) g++-aarch64-linux-gnu qemu-user
 

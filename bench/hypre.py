@@ -36,7 +36,7 @@ CONTENDERS = {
 }
 
 # For an assembled matrix, where only BoomerAMG applies. All are run, and the fastest counts.
-ALGEBRAIC = [CLASSICAL_CG, HMIS_CG, PMIS_CG, HMIS_CG + ":agginterp=5:aggpmax=4"]
+ALGEBRAIC = [CLASSICAL_CG + ":cf=1", PMIS_CG, HMIS_CG, HMIS_CG + ":paths=2", HMIS_CG + ":agginterp=5:aggpmax=4"]
 EDGE_ELEMENTS = ["ams:cycle=13", "ams:cycle=14", "ams:cycle=11", "ams:cycle=13:agg=0"]
 
 # Open MPI on this machine only: shared memory between ranks, loopback to launch them.

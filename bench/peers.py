@@ -1,9 +1,9 @@
 """Times solvers on one benchmark case, and prints one JSON line for each.
 
-A NAME is `multirung`, `matrix`, `best` (of hypre), `dst`, `pyamg-rs`, `pyamg-sa`, or a hypre solver with its options, such as
-`pfmg:rap=1:relax=2` or `amg:agg=1` (hypre_driver.cpp has them all). `seconds` is set-up plus solve, from a zero guess
-to |b - Au| <= 1e-8 |b|; reading and assembly are not timed. Each run has a new process of its own, and its answer is
-checked here against cases.assemble.
+A NAME is `multirung`, `matrix` (ours on the assembled matrix), `best` (of hypre), `dst`, `pyamg-rs`, `pyamg-sa`, or a
+hypre solver with its options, such as `pfmg:rap=1:relax=2` or `amg:agg=1` (hypre_driver.cpp has them all). `seconds` is
+set-up plus solve, from a zero guess to |b - Au| <= 1e-8 |b|; reading and assembly are not timed. Each run has a new
+process of its own, and its answer is checked here against cases.assemble.
 """
 
 import argparse

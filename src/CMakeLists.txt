@@ -17,7 +17,7 @@ add_library(multirung ${loops}
   iterate/recurrence.cpp iterate/report.cpp iterate/stopping.cpp iterate/watched_run.cpp
   grid/clusters.cpp grid/frame.cpp grid/grid_system.cpp
   matrix/algebra.cpp matrix/matrix.cpp matrix/messages.cpp matrix/rows.cpp matrix/symmetry.cpp
-  sparse/aggregation.cpp sparse/graph.cpp
+  graph/aggregation.cpp graph/graph.cpp
   direct/dissection.cpp direct/elimination.cpp direct/factorisation.cpp direct/minimum_degree.cpp
   subspace/amg.cpp subspace/composition.cpp subspace/correction.cpp subspace/equations.cpp subspace/exact.cpp
   subspace/hiptmair_xu.cpp subspace/iterate.cpp subspace/multilevel.cpp subspace/named.cpp subspace/neighbourhoods.cpp

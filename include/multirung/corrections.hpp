@@ -1,6 +1,6 @@
 // Corrections that compose. Each is a B that approximates the inverse of a symmetric positive semi-definite A, for the
 // iteration u += B (f - A u) or as a preconditioner. Unknowns with a zero diagonal, and basis vectors with no energy,
-// are skipped. Bad input throws std::invalid_argument.
+// are skipped. Bad input throws std::invalid_argument, but A itself is not checked: `require_symmetric` does that.
 #pragma once
 
 #include <functional>

@@ -10,6 +10,9 @@
 
 namespace multirung::slides {
 
+/// tridiag(-1, 2, -1), of at most 10^7 rows.
+sparse::Matrix second_difference(Index size, int threads = 0);
+
 /// The Laplacian on the unit square by linear elements, at the inner nodes in C order.
 struct Square {
   /// The stencil is 4, and -1 four times.

@@ -258,6 +258,10 @@ class Solver::State {
                               std::to_string(null_space_.dimension() + null_space_.unstored()) +
                               " null vectors are too many to take out of b");
     }
+    if (result.reason == Reason::stalled) {
+      result.warning = route_ == Route::given ? "the preconditioner may be singular or indefinite"
+                                              : "the matrix may be too nearly singular, or slightly indefinite";
+    }
     throw ConvergenceError(std::move(result));
   }
 

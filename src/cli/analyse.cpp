@@ -12,17 +12,6 @@
 namespace multirung::cli {
 namespace {
 
-/// tridiag(-1, 2, -1)
-sparse::Matrix laplacian_on_line(Index size, int threads) {
-  if (size < 1 || size > 10'000'000) io::refuse("--size is {}: give from 1 to 10000000", size);
-  std::vector<sparse::Entry> entries;
-  for (Index i = 0; i < size; ++i) {
-    entries.push_back({i, i, 2});
-    if (i > 0) entries.insert(entries.end(), {{i, i - 1, -1}, {i - 1, i, -1}});
-  }
-  return {size, size, entries, threads};
-}
-
 Json spectrum_json(const analysis::Spectrum& s) {
   return {{"smallest", s.smallest},
           {"largest", s.largest},
@@ -137,7 +126,7 @@ class Analyse : public Command {
   }
 
   sparse::Matrix load_matrix(int threads) {
-    if (subject_ == "line") return laplacian_on_line(size_.value_or(64), threads);
+    if (subject_ == "line") return slides::second_difference(size_.value_or(64), threads);
     if (subject_ == "square") return slides::unit_square(size_.value_or(64), threads).matrix;
     refuse_given(size_option());
     return io::read_system_matrix(subject_, threads);

@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "backend/traversal.hpp"
+#include "graph/network.hpp"
 #include "grid/cell_values.hpp"
 #include "grid/clusters.hpp"
-#include "sparse/network.hpp"
 
 namespace multirung {
 

@@ -4,12 +4,12 @@
 #include <optional>
 
 #include "direct/factorisation.hpp"
+#include "graph/aggregation.hpp"
+#include "graph/graph.hpp"
 #include "grid/finest.hpp"
 #include "grid/packing.hpp"
 #include "multigrid/level.hpp"
 #include "multigrid/passes.hpp"
-#include "sparse/aggregation.hpp"
-#include "sparse/graph.hpp"
 
 namespace multirung {
 

@@ -1,9 +1,9 @@
 // Coarsening of a grid, which never merges what walls or weak faces separate.
 #pragma once
 
+#include "graph/aggregation.hpp"
 #include "grid/coefficients.hpp"
 #include "multigrid/pieces.hpp"
-#include "sparse/aggregation.hpp"
 
 namespace multirung {
 

@@ -4,10 +4,10 @@
 #include <cstdint>
 
 #include "backend/isa.hpp"
+#include "graph/graph.hpp"
 #include "grid/coefficients.hpp"
 #include "multigrid/pieces.hpp"
 #include "multigrid/weights.hpp"
-#include "sparse/graph.hpp"
 
 namespace multirung {
 

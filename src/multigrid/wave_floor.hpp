@@ -2,8 +2,8 @@
 // early, on a level that is solved directly.
 #pragma once
 
+#include "graph/network.hpp"
 #include "grid/medium.hpp"
-#include "sparse/network.hpp"
 
 namespace multirung {
 

@@ -122,6 +122,18 @@ constexpr double bytes_a_term = sizeof(Entry) + sizeof(double) + sizeof(std::int
 
 }  // namespace
 
+Matrix second_difference(Index size, int threads) {
+  if (size < 1 || size > 10'000'000) {
+    throw std::invalid_argument("size is " + std::to_string(size) + "; give from 1 to 10000000");
+  }
+  std::vector<Entry> entries;
+  for (Index i = 0; i < size; ++i) {
+    entries.push_back({i, i, 2});
+    if (i > 0) entries.insert(entries.end(), {{i, i - 1, -1}, {i - 1, i, -1}});
+  }
+  return {size, size, entries, threads};
+}
+
 Square unit_square(Index cells, int threads) {
   if (cells < 2 || cells > 32768 || !std::has_single_bit(static_cast<std::size_t>(cells)))
     throw std::invalid_argument("cells is " + std::to_string(cells) + "; use a power of two from 2 to 32768");

@@ -36,14 +36,11 @@ double count_steps(const Correction& B, std::span<const double> b, sparse::Itera
 Correction scaled_descent(const Matrix& A) { return sparse::jacobi(A, 0.7); }
 Correction forward_sweep(const Matrix& A) { return sparse::gauss_seidel(A); }
 
-/// tridiag(-1, 2 + shift, -1), with `end` + shift at both ends of the diagonal.
-Matrix second_difference(Index n, double end, double shift, int threads) {
-  std::vector<sparse::Entry> entries;
-  for (Index i = 0; i < n; ++i) {
-    entries.push_back({i, i, (i == 0 || i == n - 1 ? end : 2) + shift});
-    if (i > 0) entries.insert(entries.end(), {{i, i - 1, -1}, {i - 1, i, -1}});
-  }
-  return {n, n, entries, threads};
+/// The second difference on three points with free ends, plus epsilon.
+Matrix free_ends(double epsilon, int threads) {
+  const std::vector<sparse::Entry> entries{{0, 0, 1 + epsilon}, {1, 1, 2 + epsilon}, {2, 2, 1 + epsilon}, {0, 1, -1},
+                                           {1, 0, -1},          {1, 2, -1},          {2, 1, -1}};
+  return {3, 3, entries, threads};
 }
 
 Table nearly_singular_table(const TableOptions& options) {
@@ -60,7 +57,7 @@ Table nearly_singular_table(const TableOptions& options) {
   constexpr std::array<sparse::Entry, 3> ones{{{0, 0, 1}, {1, 0, 1}, {2, 0, 1}}};
   const std::array p{Matrix(3, 1, ones, options.threads)};
   for (const double epsilon : table.columns) {
-    const Matrix A = second_difference(3, 1, epsilon, options.threads);
+    const Matrix A = free_ends(epsilon, options.threads);
     const auto steps = [&](const Correction& B, double bound) {
       return count_steps(B, g, {.tol = 0, .absolute = bound, .monitor = options.monitor});
     };
@@ -147,7 +144,7 @@ Table xz_table(const TableOptions& options) {
                   "R, and its outer norms are energy norms."};
   for (const double order : table.columns) {
     const auto n = static_cast<Index>(order);
-    const Matrix A = second_difference(n, 2, 0, options.threads);
+    const Matrix A = second_difference(n, options.threads);
     const auto measure = [&](const std::string& name, const std::vector<Subspace>& subspaces) {
       record(table, name + ", identity", analysis::xz_constant(A, subspaces), 11);
       record(table, name + ", sweep", analysis::convergence(sparse::successive(A, subspaces)).xz_constant, 11);

@@ -66,7 +66,7 @@ def test_a_network_of_hats_learns_the_high_frequency_of_a_poisson_problem_first(
         ("A.mtx --size 5", "--size has no meaning for A.mtx"),
         ("basis --method jacobi", "--method has no meaning for basis"),
         ("line --seed 2", "--seed has no meaning"),
-        ("line --size 0", "--size is 0"),
+        ("line --size 0", "size is 0"),
         ("line --method newton", "newton"),
         ("line -o error.png", ".csv"),
         ("square --size 64 -o error.csv", "at most 1024"),

@@ -1,7 +1,6 @@
 """multirung matrix, against SciPy."""
 
 import gzip
-import os
 import signal
 import subprocess
 import tarfile
@@ -13,6 +12,8 @@ import scipy.sparse as sp
 from scipy.io import mmread, mmwrite
 from scipy.sparse.linalg import spsolve
 
+from public_data import path_of
+
 DEFINITE = [
     *["494_bus", "1138_bus", "nos6", "bcsstk13", "bcsstk14", "LFAT5", "ani4", "pyamg_airfoil", "pyamg_knot"],
     *["pyamg_unit_cube", "pyamg_bar", "pyamg_local_disc_galerkin_diffusion"],
@@ -22,13 +23,6 @@ IDENTITIES = [
     *["eye3_array", "eye3_pattern", "permissive_lines_indented"],
     *["permissive_banner_leading_spaces_eye3", "permissive_banner_one_percent_eye3"],
 ]
-
-
-def data(name):
-    path = Path(os.environ.get("MULTIRUNG_TEST_DATA", "absent"), f"{name}.mtx")
-    if not path.is_file():
-        pytest.skip(f"MULTIRUNG_TEST_DATA has no {name}.mtx")
-    return path
 
 
 def laplacian(n, end=2.0):
@@ -54,7 +48,7 @@ def square(cli):
 
 @pytest.mark.parametrize("name", DEFINITE)
 def test_public_definite_matrices_are_solved_on_defaults(cli, name):
-    path = data(f"matrices/{name}")
+    path = path_of(f"matrices/{name}")
     matrix = sp.csc_array(mmread(path), dtype=float)
     u, report = solve(cli, path)
     assert (report["right_side"], report["rows"]) == ("ones", matrix.shape[0])
@@ -65,11 +59,11 @@ def test_public_definite_matrices_are_solved_on_defaults(cli, name):
 def test_public_spellings_of_the_identity(cli, name):
     b = np.arange(1.0, 4 if "eye3" in name else 2)
     np.save("b.npy", b)
-    assert solve(cli, data(f"matrices/formats/{name}"), "b.npy")[0] == pytest.approx(b)
+    assert solve(cli, path_of(f"matrices/formats/{name}"), "b.npy")[0] == pytest.approx(b)
 
 
 def test_a_public_singular_matrix_gets_a_right_side_that_it_can_give(cli):
-    path = data("matrices/pyamg_unit_square")
+    path = path_of("matrices/pyamg_unit_square")
     u, report = solve(cli, path)
     ramp = np.arange(1, len(u) + 1) / len(u)
     assert (report["right_side"], report["nullity"]) == ("ramp", 1)
@@ -86,11 +80,11 @@ def test_a_public_singular_matrix_gets_a_right_side_that_it_can_give(cli):
     ],
 )
 def test_public_matrices_of_other_kinds_are_refused_by_name(cli, name, cause):
-    assert cause in cli.refusal("matrix", data(f"matrices/{name}"), "-o", "u.mtx")
+    assert cause in cli.refusal("matrix", path_of(f"matrices/{name}"), "-o", "u.mtx")
 
 
 def test_maxwell_by_hiptmair_xu(cli):
-    matrix, b, gradient, coordinates = (data(f"maxwell/{name}") for name in ["A", "b", "G", "coords"])
+    matrix, b, gradient, coordinates = (path_of(f"maxwell/{name}") for name in ["A", "b", "G", "coords"])
     u, report = solve(cli, matrix, b, "--gradient", gradient, "--coordinates", coordinates, "--tol", 1e-6)
     matrix, b = mmread(matrix), mmread(b).ravel()
     assert report["method"] == "hiptmair-xu"

@@ -1,10 +1,8 @@
 """Rates, spectra and the XZ identity, against NumPy, formulas and the values that the slides' errata give."""
 
 import doctest
-import os
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +12,7 @@ import scipy.sparse as sp
 from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 import multirung as mr
+import public_data
 from multirung import analysis, sparse
 
 both_ways = pytest.mark.parametrize("dense", [True, False], ids=["dense", "krylov"])
@@ -252,10 +251,7 @@ def test_a_given_error_is_split_among_the_eigenvectors():
 
 @pytest.mark.parametrize(("name", "expected"), [("1138_bus", 8.6e6), ("bcsstk13", 1.1e10), ("pyamg_bar", 3.4e4)])
 def test_the_condition_numbers_of_public_matrices(name, expected):
-    path = Path(os.environ.get("MULTIRUNG_TEST_DATA", "absent"), "matrices", f"{name}.mtx")
-    if not path.exists():
-        pytest.skip("MULTIRUNG_TEST_DATA has no matrices/")
-    found = analysis.spectrum(scipy.io.mmread(path, spmatrix=False))
+    found = analysis.spectrum(public_data.read(f"matrices/{name}"))
     assert float(f"{found.condition_number:.2g}") == expected
 
 

@@ -1,8 +1,6 @@
 """Hiptmair and Xu's preconditioner, on edge elements."""
 
-import os
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pyamg
@@ -12,6 +10,7 @@ import scipy.linalg
 import scipy.sparse as sp
 
 import maxwell
+import public_data
 from multirung import sparse
 from reference import relative_error
 
@@ -38,12 +37,7 @@ def about(counts):
 
 @pytest.fixture(scope="module")
 def tetrahedra():
-    folder = Path(os.environ.get("MULTIRUNG_TEST_DATA", "absent"), "maxwell")
-    if not folder.is_dir():
-        pytest.skip("MULTIRUNG_TEST_DATA has no maxwell/")
-    A, G, coordinates, b = (
-        scipy.io.mmread(folder / f"{name}.mtx", spmatrix=False) for name in ("A", "G", "coords", "b")
-    )
+    A, G, coordinates, b = (public_data.read(f"maxwell/{name}") for name in ("A", "G", "coords", "b"))
     return A, G, coordinates, b.ravel()
 
 

@@ -1,4 +1,4 @@
-#include "sparse/graph.hpp"
+#include "graph/graph.hpp"
 
 #include <algorithm>
 #include <cmath>

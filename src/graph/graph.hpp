@@ -7,7 +7,7 @@
 #include "backend/layout.hpp"
 #include "backend/memory.hpp"
 #include "backend/team.hpp"
-#include "sparse/network.hpp"
+#include "graph/network.hpp"
 
 namespace multirung {
 

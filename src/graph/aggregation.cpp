@@ -1,4 +1,4 @@
-#include "sparse/aggregation.hpp"
+#include "graph/aggregation.hpp"
 
 #include <algorithm>
 #include <cmath>

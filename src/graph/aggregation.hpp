@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "sparse/network.hpp"
+#include "graph/network.hpp"
 
 namespace multirung {
 
