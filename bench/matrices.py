@@ -34,14 +34,12 @@ from multirung import sparse
 DATA = Path(os.environ.get("MULTIRUNG_TEST_DATA", "absent"))
 
 
-def fastest(bench: peers.Bench, names: list[str], repeats: int) -> peers.Run:
-    """Each is run once, and then the best of those that finish is run again."""
+def fastest(bench: peers.Bench, names: list[str]) -> peers.Run:
     runs = []
     for name in names:
         with suppress(peers.PeerError):
             runs.append(bench.run(name))
-    best = min(runs, key=attrgetter("seconds"))
-    return min([best, *(bench.run(best.peer) for _ in range(repeats - 1))], key=attrgetter("seconds"))
+    return min(runs, key=attrgetter("seconds"))
 
 
 def families(args: argparse.Namespace) -> None:
@@ -49,9 +47,10 @@ def families(args: argparse.Namespace) -> None:
     ratios = []
     for family in args.families:
         with peers.bench_for(family, args.sizes[0 if family.endswith("2d") else 1], args.seed) as bench:
-            ours = fastest(bench, ["matrix"], args.repeats)
-            boomer = fastest(bench, hypre.ALGEBRAIC, args.repeats)
-            pyamg = fastest(bench, ["pyamg-rs", "pyamg-sa"], 1)
+            ours, boomer = bench.run("matrix"), fastest(bench, hypre.ALGEBRAIC)
+            for _ in range(args.repeats - 1):
+                ours, boomer = (min(run, bench.run(run.peer), key=attrgetter("seconds")) for run in (ours, boomer))
+            pyamg = fastest(bench, ["pyamg-rs", "pyamg-sa"])
             # hypre's peak includes its copy of the system.
             own = sum(part.nbytes for part in (bench.A.data, bench.A.indices, bench.A.indptr, bench.b))
         ratios.append([peer.seconds / ours.seconds for peer in (boomer, pyamg)])

@@ -1,6 +1,7 @@
 // Sparse matrices in compressed rows.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <multirung/field.hpp>
@@ -63,16 +64,16 @@ class Matrix {
     return {indices_ + starts_[i], values_ + starts_[i], starts_[i + 1] - starts_[i]};
   }
   [[nodiscard]] double at(Index i, Index j) const {
-    Index first = starts_[i];
-    Index count = starts_[i + 1] - first;
-    // Bisection with no branch to mispredict.
-    for (; count > 1; count -= count / 2) first += indices_[first + count / 2] <= j ? count / 2 : 0;
-    return count > 0 && indices_[first] == j ? values_[first] : 0;
+    const Row own = row(i);
+    const std::int32_t* found = std::lower_bound(own.columns, own.columns + own.size, j);
+    return found != own.columns + own.size && *found == j ? own.values[found - own.columns] : 0;
   }
 
   [[nodiscard]] Matrix transposed() const;
 
  private:
+  friend void require_symmetric(const Matrix& A);
+
   template <class Integer>
   static Matrix read(const CsrView<Integer>& view, int threads, bool may_borrow);
 
@@ -88,7 +89,7 @@ Matrix operator*(const Matrix& left, const Matrix& right);
 std::vector<double> operator*(const Matrix& A, std::span<const double> x);
 
 /// Throws std::invalid_argument, naming an entry, unless A is square and symmetric to single precision, and its
-/// diagonal allows it to be positive semi-definite.
+/// diagonal allows it to be positive semi-definite. A matrix that has passed is not read again.
 void require_symmetric(const Matrix& A);
 
 }  // namespace multirung::sparse

@@ -234,8 +234,8 @@ class Solver::State {
   }
 
   [[nodiscard]] Goal goal_for(double length, double tol) const {
-    // Where entries differ widely, rounding in the strong parts of the residual can hide what is wrong in the weak.
-    Goal goal{length, tol, 100 * tol, survey_.range > 1e6};
+    // In single precision, rounding in the strong parts of the residual can hide what is wrong in the weak.
+    Goal goal{length, tol, 100 * tol, route_ == Route::network && survey_.range > 1e6};
     goal.may_be_weak = route_ != Route::cholesky;
     if (route_ == Route::smoothed) goal.patience = 200;
     if (route_ == Route::given) goal.patience = static_cast<int>(std::clamp<Index>(A_.rows(), 200, 10'000));

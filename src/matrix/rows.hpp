@@ -17,6 +17,8 @@ struct Matrix::Arrays {
   Buffer<Index> starts;
   Buffer<std::int32_t> indices;
   Buffer<double> values;
+  /// Read and set atomically.
+  mutable bool has_proved_symmetric = false;
 };
 
 /// Calls `job(begin, end)` for ranges of A's rows on its threads, and adds up what they return, if anything.

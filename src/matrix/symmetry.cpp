@@ -1,5 +1,7 @@
 // The refusal of matrices that cannot be symmetric positive semi-definite, as far as single entries show it.
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cmath>
 #include <optional>
 #include <stdexcept>
@@ -26,6 +28,27 @@ struct Findings {
   std::optional<Entry> too_large;
 };
 
+/// As the rows are taken in turn, each is asked for its entries in turn. So the next is remembered, for recent rows.
+class Mirrors {
+ public:
+  explicit Mirrors(const Matrix& A) : A_(A) {}
+
+  double of(Index i, Index j) {
+    const Matrix::Row row = A_.row(j);
+    std::uint8_t& next = next_[j % std::ssize(next_)];
+    Index k = next;
+    if (k >= row.size || row.columns[k] != i) {
+      k = row.size > 0 && row.columns[0] == i ? 0 : std::lower_bound(row.columns, row.columns + row.size, i) - row.columns;
+    }
+    next = static_cast<std::uint8_t>(k + 1);
+    return k < row.size && row.columns[k] == i ? row.values[k] : 0;
+  }
+
+ private:
+  const Matrix& A_;
+  std::array<std::uint8_t, 8192> next_{};
+};
+
 [[noreturn]] void refuse_unsymmetric(const Matrix& A, Index i, Index j) {
   Index above = 0;
   Index below = 0;
@@ -47,6 +70,7 @@ template <bool upper>
 Findings compare_triangle(const Matrix& A, const double* roots) {
   return share_rows(A, [&](Index begin, Index end) {
     Findings findings;
+    Mirrors mirrors(A);
     for (Index i = begin; i < end; ++i) {
       const Matrix::Row row = A.row(i);
       for (Index k = 0; k < row.size; ++k) {
@@ -56,7 +80,7 @@ Findings compare_triangle(const Matrix& A, const double* roots) {
           findings.unseen += j != i && value != 0 ? 1 : 0;
           continue;
         }
-        const double mirrored = A.at(j, i);
+        const double mirrored = mirrors.of(i, j);
         const double bound = roots[i] * roots[j];
         if (std::abs(value - mirrored) > entry_tolerance * std::max(bound, std::abs(value)))
           refuse_unsymmetric(A, i, j);
@@ -71,6 +95,8 @@ Findings compare_triangle(const Matrix& A, const double* roots) {
 }  // namespace
 
 void require_symmetric(const Matrix& A) {
+  const std::atomic_ref has_passed(A.owned_->has_proved_symmetric);
+  if (has_passed) return;
   require_square(A);
   const Buffer<double> diagonal = diagonal_of(A);
   const auto [least, most] = std::minmax_element(diagonal.data(), diagonal.data() + A.rows());
@@ -90,6 +116,7 @@ void require_symmetric(const Matrix& A) {
     const auto own = [&](Index j) { return describe({j, j, A.at(j, j)}); };
     refuse_indefinite(describe(*entry) + ", while " + own(entry->row) + " and " + own(entry->column));
   }
+  has_passed = true;
 }
 
 }  // namespace multirung::sparse

@@ -60,5 +60,13 @@ def test_a_c_program_with_pkg_config(kind, options, project, request):
     assert "converged" in run(project / "a.out")
 
 
+def test_the_example_of_a_sparse_matrix(shared, project):
+    (project / "main.cpp").write_text(next(code for code in code_blocks(MANUAL, "cpp") if "sparse.hpp" in code))
+    (project / "CMakeLists.txt").write_text(code_blocks(MANUAL, "cmake")[0])
+    run("cmake", "-B", "build", f"-DCMAKE_PREFIX_PATH={shared}", cwd=project)
+    run("cmake", "--build", "build", cwd=project)
+    assert run(project / "build/app").endswith("\n1\n")
+
+
 def test_the_installed_program_finds_its_library(shared):
     assert "solve" in run(shared / "bin/multirung", "--help")
