@@ -22,7 +22,8 @@ add_library(multirung ${loops}
   subspace/amg.cpp subspace/composition.cpp subspace/correction.cpp subspace/equations.cpp subspace/exact.cpp
   subspace/hiptmair_xu.cpp subspace/iterate.cpp subspace/multilevel.cpp subspace/named.cpp subspace/neighbourhoods.cpp
   subspace/prolongation.cpp subspace/relaxation.cpp subspace/subspaces.cpp
-  blackbox/network_route.cpp blackbox/null_space.cpp blackbox/solver.cpp blackbox/survey.cpp
+  blackbox/network_route.cpp blackbox/null_space.cpp blackbox/parts.cpp blackbox/routed_solve.cpp
+  blackbox/routes.cpp blackbox/solver.cpp blackbox/survey.cpp
   multigrid/graph_level.cpp multigrid/grid_aggregation.cpp multigrid/grid_level.cpp multigrid/hierarchy.cpp
   multigrid/wave_floor.cpp multigrid/weights.cpp
   methods/guarded_solve.cpp methods/method.cpp methods/model.cpp methods/model_text.cpp

@@ -141,7 +141,7 @@ struct HiptmairXuOptions {
 };
 
 /// For alpha curl curl + beta, where beta may be 0 in any part. Boundary edges may be left out, or be rows that hold
-/// only a diagonal.
+/// only a diagonal, or have a penalty on it.
 Correction hiptmair_xu(const Matrix& A, const EdgeMesh& mesh, const HiptmairXuOptions& options = {});
 
 /// A correction as a command line asks for it.

@@ -53,7 +53,7 @@ class Solver {
   [[nodiscard]] std::vector<LevelInfo> levels() const;
 
  private:
-  class State;
+  struct State;
   std::unique_ptr<State> state_;
 };
 

@@ -167,9 +167,11 @@ Dominant arnoldi(EnergySpace& space, Operator apply, const Options& options) {
       const Vector h = V.leftCols(k + 1).transpose() * x.load;
       x = space.loaded(x.v - V.leftCols(k + 1) * h);
       H.col(k).head(k + 1) += h;
+      // Once V spans the range of A, this leaves only rounding errors, which the next pass must take away.
+      if (pass == 0 && space.is_drowning(x)) space.drop_null_part(x);
     }
-    if (space.is_drowning(x)) space.drop_null_part(x);
-    const double beta = H(k + 1, k) = space.normalise(x);
+    const bool is_noise = x.norm() <= space.rounding();
+    const double beta = H(k + 1, k) = is_noise ? 0 : space.normalise(x);
     V.col(++k) = x.v;
 
     const bool is_last = beta <= space.rounding() || step == options.max_steps;

@@ -2,152 +2,166 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <multirung/sparse.hpp>
 #include <numeric>
+#include <random>
 #include <utility>
 
-#include "backend/disjoint_sets.hpp"
 #include "grid/frame.hpp"
 #include "matrix/algebra.hpp"
 
 namespace multirung::sparse {
-namespace {
 
 /// About sixteen roundings of single precision, all in one direction.
 constexpr double excusable_imbalance = 1e-6;
 
-[[noreturn]] void refuse_inconsistent(const std::string& evidence) {
-  throw InconsistentError("the matrix is singular and b is not in its range, so there is no solution: " + evidence +
-                          R"(; balance b, or pass imbalance="remove" (--imbalance remove) for least squares)");
+void refuse_inconsistent(const std::string& evidence) {
+  throw InconsistentError(
+      "the matrix is singular to working precision and b is not in its range, so there is no solution: " + evidence);
 }
 
-bool is_null(const Matrix& A, const double* v) {
-  constexpr double rounding = 1e-14;
-  double products = 0;
-  double terms = 0;
-  for (Index i = 0; i < A.rows(); ++i) {
-    const Matrix::Row row = A.row(i);
-    const double weight = A.at(i, i) > 0 ? 1 / A.at(i, i) : 0;
-    products += std::abs(dot(row, v)) * weight;
-    for (Index k = 0; k < row.size; ++k) terms += std::abs(row.values[k] * v[row.columns[k]]) * weight;
+NullSpace::NullSpace(const Matrix& A, Survey& survey) : A_(A), parts_(A), nullities_(parts_.count()) {
+  const auto total = [&](Survey::Sum kind, const auto& term) {
+    return parts_.sums([&](Index i) { return survey.kinds_of_sum[i] == kind ? term(survey.row_sums[i]) : 0; });
+  };
+  const auto size = [](double sum) { return std::abs(sum); };
+  const std::vector<double> grounds = total(Survey::Sum::significant, size);
+  if (std::count(grounds.begin(), grounds.end(), 0) == 0) return;
+  const std::vector<double> doubts = total(Survey::Sum::doubtful, size);
+  const std::vector<double> net = total(Survey::Sum::doubtful, std::identity());
+  const auto constants_on = [&](const auto& is_chosen) {
+    Layer layer = zeros(A.rows());
+    parts_.for_each([&](Index i, Index part) { layer[i] = grounds[part] == 0 && is_chosen(part) ? 1 : 0; });
+    orthonormalise(layer);
+    return layer;
+  };
+  // A weak ground makes sums positive, and rounding does not.
+  const auto is_doubtful = [&](Index part) { return net[part] < doubts[part] / 2; };
+  if (std::reduce(doubts.begin(), doubts.end()) > 0) doubtful_ = constants_on(is_doubtful);
+  add(constants_on([&](Index part) { return doubts[part] == 0; }));
+  sealed_parts_ = dimension();
+  parts_.for_each([&](Index i, Index part) { survey.row_sums[i] = nullities_[part] > 0 ? 0 : survey.row_sums[i]; });
+}
+
+Index NullSpace::dimension() const { return std::reduce(nullities_.begin(), nullities_.end()); }
+
+void NullSpace::project_along(const Layer& layer, double* x) const {
+  const std::vector<double> components = parts_.sums([&](Index i) { return layer[i] * x[i]; });
+  parts_.for_each([&](Index i, Index part) { x[i] -= components[part] * layer[i]; });
+}
+
+void NullSpace::project(double* x) const {
+  for (const Layer& layer : layers_) project_along(layer, x);
+}
+
+void NullSpace::orthonormalise(Layer& layer) const {
+  const auto square = [&](Index i) { return layer[i] * layer[i]; };
+  const std::vector<double> before = parts_.sums(square);
+  project(layer.data());
+  project(layer.data());  // Twice is enough.
+  std::vector<double> factors = parts_.sums(square);
+  for (Index part = 0; part < parts_.count(); ++part) {
+    factors[part] = factors[part] > 1e-16 * before[part] ? 1 / std::sqrt(factors[part]) : 0;
   }
-  return products <= rounding * terms;
+  parts_.for_each([&](Index i, Index part) { layer[i] *= factors[part]; });
 }
 
-}  // namespace
+Index NullSpace::keep_if_null(Layer& layer) const {
+  // Both are measured as if A had a diagonal of ones.
+  const Buffer<double> diagonal = diagonal_of(A_);
+  const std::vector<double> sizes = parts_.sums([&](Index i) { return diagonal[i] * layer[i] * layer[i]; });
+  const std::vector<double> products = parts_.sums(
+      [&](Index i) { return diagonal[i] > 0 ? std::pow(dot(A_.row(i), layer.data()), 2) / diagonal[i] : 0; });
+  const auto is_null = [&](Index part) { return products[part] <= std::pow(3 * null_energy, 2) * sizes[part]; };
+  parts_.for_each([&](Index i, Index part) { layer[i] = is_null(part) ? layer[i] : 0; });
+  Index changed = 0;
+  for (Index part = 0; part < parts_.count(); ++part) changed += is_null(part) ? 0 : 1;
+  return changed;
+}
 
-NullSpace::NullSpace(const Matrix& A, Survey& survey) : size_(A.rows()) {
-  // Unknown i is member i + 1, and member 0 is the ground.
-  DisjointSets sets(size_ + 1);
-  for (Index i = 0; i < size_; ++i) {
-    if (!survey.sum_vanishes[i]) sets.join(0, i + 1);
-    const Matrix::Row row = A.row(i);
-    for (Index k = 0; k < row.size && row.columns[k] < i; ++k) {
-      if (row.values[k] != 0) sets.join(row.columns[k] + 1, i + 1);
+void NullSpace::add(Layer layer) {
+  const std::vector<double> sizes = parts_.sums([&](Index i) { return std::abs(layer[i]); });
+  if (std::reduce(sizes.begin(), sizes.end()) == 0) return;
+  for (Index part = 0; part < parts_.count(); ++part) nullities_[part] += sizes[part] > 0 ? 1 : 0;
+  layers_.push_back(std::move(layer));
+}
+
+void NullSpace::add_if_null(std::span<const double> candidates) {
+  for (; !candidates.empty(); candidates = candidates.subspan(A_.rows())) {
+    Layer layer(candidates.begin(), candidates.begin() + A_.rows());
+    keep_if_null(layer);
+    orthonormalise(layer);
+    add(std::move(layer));
+  }
+}
+
+std::vector<Index> NullSpace::missing(const std::vector<Index>& grounded) const {
+  std::vector<Index> counts(parts_.count());
+  for (const Index unknown : grounded) ++counts[parts_.of(unknown)];
+  for (Index part = 0; part < parts_.count(); ++part)
+    counts[part] = std::max<Index>(counts[part] - nullities_[part], 0);
+  return counts;
+}
+
+void NullSpace::search(std::vector<Index> wanted, const Factorisation& shifted, FunctionRef<void()> pause) {
+  constexpr int fewest_steps = 3;
+  constexpr int most_steps = 12;
+  const Buffer<double> diagonal = diagonal_of(A_);
+  std::vector<double> room(shifted.room());
+  std::minstd_rand random;
+  for (Index depth = 0; depth < *std::max_element(wanted.begin(), wanted.end()); ++depth) {
+    Layer layer(A_.rows());
+    parts_.for_each([&](Index i, Index part) {
+      if (wanted[part] > depth) layer[i] = (static_cast<double>(random()) * 0x1p-30 - 1) / std::sqrt(diagonal[i]);
+    });
+    Layer found;
+    for (int step = 1; step <= most_steps; ++step) {
+      pause();
+      // The factor keeps the result near length 1, whatever the units of A.
+      for (Index i = 0; i < A_.rows(); ++i) layer[i] *= null_energy * diagonal[i];
+      shifted.solve(layer.data(), layer.data(), room.data());
+      orthonormalise(layer);
+      if (step >= fewest_steps && keep_if_null(found = layer) == 0) break;
     }
-  }
-  for (Index i = 0; i < size_; ++i) {
-    const Index first = sets.find(i + 1) - 1;
-    if (first < 0) continue;
-    if (blocks_.empty()) block_of_ = Buffer<std::int32_t>(size_);
-    if (first == i) blocks_.push_back({i, 0});
-    block_of_[i] = first == i ? static_cast<std::int32_t>(blocks_.size()) : block_of_[first];
-    ++blocks_[block_of_[i] - 1].size;
-    survey.row_sums[i] = 0;
+    const Index before = dimension();
+    add(std::move(found));
+    if (dimension() == before) return;
   }
 }
 
-void NullSpace::add(std::vector<double> vector) {
-  const double before = norm(vector);
-  project(vector.data());
-  project(vector.data());  // Twice is enough.
-  const double after = norm(vector);
-  if (!(after > 1e-7 * before)) return;
-  for (double& value : vector) value /= after;
-  vectors_.push_back(std::move(vector));
-}
-
-void NullSpace::add_if_null(const Matrix& A, std::span<const double> candidates) {
-  for (; !candidates.empty(); candidates = candidates.subspan(size_)) {
-    if (is_null(A, candidates.data())) add({candidates.begin(), candidates.begin() + size_});
+double NullSpace::imbalance_along(const Layer& layer, const double* b, Imbalance imbalance) const {
+  const double length = norm({b, b + A_.rows()});
+  const std::vector<double> sums = parts_.sums([&](Index i) { return layer[i] * b[i]; });
+  const std::vector<double> sizes = parts_.sums([&](Index i) { return std::abs(layer[i] * b[i]); });
+  double largest = 0;
+  for (Index part = 0; part < parts_.count(); ++part) {
+    // Where b is a product with A, or the null vector is 0, there may be nothing but rounding errors to compare.
+    const double share = sums[part] != 0 ? std::abs(sums[part]) / std::max(sizes[part], 1e-5 * length) : 0;
+    largest = std::max(largest, share);
+    if (share <= excusable_imbalance || imbalance == Imbalance::remove) continue;
+    const Index first = parts_.first_of(part);
+    const std::string row = std::to_string(first);
+    const std::string evidence =
+        A_.at(first, first) == 0
+            ? "row " + row + " is empty, and b[" + row + "] is not 0"
+            : "on the rows connected to row " + row + ", " + format_number(share, 2) + " of b lies along a null vector";
+    refuse_inconsistent(evidence + R"(; balance b, or pass imbalance="remove" (--imbalance remove) for least squares)");
   }
-}
-
-void NullSpace::complete(const Factorisation& factors) {
-  const Index missing = std::ssize(factors.grounded()) - dimension();
-  if (missing <= 0) return;
-  // Making them orthogonal takes the square of their number.
-  if (constexpr double most_work = 2e9; missing > 64 && std::pow(missing, 2) * static_cast<double>(size_) > most_work) {
-    unstored_ = missing;
-    return;
-  }
-  // A block's constant makes up for one of its grounded unknowns.
-  std::vector<bool> is_spared(blocks_.size() + 1);
-  is_spared[0] = true;
-  std::vector<double> room(factors.room());
-  for (const Index unknown : factors.grounded()) {
-    const Index block = blocks_.empty() ? 0 : block_of_[unknown];
-    if (!is_spared[block]) {
-      is_spared[block] = true;
-      continue;
-    }
-    std::vector<double> vector(size_);
-    vector[unknown] = 1;
-    factors.solve(vector.data(), vector.data(), room.data());
-    const double own = vector[unknown];
-    for (double& value : vector) value /= own;
-    add(std::move(vector));
-  }
-}
-
-void NullSpace::remove_means(double* u) const {
-  if (blocks_.empty()) return;
-  std::vector<double> means(blocks_.size() + 1);
-  for (Index i = 0; i < size_; ++i) means[block_of_[i]] += u[i];
-  means[0] = 0;
-  for (Index block = 0; block < blocks(); ++block) means[block + 1] /= static_cast<double>(blocks_[block].size);
-  for (Index i = 0; i < size_; ++i) u[i] -= means[block_of_[i]];
-}
-
-void NullSpace::project(double* u) const {
-  remove_means(u);
-  for (const std::vector<double>& vector : vectors_) remove_component(vector, u);
+  return largest;
 }
 
 double NullSpace::balance(double* b, Imbalance imbalance) const {
-  if (dimension() == 0) return 0;
-  const double length = norm({b, b + size_});
-  std::vector<double> sums(blocks_.size() + 1);
-  std::vector<double> sizes(blocks_.size() + 1);
-  for (Index i = 0; i < block_of_.size(); ++i) {
-    sums[block_of_[i]] += b[i];
-    sizes[block_of_[i]] += std::abs(b[i]);
-  }
-  double largest = 0;
-  for (std::size_t index = 1; const Block& block : blocks_) {
-    const double sum = std::abs(sums[index]);
-    const double share = sum > 0 ? sum / sizes[index] : 0;
-    ++index;
-    // Where b is a product with A, a block may hold nothing but rounding errors.
-    if (share > excusable_imbalance && sum > 1e-14 * length && imbalance == Imbalance::refuse) {
-      const std::string first = std::to_string(block.first);
-      if (block.size == 1) refuse_inconsistent("row " + first + " is empty, and b[" + first + "] is not 0");
-      refuse_inconsistent("the " + std::to_string(block.size) + " rows connected to row " + first +
-                          " each sum to 0, but b has an imbalance there of " + format_number(share, 2));
-    }
-    largest = std::max(largest, share);
-  }
-  remove_means(b);
-  double lost = 0;
-  for (const std::vector<double>& vector : vectors_) lost = std::hypot(lost, remove_component(vector, b));
-  if (lost > excusable_imbalance * length && imbalance == Imbalance::refuse) {
-    refuse_inconsistent(format_number(lost / length, 2) + " of b lies along the null vectors, which number " +
-                        std::to_string(dimension()));
-  }
-  // What is left of a b that lay mostly in the null space is unbalanced again, by the rounding of that part.
+  double largest = doubtful_.empty() ? 0 : imbalance_along(doubtful_, b, imbalance);
+  largest = largest > excusable_imbalance ? largest : 0;
+  if (layers_.empty() && largest == 0) return 0;
+  const double length = norm({b, b + A_.rows()});
+  if (largest > 0) project_along(doubtful_, b);
+  for (const Layer& layer : layers_) largest = std::max(largest, imbalance_along(layer, b, imbalance));
   project(b);
-  if (norm({b, b + size_}) <= 1e-14 * length) std::fill_n(b, size_, 0);
-  return std::max(largest, lost > 0 ? lost / length : 0);
+  project(b);  // What is left of a b that lay mostly in the null space is unbalanced again, by rounding.
+  if (norm({b, b + A_.rows()}) <= 1e-14 * length) std::fill_n(b, A_.rows(), 0);
+  return largest;
 }
 
 }  // namespace multirung::sparse

@@ -30,7 +30,7 @@ struct RowFacts {
 
 }  // namespace
 
-Survey::Survey(const Matrix& A) : row_sums(A.rows()), sum_vanishes(A.rows()) {
+Survey::Survey(const Matrix& A) : row_sums(A.rows()), kinds_of_sum(A.rows()) {
   // Enough for entries that were written with 15 digits.
   constexpr double rounding = 16 * std::numeric_limits<double>::epsilon();
   const RowFacts facts = share_rows(A, [&](Index begin, Index end) {
@@ -49,7 +49,8 @@ Survey::Survey(const Matrix& A) : row_sums(A.rows()), sum_vanishes(A.rows()) {
         least = value != 0 ? std::min(least, std::abs(value)) : least;
       }
       row_sums[i] = sum.value();
-      sum_vanishes[i] = std::abs(row_sums[i]) <= rounding * size;
+      const double net = std::abs(row_sums[i]);
+      kinds_of_sum[i] = net <= rounding * size ? Sum::vanishes : net <= 5e-6 * size ? Sum::doubtful : Sum::significant;
       const double positive = (size + row_sums[i]) / 2 - diagonal;
       const bool is_shifted = -row_sums[i] > positive + 1e-6 * diagonal;
       if (diagonal > 0) part += {diagonal, diagonal, least, positive / diagonal, is_shifted ? 1 : 0};
@@ -61,7 +62,8 @@ Survey::Survey(const Matrix& A) : row_sums(A.rows()), sum_vanishes(A.rows()) {
   diagonal_range = scale / facts.least_diagonal;
   range = scale / facts.least_entry;
   // Beyond that range, squares leave single precision.
-  is_network = facts.misfit <= 0.05 * static_cast<double>(A.rows()) && 100 * facts.shifted <= A.rows() && diagonal_range <= 1e18;
+  is_network =
+      facts.misfit <= 0.05 * static_cast<double>(A.rows()) && 100 * facts.shifted <= A.rows() && diagonal_range <= 1e18;
 }
 
 }  // namespace multirung::sparse

@@ -8,12 +8,14 @@
 namespace multirung::sparse {
 
 struct Survey {
+  /// A row's sum may be within the rounding errors of its entries: in double precision, or if they had only six digits.
+  enum class Sum : char { vanishes, doubtful, significant };
+
   explicit Survey(const Matrix& A);
 
   /// Exact but for one rounding.
   Buffer<double> row_sums;
-  /// Whether each is within the rounding errors of its row's entries.
-  Buffer<bool> sum_vanishes;
+  Buffer<Sum> kinds_of_sum;
   /// The largest diagonal entry, or 1 if all are 0.
   double scale = 1;
   /// The scale over the smallest diagonal entry, and over the smallest entry of any kind, zeros aside.

@@ -9,6 +9,7 @@
 
 #include "backend/team.hpp"
 #include "direct/dense_passes.hpp"
+#include "matrix/algebra.hpp"
 
 namespace multirung::sparse {
 namespace {
@@ -18,8 +19,8 @@ namespace {
 // along as further rows of each front, where elimination turns them into L^-1 g.
 constexpr Index probes = 6;
 
-/// Of a pivot over that sum.
-constexpr double vanishing_energy = 4e-15;
+/// Of a pivot over that estimate, which may be a few times too large.
+constexpr double vanishing_energy = 0.4 * null_energy;
 
 Index pitch_of(const Elimination::Front& front) { return front.size() + probes; }
 
@@ -36,10 +37,11 @@ double scale_of(const Matrix& A, Index i) {
 
 class Factorisation::Builder {
  public:
-  Builder(Factorisation& result, const Matrix& A, FunctionRef<void()> pause)
+  Builder(Factorisation& result, const Matrix& A, double shift, FunctionRef<void()> pause)
       : result_(result),
         plan_(result.plan_),
         A_(A),
+        shift_(shift),
         team_(A.threads()),
         pause_(pause),
         local_(A.rows()),
@@ -75,8 +77,10 @@ class Factorisation::Builder {
       const Index place = plan_.place_of[row.columns[k]];
       if (place >= front_->first + j) L_(local_[place], j) = row.values[k];
     }
+    const double scale = scale_of(A_, unknown_at(j));
+    L_(j, j) += shift_ * scale;
     // Uniform, with a mean square that makes the probes' add up to the diagonal entry.
-    const double bound = std::sqrt(3 * scale_of(A_, unknown_at(j)) / probes);
+    const double bound = std::sqrt(3 * scale / probes);
     for (Index probe = 0; probe < probes; ++probe) {
       L_(front_->size() + probe, j) = bound * (static_cast<double>(random_()) * 0x1p-30 - 1);
     }
@@ -142,6 +146,7 @@ class Factorisation::Builder {
   Factorisation& result_;
   const Elimination& plan_;
   const Matrix& A_;
+  double shift_;
   Team team_;
   FunctionRef<void()> pause_;
   const DensePasses& passes_ = dispatch<DensePasses>();
@@ -161,13 +166,14 @@ bool can_factorise(const Elimination& plan) {
   return plan.peak_bytes() < always_available || plan.peak_bytes() < 0.8 * memory_limit();
 }
 
-Factorisation::Factorisation(const Matrix& A, Elimination plan, FunctionRef<void()> pause) : plan_(std::move(plan)) {
+Factorisation::Factorisation(const Matrix& A, Elimination plan, FunctionRef<void()> pause, double shift)
+    : plan_(std::move(plan)) {
   if (!can_factorise(plan_)) {
     throw TooLargeError("a Cholesky factorisation needs about " + format_bytes(plan_.peak_bytes()) +
                         " of memory, and this process can have " + format_bytes(memory_limit()) + "; use multigrid");
   }
   columns_ = Buffer<double>(plan_.entries + probes * A.rows());
-  Builder builder(*this, A, pause);
+  Builder builder(*this, A, shift, pause);
   double* columns = columns_.data();
   for (Index index = 0; const Elimination::Front& front : plan_.fronts) {
     builder.add(index++, columns);

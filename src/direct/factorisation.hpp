@@ -11,16 +11,13 @@
 
 namespace multirung::sparse {
 
-/// Energy of less than this size, beside that of the diagonal alone, may come from single-precision entries. So only a
-/// vector with less than its negative proves a matrix indefinite.
-constexpr double doubtful_energy = 1e-6;
-
 /// It does not pivot. A pivot that vanishes is replaced by its unknown's diagonal entry, which grounds that unknown: a
 /// semi-definite system that has a solution is then solved exactly.
 class Factorisation {
  public:
   /// `pause` is called often, and may throw. So does this, if the factors cannot fit in memory.
-  Factorisation(const Matrix& A, Elimination plan, FunctionRef<void()> pause);
+  /// The diagonal is multiplied by 1 + `shift`.
+  Factorisation(const Matrix& A, Elimination plan, FunctionRef<void()> pause, double shift = 0);
 
   /// The number of values that `solve` works in.
   [[nodiscard]] Index room() const { return std::ssize(plan_.order) + largest_front_; }
@@ -31,7 +28,7 @@ class Factorisation {
   [[nodiscard]] Index negative_pivots() const { return negative_pivots_; }
   /// An unknown whose pivot shows, beyond doubt, that A is indefinite.
   [[nodiscard]] std::optional<Index> indefinite_at() const { return indefinite_at_; }
-  /// The solution for a unit load on each of these is a null vector, and together they span the null space.
+  /// There is one for each null vector, and perhaps more if the unknowns before it were nearly dependent.
   [[nodiscard]] const std::vector<Index>& grounded() const { return grounded_; }
   [[nodiscard]] Index bytes() const;
 

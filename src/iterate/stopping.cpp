@@ -81,6 +81,7 @@ std::optional<Reason> StoppingRule::success() const {
   if (goal_.needs_confirming && !is_confirmed_) return std::nullopt;
   if (last_true_step_ != steps_ || !error_is_small() || !std::isfinite(true_.solution)) return std::nullopt;
   if (residual_ <= goal_.residual * goal_.right_side_norm) return Reason::converged;
+  if (goal_.may_be_weak && !is_confirmed_) return std::nullopt;
   // The floor is an upper bound, so a residual under it counts only once it has stopped falling.
   if (residual_ <= true_.rounding && residual_ > earlier_true_residual_ / 2) return Reason::rounding_floor;
   return std::nullopt;

@@ -18,7 +18,8 @@ struct Goal {
   bool needs_confirming;
   /// It has stalled after so many steps in which neither the residual nor the step has halved.
   int patience = 50;
-  /// Whether the correction may be poor, so that many steps are a sign of modes that it barely reaches.
+  /// Whether the correction may be poor, so that many steps are a sign of modes that it barely reaches. A
+  /// success at the floor then needs confirming too.
   bool may_be_weak = false;
 };
 

@@ -11,21 +11,15 @@
 namespace multirung::sparse {
 namespace {
 
-/// Whether each basis vector's energy stands out from the rounding errors of its terms.
-std::vector<char> have_energy(const Matrix& A, const Matrix& basis, const Matrix& product) {
-  constexpr double rounding = 1e-14;
-  std::vector<double> scales(basis.columns());
+/// The energy that the diagonal of A gives each basis vector.
+std::vector<double> diagonal_energies(const Matrix& A, const Matrix& basis) {
+  std::vector<double> energies(basis.columns());
   for (Index i = 0; i < basis.rows(); ++i) {
     const Matrix::Row row = basis.row(i);
     const double diagonal = row.size > 0 ? A.at(i, i) : 0;
-    for (Index k = 0; k < row.size; ++k) scales[row.columns[k]] += diagonal * row.values[k] * row.values[k];
+    for (Index k = 0; k < row.size; ++k) energies[row.columns[k]] += diagonal * row.values[k] * row.values[k];
   }
-  std::vector<char> result(basis.columns());
-  for (Index j = 0; j < basis.columns(); ++j) {
-    const bool is_lost = product.row(j).size > 0 && std::abs(product.at(j, j)) <= rounding * scales[j];
-    result[j] = is_lost ? 0 : 1;
-  }
-  return result;
+  return energies;
 }
 
 }  // namespace
@@ -49,9 +43,15 @@ Matrix operator*(const Matrix& left, const Matrix& right) {
                                 shape_of(right.rows(), right.columns()));
   }
   const Index expected = left.entries() + right.entries();
-  return from_rows(left.rows(), right.columns(), expected, right.threads(), [&](Index i, RowWriter& writer) {
-    const Matrix::Row row = left.row(i);
-    for (Index k = 0; k < row.size; ++k) writer.add(row.values[k], right.row(row.columns[k]));
+  return from_rows(left.rows(), right.columns(), expected, right.threads(),
+                   [&](Index i, RowWriter& writer) { writer.add(left.row(i), right); });
+}
+
+double diagonal_energy(const Matrix& A, FunctionRef<double(Index)> x) {
+  return share_rows(A, [&](Index begin, Index end) {
+    double sum = 0;
+    for (Index i = begin; i < end; ++i) sum += A.at(i, i) * std::pow(x(i), 2);
+    return sum;
   });
 }
 
@@ -81,14 +81,22 @@ Matrix submatrix(const Matrix& A, std::span<const Index> chosen) {
   });
 }
 
-Matrix galerkin(const Matrix& A, const Matrix& basis, const Matrix& weighted) {
-  Matrix product = weighted * basis;
-  const std::vector<char> is_kept = have_energy(A, basis, product);
-  if (std::count(is_kept.begin(), is_kept.end(), 0) == 0) return product;
+Matrix galerkin(const Matrix& A, const Matrix& basis, const Matrix& weighted, double lift) {
+  const std::vector<double> scales = diagonal_energies(A, basis);
+  Matrix product =
+      from_rows(weighted.rows(), basis.columns(), weighted.entries(), A.threads(), [&](Index i, RowWriter& writer) {
+        writer.add(weighted.row(i), basis);
+        if (lift * scales[i] > 0) writer.add(static_cast<std::int32_t>(i), lift * scales[i]);
+      });
+  std::vector<char> is_lost(product.rows());
+  for (Index j = 0; j < product.rows(); ++j) {
+    is_lost[j] = product.row(j).size > 0 && std::abs(product.at(j, j)) <= (null_energy + lift) * scales[j] ? 1 : 0;
+  }
+  if (std::count(is_lost.begin(), is_lost.end(), 1) == 0) return product;
   return from_rows(product.rows(), product.rows(), product.entries(), A.threads(), [&](Index i, RowWriter& writer) {
     const Matrix::Row row = product.row(i);
-    for (Index k = 0; k < row.size && is_kept[i] != 0; ++k) {
-      if (is_kept[row.columns[k]] != 0) writer.add(row.columns[k], row.values[k]);
+    for (Index k = 0; k < row.size && is_lost[i] == 0; ++k) {
+      if (is_lost[row.columns[k]] == 0) writer.add(row.columns[k], row.values[k]);
     }
   });
 }

@@ -46,6 +46,11 @@ class RowWriter {
     for (Index k = 0; k < row.size; ++k) add(row.columns[k], weight * row.values[k]);
   }
 
+  /// Adds the product of a row and a matrix.
+  void add(const Matrix::Row& row, const Matrix& matrix, double weight = 1) {
+    for (Index k = 0; k < row.size; ++k) add(weight * row.values[k], matrix.row(row.columns[k]));
+  }
+
   /// Returns the length of the row.
   Index finish();
 

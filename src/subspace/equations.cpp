@@ -76,12 +76,17 @@ MatrixSystem::MatrixSystem(const Equations& equations, const sparse::Correction&
       p_(r_.size()),
       Ap_(r_.size()) {}
 
-TrueNorms MatrixSystem::recompute_residual(double /*expected*/) { return equations_.residual(r_.data()); }
+TrueNorms MatrixSystem::recompute_residual(double /*expected*/) {
+  const TrueNorms norms = equations_.residual(r_.data());
+  last_.residual = norms.residual;
+  return norms;
+}
 
 void MatrixSystem::apply() {
   const auto timer = equations_.profile.time(0, "correction");
+  // B may magnify what lies in the null space, and that would pass for an error.
+  if (equations_.project) equations_.project(r_.data());
   B_.apply(r_.values(), {z_.data(), z_.data() + z_.size()});
-  // Its part in the null space would pass for an error.
   if (equations_.project) equations_.project(z_.data());
 }
 
@@ -98,7 +103,16 @@ Products MatrixSystem::measure(bool with_step) {
     return part;
   }));
   watch_curvature(equations_, products, last_, 1);
-  return products;
+  constexpr Products of_no_step{.zAz = 1};
+  return last_.residual < equations_.settled_residual && next_step_is_null(products) ? of_no_step : products;
+}
+
+bool MatrixSystem::next_step_is_null(const Products& products) const {
+  const double overlap = last_.pAp > 0 ? products.zAp / last_.pAp : 0;
+  const double of_diagonal = diagonal_energy(equations_.A, [&](Index i) { return z_[i] - overlap * p_[i]; });
+  // A difference of energies is only so exact, and a step that has all but cancelled says nothing.
+  const double energy = std::abs(products.zAz - overlap * products.zAp) + null_energy * std::abs(products.zAz);
+  return energy < null_energy * of_diagonal;
 }
 
 Step MatrixSystem::advance(double a, double b) {

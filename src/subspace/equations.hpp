@@ -25,6 +25,9 @@ struct Equations {
   std::function<void(double*)> project{};
   /// Throws if it is shown a direction of negative energy. It is given that energy and a bound on the direction's norm.
   std::function<void(double, double)> judge{};
+  /// Set if A may have null vectors that `project` misses. Once the residual is this small, a step along one is no sign
+  /// of an error, and is not taken.
+  double settled_residual = 0;
 };
 
 /// Shows the judge the correction z and its part that is conjugate to the last step, if their energies are negative.
@@ -43,6 +46,8 @@ class MatrixSystem final : public System, public multirung::Correction {
   void apply() override;
 
  private:
+  [[nodiscard]] bool next_step_is_null(const Products& products) const;
+
   const Equations& equations_;
   const sparse::Correction& B_;
   Buffer<double> r_;

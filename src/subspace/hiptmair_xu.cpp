@@ -7,6 +7,7 @@
 #include "matrix/messages.hpp"
 #include "matrix/rows.hpp"
 #include "subspace/relaxation.hpp"
+#include "subspace/subspaces.hpp"
 
 namespace multirung::sparse {
 namespace {
@@ -14,8 +15,9 @@ namespace {
 /// An edge may lack an end that lies on the boundary.
 void require_gradient(const Matrix& A, const Matrix& G, bool needs_both_ends) {
   if (G.rows() != A.rows() || G.columns() == 0) {
-    throw std::invalid_argument("the gradient is " + shape_of(G.rows(), G.columns()) + "; it must have a row for each of the " +
-                                std::to_string(A.rows()) + " edges, and a column for each vertex");
+    throw std::invalid_argument("the gradient is " + shape_of(G.rows(), G.columns()) +
+                                "; it must have a row for each of the " + std::to_string(A.rows()) +
+                                " edges, and a column for each vertex");
   }
   for (Index edge = 0; edge < G.rows(); ++edge) {
     const std::span values(G.row(edge).values, G.row(edge).size);
@@ -41,8 +43,9 @@ std::vector<double> edge_vectors_of(const EdgeMesh& mesh) {
   const Index count = has_coordinates ? G.columns() : G.rows();
   const std::string name = has_coordinates ? "coordinates" : "edge_vectors";
   if (std::ssize(given) != 2 * count && std::ssize(given) != 3 * count) {
-    throw std::invalid_argument(name + " has " + std::to_string(given.size()) + " values; it must have 2 or 3 for each of " +
-                                std::to_string(count) + (has_coordinates ? " vertices" : " edges"));
+    throw std::invalid_argument(name + " has " + std::to_string(given.size()) +
+                                " values; it must have 2 or 3 for each of " + std::to_string(count) +
+                                (has_coordinates ? " vertices" : " edges"));
   }
   require_vector(given, name, std::ssize(given));
   if (!has_coordinates) return {given.begin(), given.end()};
@@ -53,13 +56,15 @@ std::vector<double> edge_vectors_of(const EdgeMesh& mesh) {
   return vectors;
 }
 
-/// A boundary edge's row holds only a diagonal. The smoother solves for it, and no auxiliary space may disturb it.
+/// A boundary edge's row holds only a diagonal, or a penalty there. The smoother solves for it, and no auxiliary space
+/// may disturb it.
 std::vector<char> find_inner_edges(const Matrix& A) {
   std::vector<char> is_inner(A.rows());
   for (Index edge = 0; edge < A.rows(); ++edge) {
     const Matrix::Row row = A.row(edge);
+    const double least = 1e-10 * A.at(edge, edge);
     for (Index k = 0; k < row.size && is_inner[edge] == 0; ++k) {
-      is_inner[edge] = row.columns[k] != edge && row.values[k] != 0 ? 1 : 0;
+      is_inner[edge] = row.columns[k] != edge && std::abs(row.values[k]) > least ? 1 : 0;
     }
   }
   return is_inner;
@@ -73,7 +78,8 @@ Correction hiptmair_xu(const Matrix& A, const EdgeMesh& mesh, const HiptmairXuOp
   require_gradient(A, G, !mesh.coordinates.empty());
   const std::vector<double> vectors = edge_vectors_of(mesh);
   const std::vector<char> is_inner = find_inner_edges(A);
-  const Recipe solver = options.solver ? options.solver : [](const Matrix& nodal) { return amg(nodal, std::vector(nodal.rows(), 1.0)); };
+  const Recipe solver =
+      options.solver ? options.solver : [](const Matrix& nodal) { return amg(nodal, std::vector(nodal.rows(), 1.0)); };
   // `entry(edge, sign)` is the basis's value where the gradient has that sign.
   const auto on_space = [&](const auto& entry) {
     const Matrix basis = from_rows(G.rows(), G.columns(), G.entries(), A.threads(), [&](Index edge, RowWriter& writer) {
@@ -82,7 +88,7 @@ Correction hiptmair_xu(const Matrix& A, const EdgeMesh& mesh, const HiptmairXuOp
         if (const double value = entry(edge, ends.values[k]); value != 0) writer.add(ends.columns[k], value);
       }
     });
-    return on_subspace(A, {basis, solver});
+    return on_basis(A, basis, solver, null_energy / 4);
   };
 
   const Correction smoother = options.additive ? jacobi(A) : sequence({coloured_gauss_seidel(A)}, Sweep::symmetric);

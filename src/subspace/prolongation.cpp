@@ -162,6 +162,33 @@ Coarsening fit(const Matrix& A, const Candidates& fine, const Neighbourhoods& ag
   return {Matrix(std::move(basis), A.threads()).transposed(), std::move(coarse)};
 }
 
+/// In a mesh, an aggregate has about as many neighbours as a node. In a social network it has as many as all its nodes
+/// together, and a smoothed basis would make the coarse matrix all but dense.
+bool is_like_a_mesh(const Matrix& A, const Matrix& basis) {
+  constexpr Index samples = 64;
+  const Matrix members = basis.transposed();
+  if (members.rows() < samples) return true;
+  const Matrix sampled = from_rows(samples, A.rows(), samples, 1, [&](Index sample, RowWriter& writer) {
+    writer.add(members.row(members.rows() * sample / samples), A);
+  });
+  const Matrix neighbours = from_rows(samples, basis.columns(), samples, 1,
+                                      [&](Index sample, RowWriter& writer) { writer.add(sampled.row(sample), basis); });
+  return neighbours.entries() <= samples * std::max<Index>(20, 3 * A.entries() / A.rows());
+}
+
+/// Two thirds of a step of Jacobi's method lower the energy of a basis most.
+Matrix smooth(const Matrix& basis, const Matrix& weights) {
+  constexpr double omega = 2.0 / 3;
+  // A hub's row would reach so many aggregates, and join each of them to all the others.
+  const Index longest = 32 + 4 * weights.entries() / weights.rows();
+  return from_rows(basis.rows(), basis.columns(), 4 * basis.entries(), basis.threads(),
+                   [&](Index i, RowWriter& writer) {
+                     const bool is_hub = weights.row(i).size > longest;
+                     writer.add(is_hub ? 1 : 1 - omega, basis.row(i));
+                     if (!is_hub) writer.add(weights.row(i), basis, omega);
+                   });
+}
+
 }  // namespace
 
 Candidates Candidates::on_finest(const Matrix& A, std::span<const double> given) {
@@ -181,15 +208,7 @@ Coarsening coarsen(const Matrix& A, const Candidates& candidates) {
   const double share = is_scalar ? strong_scalar_share : strong_system_share;
   const Neighbourhoods aggregates(strength_of(A, weights, candidates.node_starts), share * share);
   Coarsening result = fit(A, candidates, aggregates);
-  const Matrix tentative = result.prolongation;
-  // Two thirds of a step of Jacobi's method lower the basis's energy most.
-  constexpr double omega = 2.0 / 3;
-  result.prolongation =
-      from_rows(A.rows(), tentative.columns(), 4 * tentative.entries(), A.threads(), [&](Index i, RowWriter& writer) {
-        const Matrix::Row row = weights.row(i);
-        writer.add(1 - omega, tentative.row(i));
-        for (Index k = 0; k < row.size; ++k) writer.add(omega * row.values[k], tentative.row(row.columns[k]));
-      });
+  if (!is_scalar || is_like_a_mesh(A, result.prolongation)) result.prolongation = smooth(result.prolongation, weights);
   return result;
 }
 

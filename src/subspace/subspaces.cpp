@@ -1,4 +1,6 @@
 // Corrections on subspaces, and decompositions into them.
+#include "subspace/subspaces.hpp"
+
 #include <algorithm>
 #include <numeric>
 #include <stdexcept>
@@ -93,8 +95,8 @@ class OnUnknowns final : public OnSubspace {
 
 class OnBasis final : public OnSubspace {
  public:
-  OnBasis(const Matrix& matrix, const Subspace& subspace, Matrix restriction, const Matrix& weighted)
-      : OnSubspace(matrix, subspace.solver(galerkin(matrix, *subspace.basis, weighted)), restriction.rows()),
+  OnBasis(const Matrix& matrix, const Subspace& subspace, Matrix restriction, const Matrix& weighted, double lift)
+      : OnSubspace(matrix, subspace.solver(galerkin(matrix, *subspace.basis, weighted, lift)), restriction.rows()),
         basis_(*subspace.basis),
         restriction_(std::move(restriction)) {
     if (weighted.entries() < matrix.entries()) weighted_ = weighted;
@@ -142,11 +144,14 @@ Matrix frame_of(const Matrix& A, std::span<const Subspace> subspaces, std::vecto
 
 }  // namespace
 
+Correction on_basis(const Matrix& A, const Matrix& basis, const Recipe& solver, double lift) {
+  const Matrix restriction = basis.transposed();
+  return make<OnBasis>(A, Subspace(basis, solver), restriction, restriction * A, lift);
+}
+
 Correction on_subspace(const Matrix& A, const Subspace& subspace) {
   require_subspace(A, subspace);
-  if (!subspace.basis) return make<OnUnknowns>(A, subspace);
-  const Matrix restriction = subspace.basis->transposed();
-  return make<OnBasis>(A, subspace, restriction, restriction * A);
+  return subspace.basis ? on_basis(A, *subspace.basis, subspace.solver, 0) : make<OnUnknowns>(A, subspace);
 }
 
 Correction parallel(const Matrix& A, std::span<const Subspace> subspaces, double weight) {

@@ -14,6 +14,7 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator
 import multirung as mr
 import public_data
 from multirung import analysis, sparse
+from user_matrices import network, poisson
 
 both_ways = pytest.mark.parametrize("dense", [True, False], ids=["dense", "krylov"])
 
@@ -247,6 +248,15 @@ def test_a_given_error_is_split_among_the_eigenvectors():
     after = error - np.linalg.solve(np.tril(A), A @ error)
     found = analysis.error_by_frequency(A, "gauss-seidel", 1, error=error)
     np.testing.assert_allclose(found.amplitudes, abs([error, after] @ np.linalg.eigh(A)[1]), atol=1e-13)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_arnoldi_ends_when_it_has_spanned_the_range(seed):
+    first, second = sp.triu(poisson((5, 5)), 1).coords
+    A = network(first, second, 100 ** np.random.default_rng(seed).random(40), 25)
+    factors = np.linalg.eigvals(np.eye(25) - np.linalg.solve(np.tril(A.toarray()), A.toarray()))
+    found = analysis.convergence(A, "gauss-seidel", dense=False)
+    assert found.spectral_radius == pytest.approx(np.sort(abs(factors))[-2], abs=1e-4)
 
 
 @pytest.mark.parametrize(("name", "expected"), [("1138_bus", 8.6e6), ("bcsstk13", 1.1e10), ("pyamg_bar", 3.4e4)])

@@ -55,6 +55,10 @@ def scaled(A, factors):
     return sp.csr_array(sp.diags(factors) @ A @ sp.diags(factors))
 
 
+def normalised(A):
+    return scaled(A, A.diagonal() ** -0.5)
+
+
 def jittered(shape, rng):
     points = np.indices(shape).reshape(len(shape), -1).T
     return points + rng.uniform(-0.3, 0.3, points.shape) * ((points > 0) & (points < np.array(shape) - 1))
@@ -145,6 +149,17 @@ def test_units_make_no_difference(method, of_matrix, of_b, rng):
     assert distance(u / (of_b / of_matrix), exact(A, b)) <= 1e-6
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_high_floor_does_not_hide_the_error_of_a_factorisation(seed):
+    rng = np.random.default_rng(seed)
+    A = poisson((20, 20), fixed=False) * 0.3 + 2.0**-42 * sp.identity(400)
+    b = 1 + rng.standard_normal(400)
+    shift = A.astype(np.longdouble).sum() / 400  # As it was rounded.
+    result = sparse.solve(A, b)
+    assert result.u.mean() == pytest.approx(b.mean() / shift, rel=1e-6)
+    assert "nearly singular" in result.warning
+
+
 def test_rigid_motions_speed_elasticity_up(rng):
     A, motions = elasticity((30, 7, 7))
     b = rng.standard_normal(A.shape[0])
@@ -186,11 +201,19 @@ def low_rank(rng):
     return sp.csr_array(factor @ factor.T)
 
 
+def nearly_dependent(rng):
+    """Of the second difference. Grounding its last two unknowns leaves a far worse condition than it has."""
+    difference = sp.csr_array(np.diff(np.eye(150), 2, axis=0))
+    return 0.3 * difference.T @ difference
+
+
 SINGULAR = {
     "free body": lambda rng: elasticity((6, 5, 4), clamped=False)[0],
     "scaled laplacian": lambda rng: scaled(poisson((20, 20), fixed=False), rng.uniform(1, 9, 400)),
     "curl curl": lambda rng: maxwell.cube(5).stiffness,
     "low rank": low_rank,
+    "many scaled parts": lambda rng: normalised(sp.kron(sp.identity(100), poisson((4,), fixed=False))),
+    "nearly dependent": nearly_dependent,
     "zero": lambda rng: sp.csr_array((5, 5)),
     "public": lambda rng: public_data.read("matrices/pyamg_unit_square").tocsr(),
 }
@@ -224,11 +247,48 @@ def test_a_null_space_too_large_to_store(rng):
         sparse.solve(A, rng.standard_normal(len(b)))
 
 
+@pytest.mark.parametrize("options", [{"preconditioner": "jacobi"}, {"preconditioner": "exact"}, {"method": "amg"}])
+def test_an_iterate_that_runs_off_along_a_hidden_null_vector_is_no_success(options, rng):
+    A = normalised(poisson((12, 12, 12), fixed=False))
+    with pytest.raises(sparse.InconsistentError, match="runs off"):
+        sparse.solve(A, rng.standard_normal(A.shape[0]), **options)
+
+
+@pytest.mark.parametrize("additive", [False, True])
+def test_a_conductor_in_air(additive, rng):
+    cube = maxwell.cube(10)
+    middles = abs(cube.gradient) @ cube.coordinates / 2
+    A = cube.stiffness + scaled(cube.mass, 1.0 * (abs(middles - 0.5) < 0.25).all(axis=1))
+    b = A @ rng.standard_normal(A.shape[0])
+    B = sparse.hiptmair_xu(A, cube.gradient, cube.coordinates, additive=additive)
+    result = sparse.solve(A, b, preconditioner=B)
+    assert distance(A @ result.u, b) <= 1e-8
+    assert result.iterations <= (40 if additive else 12)
+
+
+def test_the_levels_of_a_graph_with_hubs_stay_sparse(rng):
+    later = np.repeat(np.arange(1, 20_000), 3)
+    earlier = (later * rng.random(len(later)) ** 3).astype(int)
+    A = normalised(network(later, earlier, np.ones(len(later)), 20_000)) + 0.1 * sp.identity(20_000)
+    b = rng.standard_normal(20_000)
+    solver = sparse.Solver(A)
+    assert distance(A @ solver.solve(b).u, b) <= 1e-8
+    assert sum(level.bytes for level in solver.levels) <= 3 * solver.levels[0].bytes
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_lines_that_are_barely_tied_together(seed):
+    A = sp.csr_array(sp.kronsum(poisson((70,), fixed=False), 1e-9 * poisson((70,))))
+    check(A, A @ np.random.default_rng(seed).standard_normal(4900))
+
+
 def test_a_singular_matrix_in_single_precision(rng):
     A = triangles(jittered((70, 70), rng)).astype(np.float32)
     b = rng.standard_normal(A.shape[0])
-    b -= b.mean()
-    assert distance(A @ sparse.solve(A, b).u, b) <= 1e-8
+    with pytest.raises(sparse.InconsistentError):
+        sparse.solve(A, b)
+    for result in sparse.solve(A, b - b.mean()), sparse.solve(A, b, imbalance="remove"):
+        assert distance(A @ result.u, b - b.mean()) <= 1e-8
 
 
 INDEFINITE = {
