@@ -7,15 +7,15 @@
 namespace multirung::sparse {
 namespace {
 
-using Parts = std::vector<Correction>;
+using Corrections = std::vector<Correction>;
 
-const Matrix& matrix_of(const Parts& parts) {
+const Matrix& matrix_of(const Corrections& parts) {
   if (parts.empty()) throw std::invalid_argument("the list of corrections or subspaces is empty");
   for (const Correction& part : parts) require_rows(part, parts.front().matrix().rows());
   return parts.front().matrix();
 }
 
-Index room_of(const Parts& parts) {
+Index room_of(const Corrections& parts) {
   Index room = 0;
   for (const Correction& part : parts) room = std::max(room, part.method().room);
   return room;
@@ -29,7 +29,7 @@ bool are_transposes(const Correction& one, const Correction& other) {
 
 class Sum final : public Correction::Method {
  public:
-  Sum(Parts parts, double weight)
+  Sum(Corrections parts, double weight)
       : Method(matrix_of(parts), std::all_of(parts.begin(), parts.end(), std::mem_fn(&Correction::is_symmetric)),
                room_of(parts)),
         parts_(std::move(parts)),
@@ -45,13 +45,13 @@ class Sum final : public Correction::Method {
   }
 
  private:
-  Parts parts_;
+  Corrections parts_;
   double weight_;
 };
 
 class Sequence final : public Correction::Method {
  public:
-  explicit Sequence(Parts steps)
+  explicit Sequence(Corrections steps)
       : Method(matrix_of(steps), std::equal(steps.begin(), steps.end(), steps.rbegin(), are_transposes),
                room_of(steps)),
         steps_(std::move(steps)) {}
@@ -70,7 +70,7 @@ class Sequence final : public Correction::Method {
     return steps_[use.is_transposed ? steps_.size() - 1 - turn : turn].method();
   }
 
-  Parts steps_;
+  Corrections steps_;
 };
 
 }  // namespace
