@@ -81,7 +81,7 @@ def small(args: argparse.Namespace) -> None:
         A = read(path)
         if abs(A - A.T).max() > 1e-8 * abs(A).max():
             continue
-        b = A @ np.random.default_rng(args.seed).standard_normal(A.shape[0])
+        b = np.asarray(A @ np.random.default_rng(args.seed).standard_normal(A.shape[0]))
         require_answer(A, b, sparse.solve(A, b).u, 1e-8)
         by_lu = partial(solve_by_lu, A.tocsc(), b)
         calls = partial(sparse.solve, A, b, threads=1), partial(by_lu, symmetric=False), partial(by_lu, symmetric=True)
