@@ -37,11 +37,10 @@ class Mirrors {
     const Matrix::Row row = A_.row(j);
     std::uint8_t& next = next_[j % std::ssize(next_)];
     Index k = next;
-    if (k >= row.size || row.columns[k] != i) {
-      k = row.size > 0 && row.columns[0] == i ? 0 : std::lower_bound(row.columns, row.columns + row.size, i) - row.columns;
-    }
+    const auto is_at = [&](Index place) { return place < row.size && row.columns[place] == i; };
+    if (!is_at(k)) k = is_at(0) ? 0 : std::lower_bound(row.columns, row.columns + row.size, i) - row.columns;
     next = static_cast<std::uint8_t>(k + 1);
-    return k < row.size && row.columns[k] == i ? row.values[k] : 0;
+    return is_at(k) ? row.values[k] : 0;
   }
 
  private:
