@@ -12,9 +12,20 @@
 #include "matrix/algebra.hpp"
 
 namespace multirung::sparse {
+namespace {
 
 /// About sixteen roundings of single precision, all in one direction.
 constexpr double excusable_imbalance = 1e-6;
+
+[[noreturn]] void refuse_imbalance(const Matrix& A, Index first, double share) {
+  const std::string row = std::to_string(first);
+  const std::string evidence = A.at(first, first) == 0 ? "row " + row + " is empty, and b[" + row + "] is not 0"
+                                                       : "on the rows connected to row " + row + ", " +
+                                                             format_number(share, 2) + " of b lies along a null vector";
+  refuse_inconsistent(evidence + R"(; balance b, or pass imbalance="remove" (--imbalance remove) for least squares)");
+}
+
+}  // namespace
 
 void refuse_inconsistent(const std::string& evidence) {
   throw InconsistentError(
@@ -140,13 +151,7 @@ double NullSpace::imbalance_along(const Layer& layer, const double* b, Imbalance
     const double share = sums[part] != 0 ? std::abs(sums[part]) / std::max(sizes[part], 1e-5 * length) : 0;
     largest = std::max(largest, share);
     if (share <= excusable_imbalance || imbalance == Imbalance::remove) continue;
-    const Index first = parts_.first_of(part);
-    const std::string row = std::to_string(first);
-    const std::string evidence =
-        A_.at(first, first) == 0
-            ? "row " + row + " is empty, and b[" + row + "] is not 0"
-            : "on the rows connected to row " + row + ", " + format_number(share, 2) + " of b lies along a null vector";
-    refuse_inconsistent(evidence + R"(; balance b, or pass imbalance="remove" (--imbalance remove) for least squares)");
+    refuse_imbalance(A_, parts_.first_of(part), share);
   }
   return largest;
 }

@@ -64,7 +64,16 @@ class Mirrors {
            : "; use GMRES or an LU factorisation, or if rows were cleared for fixed values, clear their columns too"));
 }
 
-/// Compares the entries of one triangle with their mirror images, and with the square roots of the diagonal.
+/// Compares an entry with its mirror image, and with the geometric mean of its two diagonal entries.
+inline void compare(const Matrix& A, const Entry& entry, double mirrored, double mean, Findings& findings) {
+  const double size = std::abs(entry.value);
+  if (std::abs(entry.value - mirrored) > entry_tolerance * std::max(mean, size))
+    refuse_unsymmetric(A, entry.row, entry.column);
+  if (size > (1 + entry_tolerance) * mean && !findings.too_large) findings.too_large = entry;
+  findings.unseen -= mirrored != 0 ? 1 : 0;
+}
+
+/// `roots` are those of the diagonal.
 template <bool upper>
 Findings compare_triangle(const Matrix& A, const double* roots) {
   return share_rows(A, [&](Index begin, Index end) {
@@ -74,17 +83,11 @@ Findings compare_triangle(const Matrix& A, const double* roots) {
       const Matrix::Row row = A.row(i);
       for (Index k = 0; k < row.size; ++k) {
         const Index j = row.columns[k];
-        const double value = row.values[k];
-        if (upper ? j <= i : j >= i) {
-          findings.unseen += j != i && value != 0 ? 1 : 0;
-          continue;
+        if (upper ? j > i : j < i) {
+          compare(A, {i, j, row.values[k]}, mirrors.of(i, j), roots[i] * roots[j], findings);
+        } else if (j != i && row.values[k] != 0) {
+          ++findings.unseen;
         }
-        const double mirrored = mirrors.of(i, j);
-        const double bound = roots[i] * roots[j];
-        if (std::abs(value - mirrored) > entry_tolerance * std::max(bound, std::abs(value)))
-          refuse_unsymmetric(A, i, j);
-        if (std::abs(value) > (1 + entry_tolerance) * bound && !findings.too_large) findings.too_large = {i, j, value};
-        findings.unseen -= mirrored != 0 ? 1 : 0;
       }
     }
     return findings;

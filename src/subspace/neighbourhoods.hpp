@@ -16,6 +16,11 @@ struct Neighbourhoods {
 
   std::vector<std::int32_t> of_node;
   std::int32_t count = 0;
+
+ private:
+  void take_free_neighbourhoods(const Matrix& strength, const std::vector<double>& least_strong);
+  void join_neighbourhoods(const Matrix& strength, const std::vector<double>& least_strong);
+  void pair_the_rest(const Matrix& strength);
 };
 
 }  // namespace multirung::sparse
