@@ -58,7 +58,6 @@ if(NOT Eigen3_FOUND)  # pip fetches it as a wheel.
   find_package(Eigen3 CONFIG REQUIRED PATH_SUFFIXES cmeel.prefix/share/eigen3/cmake)
 endif()
 target_link_libraries(multirung PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
-add_subdirectory(analysis)
 add_subdirectory(slides)
 
 find_package(Threads REQUIRED)
@@ -77,6 +76,8 @@ function(add_to_library objects)
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
   target_sources(multirung PRIVATE $<TARGET_OBJECTS:${objects}>)
 endfunction()
+
+add_subdirectory(analysis)
 
 # One set of passes is chosen at run time. The narrowest is linked first, so that where the copies share an inline
 # function, the linker keeps one that runs everywhere.

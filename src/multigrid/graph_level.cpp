@@ -50,7 +50,7 @@ double GraphLevel::factorise(const Network& network, FunctionRef<void()> pause) 
   double* values = in_double_.data();
   for (Index node = 0; node < A.rows(); ++node) values[node] = std::max(-network.nodes[node].mass, 0.0F);
   factors.solve(values, values, values + A.rows());
-  return std::accumulate(values, values + A.rows(), 0.0, larger<double>);
+  return std::accumulate(values, values + A.rows(), 0.0, [](double most, double gain) { return std::max(most, gain); });
 }
 
 void GraphLevel::solve_directly() {
