@@ -130,8 +130,8 @@ class Builder {
   void add_graph() {
     const auto timer = time();
     const Aggregation own = std::move(*next_graph_);
-    // In a graph without locality, the links hardly thin out.
-    const bool is_thinner = links_above_ == 0 || 2 * own.network.links() <= links_above_;
+    // In a large graph without locality, the links hardly thin out.
+    const bool is_thinner = links_above_ < 20'000 || 2 * own.network.links() <= links_above_;
     const int repeats = is_thinner ? repeats_for(own.network.size(), result_.levels.back()->info().unknowns) : 1;
     coarsen(add<CoarseGraphLevel>(own, *exchange_, repeats, team_), own.network);
   }
