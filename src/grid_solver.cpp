@@ -112,6 +112,8 @@ Report GridSolver::solve(Iterate u, const Sources& sources, const SolveOptions& 
     const TrueNorms start = is_started ? first : restart();
     // At high contrast, rounding in the strong parts of the residual can hide what is wrong in the weak ones.
     Goal goal{first.residual, terms.residual_allowance * options.tol, 100 * options.tol, medium_.contrast > 1e6};
+    // Further still, the estimate itself can be a few times too small.
+    if (medium_.contrast > 1e10) goal.error /= 4;
     if (terms.least_fall > 0)
       goal.residual = std::min(goal.residual, terms.least_fall * start.residual / first.residual);
     if (terms.energy != nullptr) {
