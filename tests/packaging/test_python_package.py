@@ -49,6 +49,4 @@ def test_a_wheel_built_from_the_source_distribution(run, tmp_path):
 
 
 def test_an_install_from_git(run):
-    # pip's own CMake orders the flags otherwise, so nothing is cached, and optimising would take minutes.
-    run.keywords["env"]["SKBUILD_CMAKE_BUILD_TYPE"] = "None"
     install_and_run_the_readme(run, f"git+{ROOT.as_uri()}")
