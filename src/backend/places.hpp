@@ -15,7 +15,8 @@ MULTIRUNG_KERNEL void for_own_part(const Tile& tile, const Span& span, const Vis
   if constexpr (on_gpu) {
     const auto i = static_cast<std::int32_t>(tile.place);
     const bool is_occupied = (span.occupied >> (static_cast<std::uint32_t>(i) / Stretch::grain % 64) & 1) != 0;
-    if (i >= span.begin && i < span.end && is_occupied) visit(Span{{{i, i + float_lanes}}});
+    // One test, so that the span is fetched at once.
+    if ((i >= span.begin) & (i < span.end) & is_occupied) visit(Span{{{i, i + float_lanes}}});
   } else if (!span.empty()) {
     visit(span);
   }
@@ -29,7 +30,7 @@ MULTIRUNG_KERNEL bool has_place(const Tile& tile, Index i) {
 MULTIRUNG_KERNEL Segment own_cells(const Layout& layout, const Tile& tile, Index j) {
   const Index first = on_gpu ? 2 * tile.place : 0;
   return {
-      {tile.k, j, first}, on_gpu ? smaller<Index>(2 * float_lanes, layout.n[2] - first) : layout.n[2], tile.room(0)};
+      {tile.k, j, first}, on_gpu ? smaller<Index>(float_lanes, layout.n[2] - first) : layout.n[2], tile.rooms[0]};
 }
 
 #ifdef MULTIRUNG_GPU_LANES
@@ -46,9 +47,7 @@ MULTIRUNG_KERNEL void for_each_place(const Range& part, const Visit& visit, cons
 
 template <class Visit>
 MULTIRUNG_KERNEL void in_order(const Layout& layout, const Range& part, const Visit& visit) {
-  for (const Index x : {2 * Index{part.begin}, 2 * Index{part.begin} + float_lanes}) {
-    if (x < layout.n[2]) visit(x);
-  }
+  if (const Index x = 2 * Index{part.begin}; x < layout.n[2]) visit(x);
 }
 
 #else

@@ -49,20 +49,17 @@ struct Span : Stretch {
   Range open{};
 };
 
-/// Rows [first, last) of plane k. On a GPU it is one vector of places in one row.
+/// Rows [first, last) of plane k. On a GPU it is one vector, of places or of consecutive cells, in one row.
 struct Tile {
   static constexpr int most_rooms = 4;
-
-  /// A value for each of its cells in a row, and one to spare at both ends.
-  [[nodiscard]] MULTIRUNG_ANYWHERE double* room(int number) const { return rooms + number * room_length; }
 
   int stage;
   Index k;
   Index first;
   Index last;
   const Span* spans;  ///< Indexed by j. Those of the next plane follow.
-  double* rooms;
-  Index room_length;
+  /// Each holds a value for each of its cells in a row, and one to spare at both ends.
+  SmallArray<double*, most_rooms> rooms{};
   Index place = 0;  ///< Its first.
 };
 

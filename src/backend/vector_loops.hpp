@@ -42,13 +42,23 @@ class Stage {
 
   template <auto kernel, class... Arguments>
   Sums run_on_blocks(const PerAxis<int>& shift, const Arguments&... arguments) const {
-    const cuda::TileWalk<float_lanes> walk(traversal_.layout(), traversal_.spans(), shift);
-    return as_sums([&] { return cuda::launch<kernel>(traversal_.team(), walk, arguments...); });
+    return launch<kernel, float_lanes>(shift, arguments...);
+  }
+
+  template <auto kernel, class... Arguments>
+  Sums run_in_order(const Arguments&... arguments) const {
+    return launch<kernel, float_lanes / 2>({}, arguments...);
   }
 
   int index;
 
  private:
+  template <auto kernel, int places, class... Arguments>
+  Sums launch(const PerAxis<int>& shift, const Arguments&... arguments) const {
+    const cuda::TileWalk<places> walk(traversal_.layout(), traversal_.spans(), shift);
+    return as_sums([&] { return cuda::launch<kernel>(traversal_.team(), walk, arguments...); });
+  }
+
   const Traversal& traversal_;
 };
 
@@ -92,6 +102,12 @@ class Stage {
   /// For a kernel that starts only from the first row of each block, whose length along an axis is 1 << shift.
   template <auto kernel, class... Arguments>
   Sums run_on_blocks(const PerAxis<int>& /*shift*/, const Arguments&... arguments) const {
+    return run<kernel>(arguments...);
+  }
+
+  /// For a kernel that takes cells in their natural order, through `own_cells` and `in_order`.
+  template <auto kernel, class... Arguments>
+  Sums run_in_order(const Arguments&... arguments) const {
     return run<kernel>(arguments...);
   }
 

@@ -76,9 +76,10 @@ class Traversal::Pass {
   void visit(int stage, Index k, Index strip, int thread) const {
     const Index rows = layout_.n[1];
     const auto cut = [&](Index s) { return s == 0 ? 0 : s == strips_ ? rows : rows * s / strips_ - chain_.lag(stage); };
-    double* rooms = chain_.has_rooms ? &rooms_[thread * Tile::most_rooms * room_length_ + vector_width] : nullptr;
-    const Tile tile{stage, k,           std::max<Index>(cut(strip), 0), cut(strip + 1), &traversal_.spans_[k * rows],
-                    rooms, room_length_};
+    Tile tile{stage, k, std::max<Index>(cut(strip), 0), cut(strip + 1), &traversal_.spans_[k * rows]};
+    for (int room = 0; chain_.has_rooms && room < Tile::most_rooms; ++room) {
+      tile.rooms[room] = &rooms_[(thread * Tile::most_rooms + room) * room_length_ + vector_width];
+    }
     traversal_.plane_sums_[k] += kernel_(tile);
     if (chain_.field != nullptr && layout_.wraps()) layout_.wrap_rows(chain_.field, k, tile.first, tile.last);
   }

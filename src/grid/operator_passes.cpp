@@ -102,7 +102,7 @@ class CompiledOperatorPasses final : public OperatorPasses {
   void discretise(const Medium& medium, GridOperator& A) const override {
     with_exact_stencil(medium, 1 / medium.scale, [&]<class Exact>(const Exact& exact) {
       run_chain(A.traversal(), {.has_rooms = true}, [&](const Stage& stage) {
-        return stage.run<discretise_tile<Exact>>(exact, medium, A.layout(), A.variable());
+        return stage.run_in_order<discretise_tile<Exact>>(exact, medium, A.layout(), A.variable());
       });
     });
   }

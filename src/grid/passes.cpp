@@ -23,12 +23,12 @@ MULTIRUNG_LOOP Sums start_tile(const Layout& layout, const RightSideView& b, con
     if (count <= 0) break;
     const std::uint8_t* kinds = b.grid.kinds + b.grid.box.at(cells.first);
     if (j == tile.first || !b.value.is_constant()) value = b.value.read(cells);
-    if (j == tile.first || !start.is_constant()) guess = start.read(cells.in(tile.room(1)));
+    if (j == tile.first || !start.is_constant()) guess = start.read(cells.in(tile.rooms[1]));
     // Fixed cells lie most often at the ends of a row.
     prefetch<1>(b.value.row_address(tile.k + 1, j));
     prefetch<1>(b.value.row_address(tile.k + 1, j) + count - 1);
     double* row = u.from(cells.first);
-    for (Index x = 0; x < count; x += double_lanes) {
+    for (Index x = 0; x < (on_gpu ? float_lanes : count); x += double_lanes) {
       const Longs kind = load_widened<Doubles>(kinds + x);
       Doubles first = where(kind == int{free_cell}, load_first(guess + x, count - x));
       // Most cells are not fixed, and their values need not be fetched.
@@ -46,20 +46,36 @@ MULTIRUNG_LOOP Sums start_tile(const Layout& layout, const RightSideView& b, con
 /// u in the cells of a segment and in their neighbours. Beyond the grid a cell stands in for its own neighbour.
 struct Neighbourhood {
   MULTIRUNG_KERNEL Neighbourhood(const Layout& layout, Iterate u, const Segment& cells) : own(cells.room) {
-    const auto beside = [&](const Triple& cell, int axis, Index step) {
-      const Triple next = neighbour_of(cell, axis, step, layout.n);
-      return u.from(layout.periodic[axis] || next[axis] == cell[axis] + step ? next : cell);
+    const double* values = u.from(cells.first);
+    // From the cell at `place` along an axis to the one before (-1) or after (+1) it.
+    const auto step = [&](int axis, Index place, Index direction) {
+      const bool is_inside = place + direction >= 0 && place + direction < layout.n[axis];
+      return direction * (is_inside ? 1 : layout.periodic[axis] ? 1 - layout.n[axis] : 0);
     };
-    copy_values(u.from(cells.first), cells.count, cells.room);
-    cells.room[-1] = *beside(cells.first, 2, -1);
-    cells.room[cells.count] = *beside(cells.cell(cells.count - 1), 2, 1);
-    before = {beside(cells.first, 0, -1), beside(cells.first, 1, -1), own - 1};
-    after = {beside(cells.first, 0, 1), beside(cells.first, 1, 1), own + 1};
+    const auto [k, j, first] = cells.first.items;
+    const double west = values[step(2, first, -1)];
+    const double east = values[cells.count - 1 + step(2, first + cells.count - 1, 1)];
+    if constexpr (on_gpu) {
+      for (int x = 0; x <= float_lanes; ++x) cells.room[x] = x < cells.count ? values[x] : east;
+    } else {
+      copy_values(values, cells.count, cells.room);
+      cells.room[cells.count] = east;
+    }
+    cells.room[-1] = west;
+    before = {values + step(0, k, -1) * u.plane, values + step(1, j, -1) * u.pitch};
+    after = {values + step(0, k, 1) * u.plane, values + step(1, j, 1) * u.pitch};
+  }
+
+  /// In the neighbours before (-1) or after (+1) the `count` cells from x on.
+  template <int direction>
+  [[nodiscard]] MULTIRUNG_KERNEL Doubles towards(Index x, Index count, int axis) const {
+    if (axis == 2) return load<Doubles>(own + x + direction);
+    return load_first((direction < 0 ? before[axis] : after[axis]) + x, count);
   }
 
   const double* own;
-  PerAxis<const double*> before;
-  PerAxis<const double*> after;
+  SmallArray<const double*, 2> before;
+  SmallArray<const double*, 2> after;
 };
 
 /// Returns the sums of the squares of the residual, of u, and of the largest term that the residual is made from,
@@ -77,9 +93,9 @@ MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const 
     const Segment cells = own_cells(layout, tile, j);
     if (cells.count <= 0) return;
     const Index start = medium.box.at(cells.first);
-    const double* source = b.read(cells.in(tile.room(0)));
-    const double* ground = medium.grounds(cells.in(tile.room(1)));
-    const Neighbourhood near(layout, u, cells.in(tile.room(2)));
+    const double* source = b.read(cells.in(tile.rooms[0]));
+    const double* ground = medium.grounds(cells.in(tile.rooms[1]));
+    const Neighbourhood near(layout, u, cells.in(tile.rooms[2]));
 
     const auto balance = [&](const auto& A, Index x, Index count) {
       const auto free = A.is_free(start + x, count);
@@ -89,8 +105,8 @@ MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const 
       for_each_axis<Exact::flat>([&](int axis) {
         const Doubles g_before = A.template towards<-1>(start + x, axis);
         const Doubles g_after = A.template towards<1>(start + x, axis);
-        sum += g_before * (load_first(near.before[axis] + x, count) - centre) +
-               g_after * (load_first(near.after[axis] + x, count) - centre);
+        sum += g_before * (near.towards<-1>(x, count, axis) - centre) +
+               g_after * (near.towards<1>(x, count, axis) - centre);
         diagonal += g_before + g_after;
       });
       const Doubles residual = where(free, sum * per_unit);
@@ -105,11 +121,11 @@ MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const 
     const double* next_source = b.f.row_address(tile.k + 1, j);
     const double* next_u = u.row(tile.k + 2, j);
     const bool is_packed = r.is_packed();
-    float* to = is_packed ? reinterpret_cast<float*>(tile.room(3)) : r.values + row + cells.first[2] / 2;
-    const Index half = on_gpu && is_packed ? float_lanes : layout.half;
+    float* to = is_packed ? reinterpret_cast<float*>(tile.rooms[3]) : r.values + row + cells.first[2] / 2;
+    const Index half = on_gpu && is_packed ? double_lanes : layout.half;
     const auto balance_part = [&](const auto& A, const auto& part) {
       in_order(layout, part, [&](Index in_row) {
-        const Index x = in_row - cells.first[2];
+        const Index x = on_gpu ? 0 : in_row;
         if (is_packed && !any(load_widened<Floats>(exact.kinds + start + x, Aligned::to_value) != 0)) return;
         const auto finish = [&](Index first_count, Index second_count) {
           const Doubles lower = balance(A, x, first_count);
@@ -228,8 +244,8 @@ class CompiledGridPasses final : public GridPasses {
     const int stages = first.start != nullptr || first.step != nullptr ? 2 : 1;
     const Sums sums = with_exact_stencil(b.grid, 1 / b.grid.scale, [&]<class Exact>(const Exact& exact) {
       return run_chain(traversal, {.stages = stages, .has_rooms = true}, [&](const Stage& stage) {
-        if (stage.index + 1 == stages) return stage.run<residual_tile<Exact>>(exact, layout, b, u, 1 / unit, r);
-        if (first.start != nullptr) return stage.run<start_tile>(layout, b, *first.start, u);
+        if (stage.index + 1 == stages) return stage.run_in_order<residual_tile<Exact>>(exact, layout, b, u, 1 / unit, r);
+        if (first.start != nullptr) return stage.run_in_order<start_tile>(layout, b, *first.start, u);
         return stage.run<add_step_tile>(layout, first.step, u, first.step_unit);
       });
     });

@@ -12,15 +12,19 @@ struct BlockRow {
   /// Calls `visit(row_start, plane, row)` for each, where plane and row are 0 or 1 within the block.
   template <class Visit>
   MULTIRUNG_KERNEL void for_each(const Visit& visit) const {
-    for (int row = 0; row < count; ++row) visit(starts[row], corners[row] >> 1, corners[row] & 1);
+    for (int corner = 0; corner < 4; ++corner) {
+      if ((corners >> corner & 1) != 0) visit(start + (corner >> 1) * plane + (corner & 1) * pitch, corner >> 1, corner & 1);
+    }
   }
 
   Index k;
   Index j;
-  /// Of those that have unknowns.
-  int count = 0;
-  SmallArray<Index, 4> starts{};
-  SmallArray<int, 4> corners{};
+  /// Of the first fine row, and the fine layout's strides.
+  Index start;
+  Index plane;
+  Index pitch;
+  /// Bit 2 plane + row is set if that row has unknowns.
+  int corners = 0;
 };
 
 /// Calls `visit(rows, span)` for the rows of blocks whose first fine row is in the tile, and that have unknowns there.
@@ -31,17 +35,17 @@ MULTIRUNG_KERNEL void for_each_block_row(const Layout& fine, const Blocks& block
   for_each_j(tile, [&](Index j) {
     if ((j & blocks.shift[1]) != 0) return;
     const Triple block = blocks.block_of({tile.k, j, 0});
-    BlockRow rows{block[0], block[1]};
+    BlockRow rows{block[0], block[1], fine.row(tile.k, j), fine.plane, fine.pitch};
     Span span;
-    for (Index k = tile.k; k < blocks.last(0, block[0]); ++k) {
-      for (Index row = j; row < blocks.last(1, block[1]); ++row) {
-        const Span own = tile.spans[(k - tile.k) * fine.n[1] + row];
-        if (own.empty()) continue;
-        const Range both{smaller(span.begin, own.begin), larger(span.end, own.end)};
-        span = rows.count == 0 ? own : Span{{both, span.occupied | own.occupied}, span.open & own.open};
-        rows.corners[rows.count] = static_cast<int>(2 * (k - tile.k) + row - j);
-        rows.starts[rows.count++] = fine.row(k, row);
-      }
+    for (int corner = 0; corner < 4; ++corner) {
+      const Index plane = corner >> 1;
+      const Index row = j + (corner & 1);
+      const bool exists = tile.k + plane < blocks.last(0, block[0]) && row < blocks.last(1, block[1]);
+      const Span own = exists ? tile.spans[plane * fine.n[1] + row] : Span{};
+      if (own.empty()) continue;
+      const Range both{smaller(span.begin, own.begin), larger(span.end, own.end)};
+      span = rows.corners == 0 ? own : Span{{both, span.occupied | own.occupied}, span.open & own.open};
+      rows.corners |= 1 << corner;
     }
     for_own_part(tile, span, [&](Span part) { visit(rows, part); });
   });

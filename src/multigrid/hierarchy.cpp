@@ -28,10 +28,11 @@ bool is_ragged(const GridOperator& fine, const Blocks& blocks, const GridOperato
   return fill < 0.85 * whole;
 }
 
-/// A graph level is cycled twice if even then it costs less than the one above.
-int repeats_for(Index unknowns, Index unknowns_above) {
-  constexpr Index overhead = 8;
-  return 2.2 * static_cast<double>(unknowns + overhead) <= static_cast<double>(unknowns_above) ? 2 : 1;
+/// A graph level is cycled twice if even then it costs less than the one above. On a GPU a small level costs only its
+/// launches, so it stops doubling at eight visits, which is as many as convergence needs.
+int repeats_for(Index unknowns, const LevelInfo& above, const Team& team) {
+  const Index overhead = team.device() != nullptr && above.visits >= 8 ? 10'000 : 8;
+  return 2.2 * static_cast<double>(unknowns + overhead) <= static_cast<double>(above.unknowns) ? 2 : 1;
 }
 
 Role role_of_grid(const Blocks& below, std::size_t depth) {
@@ -132,7 +133,7 @@ class Builder {
     const Aggregation own = std::move(*next_graph_);
     // In a large graph without locality, the links hardly thin out.
     const bool is_thinner = links_above_ < 20'000 || 2 * own.network.links() <= links_above_;
-    const int repeats = is_thinner ? repeats_for(own.network.size(), result_.levels.back()->info().unknowns) : 1;
+    const int repeats = is_thinner ? repeats_for(own.network.size(), result_.list().back(), team_) : 1;
     coarsen(add<CoarseGraphLevel>(own, *exchange_, repeats, team_), own.network);
   }
 

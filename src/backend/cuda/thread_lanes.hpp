@@ -116,11 +116,17 @@ MULTIRUNG_KERNEL Longs first_lanes(Index count) {
   return Longs::from([&](int lane) { return lane < count; });
 }
 
+MULTIRUNG_KERNEL bool is_whole_vector(const double* first, Index count) {
+  return count >= double_lanes && reinterpret_cast<std::uintptr_t>(first) % sizeof(Doubles) == 0;
+}
+
 MULTIRUNG_KERNEL Doubles load_first(const double* from, Index count) {
+  if (is_whole_vector(from, count)) return *reinterpret_cast<const Doubles*>(from);
   return Doubles::from([&](int lane) { return lane < count ? from[lane] : 0; });
 }
 
 MULTIRUNG_KERNEL void store_first(double* to, Index count, Doubles lanes) {
+  if (is_whole_vector(to, count)) return store(to, lanes);
   for (int lane = 0; lane < double_lanes; ++lane) {
     if (lane < count) to[lane] = lanes[lane];
   }

@@ -65,7 +65,7 @@ struct CellWalk : BoxWalk {
   Index length;
 };
 
-/// An item is a vector of places in both halves of a row, or of a row of blocks.
+/// An item is `lanes` places in both halves of a row, or of a row of blocks.
 template <int lanes>
 struct TileWalk : BoxWalk {
   TileWalk(const Layout& layout, const Span* all_spans, const PerAxis<int>& block_shift)
@@ -77,12 +77,17 @@ struct TileWalk : BoxWalk {
 
   template <auto kernel, class... Arguments>
   [[nodiscard]] MULTIRUNG_KERNEL auto visit(Index item, const Arguments&... arguments) const {
-    constexpr Index room_length = 2 * lanes + 2;
-    SmallArray<double, Tile::most_rooms * room_length> rooms;
+    // An array stays in registers only if all its indices are constants, so the rooms are kept apart.
+    using Room = SmallArray<double, 2 * lanes + 2>;
+    Room first;
+    Room second;
+    Room third;
+    Room fourth;
+    const SmallArray<double*, Tile::most_rooms> rooms{&first[1], &second[1], &third[1], &fourth[1]};
     const Triple own = place_of(item);
     const Index k = own[0] << shift[0];
     const Index j = own[1] << shift[1];
-    return kernel(arguments..., Tile{0, k, j, j + 1, spans + k * rows, rooms.begin() + 1, room_length, own[2] * lanes});
+    return kernel(arguments..., Tile{0, k, j, j + 1, spans + k * rows, rooms, own[2] * lanes});
   }
 
   Index rows;
