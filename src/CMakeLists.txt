@@ -1,9 +1,10 @@
 # These hold the loops of backend/loops.hpp, which run on the CPU or on a GPU.
 set(loops
-  backend/held.cpp backend/traversal.cpp
-  grid/cell_values.cpp grid/coefficients.cpp grid/medium.cpp grid/medium_reader.cpp grid/packing.cpp grid/regions.cpp
+  backend/grouping.cpp backend/held.cpp backend/traversal.cpp
+  graph/aggregation.cpp graph/colouring.cpp graph/graph.cpp graph/network.cpp graph/roots.cpp
+  grid/cell_values.cpp grid/clusters.cpp grid/coefficients.cpp grid/medium.cpp grid/medium_reader.cpp grid/packing.cpp grid/regions.cpp
   grid/right_side.cpp grid/side_reader.cpp grid/waves.cpp
-  methods/masked_grid.cpp
+  methods/masked_grid.cpp multigrid/grid_aggregation.cpp
   physics/heat.cpp physics/homogenisation.cpp physics/inertia.cpp physics/ringing.cpp physics/through_flow.cpp)
 # These compute with vectors, and are compiled once for each instruction set and once for a GPU.
 set(passes
@@ -15,16 +16,15 @@ add_library(multirung ${loops}
   backend/device.cpp backend/isa.cpp backend/memory.cpp backend/team.cpp backend/wavefront.cpp
   iterate/conjugate_gradient.cpp iterate/directions.cpp iterate/minimal_residual.cpp iterate/profile.cpp
   iterate/recurrence.cpp iterate/report.cpp iterate/stopping.cpp iterate/watched_run.cpp
-  grid/clusters.cpp grid/frame.cpp grid/grid_system.cpp
+  grid/frame.cpp grid/grid_system.cpp
   matrix/algebra.cpp matrix/matrix.cpp matrix/messages.cpp matrix/rows.cpp matrix/symmetry.cpp
-  graph/aggregation.cpp graph/graph.cpp
   direct/dissection.cpp direct/elimination.cpp direct/factorisation.cpp direct/minimum_degree.cpp
   subspace/amg.cpp subspace/composition.cpp subspace/correction.cpp subspace/equations.cpp subspace/exact.cpp
   subspace/hiptmair_xu.cpp subspace/iterate.cpp subspace/multilevel.cpp subspace/named.cpp subspace/neighbourhoods.cpp
   subspace/prolongation.cpp subspace/relaxation.cpp subspace/subspaces.cpp
   blackbox/network_route.cpp blackbox/null_space.cpp blackbox/parts.cpp blackbox/routed_solve.cpp
   blackbox/routes.cpp blackbox/solver.cpp blackbox/survey.cpp
-  multigrid/graph_level.cpp multigrid/grid_aggregation.cpp multigrid/grid_level.cpp multigrid/hierarchy.cpp
+  multigrid/graph_level.cpp multigrid/grid_level.cpp multigrid/hierarchy.cpp
   multigrid/wave_floor.cpp multigrid/weights.cpp
   methods/guarded_solve.cpp methods/method.cpp methods/model.cpp methods/model_text.cpp
   methods/network.cpp methods/resonance.cpp methods/scheme.cpp

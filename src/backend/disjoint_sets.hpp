@@ -1,32 +1,30 @@
-// Union-find.
+// Union-find, for any number of threads at once.
 #pragma once
 
-#include <algorithm>
-#include <multirung/field.hpp>
-#include <numeric>
-
-#include "backend/memory.hpp"
+#include "backend/atomics.hpp"
 
 namespace multirung {
 
-/// A set is named by its smallest member.
-class DisjointSets {
- public:
-  explicit DisjointSets(Index size) : parent_(size) { std::iota(parent_.data(), parent_.data() + size, 0); }
-
-  Index find(Index member) {
-    for (; parent_[member] != member; member = parent_[member]) parent_[member] = parent_[parent_[member]];
+/// A view. A set is named by its smallest member, so the outcome does not depend on the order of the joins.
+struct DisjointSets {
+  [[nodiscard]] MULTIRUNG_KERNEL Index find(Index member) const {
+    for (Index step = peek(to_parent[member]); step != 0; step = peek(to_parent[member])) {
+      step += peek(to_parent[member - step]);
+      poke(to_parent[member], step);
+      member -= step;
+    }
     return member;
   }
 
-  void join(Index a, Index b) {
-    a = find(a);
-    b = find(b);
-    parent_[std::max(a, b)] = std::min(a, b);
+  MULTIRUNG_KERNEL void join(Index a, Index b) const {
+    do {
+      a = find(a);
+      b = find(b);
+    } while (a != b && !set_if_zero(to_parent[larger(a, b)], magnitude(a - b)));
   }
 
- private:
-  Buffer<Index> parent_;
+  /// How far before each member its parent lies. With all zeros, each is alone.
+  Index* to_parent;
 };
 
 }  // namespace multirung

@@ -4,6 +4,8 @@
 // functions too, but it then drops without a word whatever they call that a GPU lacks.
 #pragma once
 
+#include <bit>
+#include <cstdint>
 #include <cstring>
 #include <limits>
 #include <multirung/field.hpp>
@@ -43,6 +45,16 @@ struct SmallArray {
   bool operator==(const SmallArray&) const = default;
 
   T items[length];
+};
+
+/// A std::span that kernels may use.
+template <class T>
+struct Slice {
+  [[nodiscard]] MULTIRUNG_ANYWHERE T* begin() const { return first; }
+  [[nodiscard]] MULTIRUNG_ANYWHERE T* end() const { return last; }
+
+  T* first;
+  T* last;
 };
 
 template <class T>
@@ -105,6 +117,23 @@ template <class T>
 MULTIRUNG_KERNEL T* fill_values(T* to, Index count, T value) {
   for (Index i = 0; i < count; ++i) to[i] = value;
   return to;
+}
+
+/// The place of the lowest bit that is set. There must be one.
+MULTIRUNG_KERNEL int lowest_bit(std::uint64_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffsll(bits) - 1;
+#else
+  return std::countr_zero(bits);
+#endif
+}
+
+MULTIRUNG_KERNEL int count_bits(std::uint64_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popcll(bits);
+#else
+  return std::popcount(bits);
+#endif
 }
 
 MULTIRUNG_ANYWHERE constexpr Index round_up(Index value, Index multiple) {

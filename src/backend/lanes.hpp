@@ -13,8 +13,14 @@
 #include "backend/isa.hpp"
 #include "backend/kernel.hpp"
 
+// Other files may use a stencil on scalars, and get any lanes that their compiler knows.
 #ifndef MULTIRUNG_ISA
+#ifdef __CUDACC__
+#define MULTIRUNG_ISA gpu
+#define MULTIRUNG_GPU_LANES
+#else
 #define MULTIRUNG_ISA portable
+#endif
 #define MULTIRUNG_LANES 4
 #endif
 

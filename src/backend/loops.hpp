@@ -6,6 +6,8 @@
 // A file that uses these is compiled by nvcc where there is CUDA, and is listed for that in CMakeLists.txt.
 #pragma once
 
+#include <exception>
+
 #include "backend/team.hpp"
 
 #ifdef MULTIRUNG_CUDA
@@ -21,6 +23,17 @@ ResultOf<kernel> over_range(const Team& team, Index count, Index cost, const Arg
   if (team.device() != nullptr) return cuda::launch<kernel>(team, cuda::RangeWalk<1>{count}, arguments...);
 #endif
   return team.share(count, cost, [&](Index begin, Index end) { return kernel(arguments..., begin, end); });
+}
+
+/// For a kernel that only a GPU runs. Calls `kernel(arguments..., item, item + 1)` for each item.
+template <auto kernel, class... Arguments>
+ResultOf<kernel> over_items([[maybe_unused]] const Team& team, [[maybe_unused]] Index count,
+                            [[maybe_unused]] const Arguments&... arguments) {
+#ifdef MULTIRUNG_CUDA
+  return cuda::launch<kernel>(team, cuda::RangeWalk<1>{count}, arguments...);
+#else
+  std::terminate();  // No team has one.
+#endif
 }
 
 /// Calls `kernel(arguments..., segment)` for segments that make up a box. Each starts at an even cell, and its room has

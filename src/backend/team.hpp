@@ -54,12 +54,6 @@ class Team {
 
   void clear(float* first, Index count) const;
 
-  /// Makes an array of the host's the team's.
-  template <class T>
-  [[nodiscard]] Buffer<T> adopt(Buffer<T> on_host) const {
-    return device_ ? copy_into(allocate_once<T>(on_host.size()), on_host.data()) : std::move(on_host);
-  }
-
   /// A copy on the host of an array of the team's.
   template <class T>
   [[nodiscard]] Buffer<T> copy_to_host(const Buffer<T>& array) const {

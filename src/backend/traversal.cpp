@@ -73,15 +73,13 @@ MULTIRUNG_LOOP void wrap_axis(const Layout& layout, T* field, int axis, const Se
 }  // namespace
 
 Traversal::Traversal(const Layout& layout, const Team& team)
-    : layout_(layout), team_(team), spans_(team.allocate<Span>(layout.n[0] * layout.n[1])) {
-  over_range<cover_rows>(team, spans_.size(), 1, spans_.data(), layout.n[2]);
-  count_work();
-}
+    : Traversal(layout, team, [&](Span* spans) {
+        over_range<cover_rows>(team, layout.n[0] * layout.n[1], 1, spans, layout.n[2]);
+      }) {}
 
-Traversal::Traversal(const Layout& layout, const Team& team, FunctionRef<Range(Index)> range_of_row)
-    : layout_(layout), team_(team), spans_(layout.n[0] * layout.n[1]) {
-  for (Index row = 0; row < spans_.size(); ++row) spans_[row] = {{range_of_row(row)}};
-  spans_ = team.adopt(std::move(spans_));
+Traversal::Traversal(const Layout& layout, const Team& team, FunctionRef<void(Span*)> write_spans)
+    : layout_(layout), team_(team), spans_(team.allocate<Span>(layout.n[0] * layout.n[1])) {
+  write_spans(spans_.data());
   count_work();
 }
 

@@ -30,8 +30,8 @@ class Traversal {
  public:
   /// Until `narrow` is called, the spans cover whole rows.
   Traversal(const Layout& layout, const Team& team);
-  /// With the spans that `range_of_row(row)` gives.
-  Traversal(const Layout& layout, const Team& team, FunctionRef<Range(Index)> range_of_row);
+  /// With the spans that `write_spans` sets, in the team's memory.
+  Traversal(const Layout& layout, const Team& team, FunctionRef<void(Span*)> write_spans);
 
   /// Shrinks each span to the vectors in which `marks` is not 0, and returns how many marks there are.
   template <class T>

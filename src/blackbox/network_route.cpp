@@ -66,7 +66,7 @@ Network network_of(const Matrix& A, const Survey& survey, const Numbering& numbe
       writer.finish(nodes[node]);
     }
   };
-  return {A.rows(), A.entries(), A.rows(), Team(A.threads()), fill};
+  return write_network(A.rows(), A.entries(), A.rows(), Team(A.threads()), fill);
 }
 
 }  // namespace

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "backend/disjoint_sets.hpp"
+#include "backend/memory.hpp"
 
 namespace multirung::sparse {
 
 Parts::Parts(const Matrix& A) {
-  DisjointSets sets(A.rows());
+  const Buffer<Index> to_parent(A.rows());
+  const DisjointSets sets{to_parent.data()};
   for (Index i = 0; i < A.rows(); ++i) {
     const Matrix::Row row = A.row(i);
     for (Index k = 0; k < row.size && row.columns[k] < i; ++k) {

@@ -76,17 +76,20 @@ std::vector<FixedRegion> fixed_regions(const Medium& medium, const Flows& flows)
     return std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end());
   };
   const Runs runs = find_clusters(medium, Members::fixed);
-  std::vector<FixedRegion> regions(runs.clusters);
-  for (Index row = 0; row < medium.n[0] * medium.n[1]; ++row) {
-    for (const Run& run : runs.of_row(row)) {
-      FixedRegion& region = regions[run.cluster];
-      Triple cell{row / medium.n[1], row % medium.n[1], run.begin};
-      const Shape place = medium.frame.to_array_order(cell);
-      if (region.cells == 0 || comes_first(place, region.first_cell)) region.first_cell = place;
-      region.cells += run.end - run.begin;
-      for (; cell[2] < run.end; ++cell[2]) region.outflow += flows.out_of(cell);
+  std::vector<FixedRegion> regions;
+  std::vector<Index> region_of(runs.size());
+  runs.view().for_each(0, runs.size(), [&](Index run, Triple cell) {
+    const auto [begin, end, cluster] = runs.all[run];
+    const Shape place = medium.frame.to_array_order(cell);
+    if (cluster == run) {
+      region_of[cluster] = std::ssize(regions);
+      regions.emplace_back().first_cell = place;
     }
-  }
+    FixedRegion& region = regions[region_of[cluster]];
+    if (comes_first(place, region.first_cell)) region.first_cell = place;
+    region.cells += end - begin;
+    for (; cell[2] < end; ++cell[2]) region.outflow += flows.out_of(cell);
+  });
   std::sort(regions.begin(), regions.end(),
             [&](const auto& a, const auto& b) { return comes_first(a.first_cell, b.first_cell); });
   return regions;

@@ -1,32 +1,128 @@
 #include "graph/graph.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
-#include <utility>
+
+#include "backend/loops.hpp"
+#include "graph/colouring.hpp"
 
 namespace multirung {
 namespace {
 
-/// Each node takes the colour it asks for, or else the first that no earlier neighbour has.
-Buffer<std::int32_t> colour_greedily(const Network& network) {
-  // Colours count from 1 here, so that a later neighbour, which has none yet, needs no test.
-  Buffer<std::int32_t> colours(network.size());
-  std::vector<Index> taken_for(3, -1);  // By colour, the latest node that has a neighbour of it.
-  for (Index index = 0; index < network.size(); ++index) {
-    const Node& node = network.nodes[index];
-    for (const Link& link : node.links()) {
-      taken_for[colours[link.to]] = index;
-    }
-    std::int32_t colour = node.colour + 1;
-    if (taken_for[colour] == index) {
-      for (colour = 1; colour < std::ssize(taken_for) && taken_for[colour] == index;) ++colour;
-    }
-    if (colour == std::ssize(taken_for)) taken_for.push_back(-1);
-    colours[index] = colour;
+MULTIRUNG_LOOP void measure_slices(const std::int32_t* lengths, Index* sizes, Index begin, Index end) {
+  for (Index slice = begin; slice < end; ++slice) {
+    std::int32_t longest = 0;
+    for (Index row = 0; row < vector_width; ++row) longest = larger(lengths[slice * vector_width + row], longest);
+    sizes[slice] = vector_width * longest;
   }
-  for (Index index = 0; index < network.size(); ++index) --colours[index];
-  return colours;
+}
+
+/// Within a window of nodes, those of a colour are sorted by degree, so that the rows of a slice need little padding.
+/// A bin is for one colour, window and degree, and rows follow the bins.
+struct Bins {
+  static constexpr int degrees = 16;
+
+  [[nodiscard]] MULTIRUNG_KERNEL Index of_colour() const { return windows * degrees; }
+
+  /// Calls `visit(node, bin)`.
+  template <class Visit>
+  MULTIRUNG_KERNEL void for_each_node(Index window, const Visit& visit) const {
+    for (Index node = window * length, last = smaller(node + length, size); node < last; ++node) {
+      visit(node, counts[(colour_of[node] - 1) * of_colour() + window * degrees + smaller(nodes[node].degree, degrees - 1)]);
+    }
+  }
+
+  const Node* nodes;
+  const std::int32_t* colour_of;
+  Index size;
+  Index length;
+  Index windows = (size + length - 1) / length;
+  std::int32_t* counts = nullptr;
+};
+
+MULTIRUNG_LOOP void fill_bins(const Bins bins, Index begin, Index end) {
+  for (Index window = begin; window < end; ++window) bins.for_each_node(window, [](Index, std::int32_t& bin) { ++bin; });
+}
+
+/// The bins hold their first rows, were there no padding.
+MULTIRUNG_LOOP void assign_rows(const Bins bins, const std::int32_t* padding, std::int32_t* row_of,
+                                std::int32_t* degrees, Index begin, Index end) {
+  for (Index window = begin; window < end; ++window) {
+    bins.for_each_node(window, [&](Index node, std::int32_t& bin) {
+      degrees[row_of[node] = bin++ + padding[bins.colour_of[node] - 1]] = bins.nodes[node].degree;
+    });
+  }
+}
+
+/// Sets the graph's rows and slices, and returns the degree of each row.
+Buffer<std::int32_t> sort_nodes(const Network& network, const Team& team, Graph& A) {
+  Colouring colouring = colour_greedily(network, team);
+  Bins bins{network.nodes.data(), colouring.colour_of.data(), network.size(), team.device() != nullptr ? 512 : 2048};
+  const auto first_rows = team.allocate_once<std::int32_t>(colouring.colours * bins.of_colour() + 1);
+  bins.counts = first_rows.data() + 1;
+  over_range<fill_bins>(team, bins.windows, bins.length * 4, bins);
+  add_up(team, first_rows);
+  bins.counts = first_rows.data();
+
+  std::vector<std::int32_t> padding;
+  for (std::int32_t colour = 0, first = 0, last = 0; colour < colouring.colours; ++colour, first = last) {
+    team.copy(first_rows.data() + (colour + 1) * bins.of_colour(), 1, &last);
+    padding.push_back(static_cast<std::int32_t>(A.size() - first));
+    A.first_slice.push_back(round_up(A.size() + last - first, vector_width) / vector_width);
+  }
+  auto degrees = team.allocate_once<std::int32_t>(A.size());
+  A.row_of = team.allocate_once<std::int32_t>(network.size());
+  over_range<assign_rows>(team, bins.windows, bins.length * 4, bins, team.show<std::int32_t>(padding).data,
+                          A.row_of.data(), degrees.data());
+  return degrees;
+}
+
+struct RowArrays {
+  SlicedLists::View neighbours;
+  float* weights;
+  float* ground;
+  float* inverse_diagonal;
+};
+
+MULTIRUNG_LOOP void write_rows(const Node* nodes, const std::int32_t* row_of, const RowArrays A, Index begin,
+                               Index end) {
+  for (Index index = begin; index < end; ++index) {
+    const Node& node = nodes[index];
+    const std::int32_t row = row_of[index];
+    float diagonal = A.ground[row] = node.ground();
+    Index entry = A.neighbours.begin(row);
+    for (const Link& link : node.links()) {
+      A.neighbours.indices[entry] = row_of[link.to];
+      diagonal += A.weights[entry] = link.g;
+      entry += vector_width;
+    }
+    for (; entry < A.neighbours.end(row); entry += vector_width) A.neighbours.indices[entry] = row;
+    A.inverse_diagonal[row] = std::abs(diagonal) >= least_float ? 1 / diagonal : 0;
+  }
+}
+
+MULTIRUNG_LOOP void rename_nodes(const std::int32_t* row_of, std::int32_t* nodes, Index begin, Index end) {
+  for (Index i = begin; i < end; ++i) nodes[i] = row_of[nodes[i]];
+}
+
+MULTIRUNG_LOOP void measure_groups(Groups::View groups, const std::int32_t* row_of, std::int32_t* lengths, Index begin,
+                                   Index end) {
+  for (Index node = begin; node < end; ++node) lengths[row_of[node]] = groups.first[node + 1] - groups.first[node];
+}
+
+MULTIRUNG_LOOP void fill_indices(std::int32_t* indices, std::int32_t index, Index begin, Index end) {
+  fill_values(indices + begin, end - begin, index);
+}
+
+MULTIRUNG_LOOP void list_groups(Groups::View groups, const std::int32_t* row_of, SlicedLists::View lists, Index begin,
+                                Index end) {
+  for (Index node = begin; node < end; ++node) {
+    Index entry = lists.begin(row_of[node]);
+    for (const std::int32_t item : groups[node]) {
+      lists.indices[entry] = item;
+      entry += vector_width;
+    }
+  }
 }
 
 Shortcut shortcut_of(const std::int32_t* rows, const float* weights) {
@@ -49,7 +145,7 @@ Buffer<Shortcut> find_shortcuts(const Graph& A, const Team& team) {
   for (Index sample = 0; sample < samples && vectors > samples; ++sample) {
     regular += of_vector(vectors * sample / samples).first_row >= 0 ? 1 : 0;
   }
-  if (2 * regular < samples || team.device() != nullptr) return {};
+  if (2 * regular < samples) return {};
   Buffer<Shortcut> shortcuts(vectors);
   team.share(vectors, vector_width, [&](Index begin, Index end) {
     for (Index vector = begin; vector < end; ++vector) shortcuts[vector] = of_vector(vector);
@@ -59,72 +155,33 @@ Buffer<Shortcut> find_shortcuts(const Graph& A, const Team& team) {
 
 }  // namespace
 
-SlicedLists::SlicedLists(const Buffer<std::int32_t>& lengths) : start(lengths.size() / vector_width + 1) {
-  for (Index slice = 0; slice + 1 < start.size(); ++slice) {
-    const std::int32_t* first = &lengths[slice * vector_width];
-    start[slice + 1] = start[slice] + vector_width * *std::max_element(first, first + vector_width);
-  }
-  indices = Buffer<std::int32_t>(start.values().back());
+SlicedLists::SlicedLists(const Buffer<std::int32_t>& lengths, const Team& team)
+    : start(team.allocate_once<Index>(lengths.size() / vector_width + 1)) {
+  over_range<measure_slices>(team, start.size() - 1, vector_width, lengths.data(), start.data() + 1);
+  indices = team.allocate_once<std::int32_t>(add_up(team, start));
 }
 
-void SlicedLists::move_to(const Team& team) {
-  start = team.adopt(std::move(start));
-  indices = team.adopt(std::move(indices));
+Graph::Graph(const Network& network, const Team& team) : first_slice{0} {
+  neighbours = SlicedLists(sort_nodes(network, team, *this), team);
+  weights = team.allocate_once<float>(neighbours.indices.size());
+  ground = team.allocate_once<float>(size());
+  inverse_diagonal = team.allocate_once<float>(size());
+  over_range<write_rows>(team, network.size(), cells_per_node, network.nodes.data(), row_of.data(),
+                         RowArrays{neighbours.view(), weights.data(), ground.data(), inverse_diagonal.data()});
+  if (team.device() == nullptr) shortcuts = find_shortcuts(*this, team);
 }
 
-Graph::Graph(const Network& network, const Team& team) : row_of(colour_greedily(network)), first_slice{0} {
-  std::vector<Index> next_row;
-  for (const std::int32_t colour : std::span(row_of.data(), row_of.size())) {
-    if (colour >= std::ssize(next_row)) next_row.resize(colour + 1);
-    ++next_row[colour];
-  }
-  for (Index& next : next_row) {
-    const Index count = std::exchange(next, first_slice.back() * vector_width);
-    first_slice.push_back(round_up(next + count, vector_width) / vector_width);
-  }
-  Buffer<std::int32_t> degrees(first_slice.back() * vector_width);
-  // Within a window, a colour's nodes are sorted by degree, so that the rows of a slice need little padding.
-  constexpr Index window = 2048;
-  constexpr int degree_classes = 16;
-  std::vector<Index> next_of_class(colours() * degree_classes);
-  for (Index first = 0; first < network.size(); first += window) {
-    const Index last = std::min(first + window, network.size());
-    std::fill(next_of_class.begin(), next_of_class.end(), 0);
-    for (Index index = first; index < last; ++index) {
-      ++next_of_class[row_of[index] =
-                          row_of[index] * degree_classes + std::min(network.nodes[index].degree, degree_classes - 1)];
-    }
-    for (Index kind = 0; kind < std::ssize(next_of_class); ++kind) {
-      next_row[kind / degree_classes] += std::exchange(next_of_class[kind], next_row[kind / degree_classes]);
-    }
-    for (Index index = first; index < last; ++index) {
-      row_of[index] = static_cast<std::int32_t>(next_of_class[row_of[index]]++);
-      degrees[row_of[index]] = network.nodes[index].degree;
-    }
-  }
+void Graph::rename(const Buffer<std::int32_t>& nodes, const Team& team) const {
+  over_range<rename_nodes>(team, nodes.size(), 1, row_of.data(), nodes.data());
+}
 
-  neighbours = SlicedLists(degrees);
-  weights = Buffer<float>(neighbours.indices.size());
-  ground = Buffer<float>(size());
-  inverse_diagonal = Buffer<float>(size());
-  team.share(network.size(), cells_per_node, [&](Index begin, Index end) {
-    for (Index index = begin; index < end; ++index) {
-      const Node& node = network.nodes[index];
-      const std::int32_t row = row_of[index];
-      float diagonal = ground[row] = node.ground();
-      Index entry = neighbours.begin(row);
-      for (const Link& link : node.links()) {
-        neighbours.indices[entry] = row_of[link.to];
-        diagonal += weights[entry] = link.g;
-        entry += vector_width;
-      }
-      for (; entry < neighbours.end(row); entry += vector_width) neighbours.indices[entry] = row;
-      inverse_diagonal[row] = std::abs(diagonal) >= std::numeric_limits<float>::min() ? 1 / diagonal : 0;
-    }
-  });
-  shortcuts = find_shortcuts(*this, team);
-  neighbours.move_to(team);
-  for (Buffer<float>* values : {&weights, &ground, &inverse_diagonal}) *values = team.adopt(std::move(*values));
+SlicedLists Graph::by_row(const Groups& of_node, std::int32_t nobody, const Team& team) const {
+  const auto lengths = team.allocate_once<std::int32_t>(size());
+  over_range<measure_groups>(team, row_of.size(), 1, of_node.view(), row_of.data(), lengths.data());
+  SlicedLists lists(lengths, team);
+  over_range<fill_indices>(team, lists.indices.size(), 1, lists.indices.data(), nobody);
+  over_range<list_groups>(team, row_of.size(), cells_per_node / 4, of_node.view(), row_of.data(), lists.view());
+  return lists;
 }
 
 }  // namespace multirung

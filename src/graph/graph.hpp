@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "backend/grouping.hpp"
 #include "backend/layout.hpp"
 #include "backend/memory.hpp"
 #include "backend/team.hpp"
@@ -17,16 +18,26 @@ struct SlicedLists {
   SlicedLists() = default;
 
   /// Room for lists of these lengths, whose number is a whole number of slices.
-  explicit SlicedLists(const Buffer<std::int32_t>& lengths);
+  SlicedLists(const Buffer<std::int32_t>& lengths, const Team& team);
 
-  /// The place of a row's first entry. The others follow at steps of `vector_width`, up to `end(row)`.
-  [[nodiscard]] Index begin(Index row) const { return start[row / vector_width] + row % vector_width; }
-  [[nodiscard]] Index end(Index row) const { return start[row / vector_width + 1]; }
+  /// As kernels see them.
+  struct View {
+    /// The place of a row's first entry. The others follow at steps of `vector_width`, up to `end(row)`.
+    [[nodiscard]] MULTIRUNG_KERNEL Index begin(Index row) const { return slice_of(row)[0] + (row & (vector_width - 1)); }
+    [[nodiscard]] MULTIRUNG_KERNEL Index end(Index row) const { return slice_of(row)[1]; }
+    [[nodiscard]] MULTIRUNG_KERNEL const Index* slice_of(std::size_t row) const { return start + row / vector_width; }
 
+    template <class Visit>
+    MULTIRUNG_KERNEL void for_each_entry(Index row, const Visit& visit) const {
+      for (Index entry = begin(row), last = end(row); entry < last; entry += vector_width) visit(entry);
+    }
+
+    const Index* start;
+    std::int32_t* indices;
+  };
+
+  [[nodiscard]] View view() const { return {start.data(), indices.data()}; }
   [[nodiscard]] Index rows() const { return (start.size() - 1) * vector_width; }
-
-  /// Once they are written.
-  void move_to(const Team& team);
 
   Buffer<Index> start;
   Buffer<std::int32_t> indices;
@@ -42,9 +53,14 @@ struct Shortcut {
 };
 
 /// The nodes are sorted by colour, and no two of one colour are linked, so Gauss-Seidel may relax a colour in any
-/// order. It is made on the host, and its rows are then the team's.
+/// order.
 struct Graph {
   Graph(const Network& network, const Team& team);
+
+  /// Replaces nodes by their rows.
+  void rename(const Buffer<std::int32_t>& nodes, const Team& team) const;
+  /// The items of each node, by its row, and padded with `nobody`.
+  [[nodiscard]] SlicedLists by_row(const Groups& of_node, std::int32_t nobody, const Team& team) const;
 
   [[nodiscard]] Index first_row(Index colour) const { return first_slice[colour] * vector_width; }
   /// The length of a vector, padding included.
@@ -52,7 +68,7 @@ struct Graph {
   [[nodiscard]] Index colours() const { return std::ssize(first_slice) - 1; }
   [[nodiscard]] Index bytes() const { return 2 * weights.bytes() + 2 * ground.bytes(); }
 
-  /// The row that each of the network's nodes became, on the host.
+  /// The row that each of the network's nodes became.
   Buffer<std::int32_t> row_of;
   /// For each colour, and one past the last.
   std::vector<Index> first_slice;

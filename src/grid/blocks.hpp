@@ -26,7 +26,7 @@ struct Blocks {
   [[nodiscard]] MULTIRUNG_ANYWHERE bool coarsens(int axis) const { return shift[axis] == 1; }
   [[nodiscard]] int axes() const { return shift[0] + shift[1] + shift[2]; }
   [[nodiscard]] Index count() const { return coarse[0] * coarse[1] * coarse[2]; }
-  [[nodiscard]] Index number(const Triple& block) const {
+  [[nodiscard]] MULTIRUNG_ANYWHERE Index number(const Triple& block) const {
     return (block[0] * coarse[1] + block[1]) * coarse[2] + block[2];
   }
   [[nodiscard]] MULTIRUNG_ANYWHERE Triple block_of(const Triple& cell) const {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
-#include <vector>
 
 #include "grid/medium.hpp"
 
@@ -18,69 +16,75 @@ struct Run {
 
 /// Runs, as kernels see them.
 struct RunsView {
+  [[nodiscard]] MULTIRUNG_KERNEL Index row_of(const Triple& cell) const { return cell[0] * rows_in_plane + cell[1]; }
+  [[nodiscard]] MULTIRUNG_KERNEL Slice<const Run> of_row(Index row) const {
+    return {all + first[row], all + first[row + 1]};
+  }
+
+  /// The first run of a cell's row that ends after it, or else the first of the next row.
+  [[nodiscard]] MULTIRUNG_KERNEL Index find(const Triple& cell) const {
+    Index run = first[row_of(cell)];
+    for (Index beyond = first[row_of(cell) + 1]; cell[2] > 0 && run < beyond;) {
+      const Index middle = (run + beyond) / 2;
+      all[middle].end <= cell[2] ? run = middle + 1 : beyond = middle;
+    }
+    return run;
+  }
+
   /// Calls `visit(run, begin, end)` for each run that shares cells with a segment, and counts those from its first.
   template <class Visit>
   MULTIRUNG_KERNEL void for_each_in(const Segment& cells, const Visit& visit) const {
-    const Index row = cells.first[0] * rows_in_plane + cells.first[1];
     const Index from = cells.first[2];
-    const Index last = first[row + 1];
-    Index run = first[row];
-    for (Index beyond = last; from > 0 && run < beyond;) {
-      const Index middle = (run + beyond) / 2;
-      all[middle].end <= from ? run = middle + 1 : beyond = middle;
-    }
-    for (; run < last && all[run].begin < from + cells.count; ++run) {
+    const Index last = first[row_of(cells.first) + 1];
+    for (Index run = find(cells.first); run < last && all[run].begin < from + cells.count; ++run) {
       visit(run, larger<Index>(all[run].begin - from, 0), smaller(all[run].end - from, cells.count));
     }
   }
 
+  /// Calls `visit(run, cell)` for runs [begin, end), with their first cells.
+  template <class Visit>
+  MULTIRUNG_KERNEL void for_each(Index begin, Index end, const Visit& visit) const {
+    Index row = 0;
+    for (Index beyond = rows; row + 1 < beyond;) {
+      const Index middle = (row + beyond) / 2;
+      first[middle] <= begin ? row = middle : beyond = middle;
+    }
+    for (Index run = begin; run < end; ++row) {
+      const Index k = row / rows_in_plane;
+      const Index j = row - k * rows_in_plane;
+      for (const Index last = smaller(first[row + 1], end); run < last; ++run) visit(run, Triple{k, j, all[run].begin});
+    }
+  }
+
   [[nodiscard]] MULTIRUNG_KERNEL bool has_any_in_row(const Triple& cell) const {
-    const Index row = cell[0] * rows_in_plane + cell[1];
-    return first[row] < first[row + 1];
+    return first[row_of(cell)] < first[row_of(cell) + 1];
   }
 
   const Run* all = nullptr;
   const Index* first = nullptr;
+  Index rows = 0;
   Index rows_in_plane = 0;
 };
 
-/// Runs, sorted by row.
-struct Runs {
-  [[nodiscard]] std::span<const Run> of_row(Index row) const {
-    return {all.data() + first[row], all.data() + first[row + 1]};
-  }
+/// A run costs about as much as this many cells.
+constexpr Index cells_per_run = 16;
 
-  std::vector<Run> all;
-  std::vector<Index> first{0};  ///< For each row, and one past the last.
-  /// Clusters are numbered in the order of their first runs.
-  Index clusters = 0;
+/// Runs, sorted by row, in a team's memory.
+struct Runs {
+  [[nodiscard]] Index size() const { return all.size(); }
+  [[nodiscard]] RunsView view() const { return {all.data(), first.data(), first.size() - 1, rows_in_plane}; }
+
+  Buffer<Run> all;
+  Buffer<Index> first;  ///< For each row, and one past the last.
+  Index rows_in_plane = 0;
 };
 
 /// Cells that are not void are joined by open faces, and fixed cells by any.
 enum class Members { not_void, fixed };
 
-/// They are found on the host.
-Runs find_runs(const Medium& anywhere, Members members = Members::not_void);
+Runs find_runs(const Medium& medium, Members members = Members::not_void);
 
-/// The same, with their clusters.
-Runs find_clusters(const Medium& anywhere, Members members = Members::not_void);
-
-/// Runs, kept where a medium's kernels can read them too.
-class ShownRuns : public Runs {
- public:
-  ShownRuns() = default;
-  ShownRuns(Runs runs, const Medium& medium)
-      : Runs(std::move(runs)),
-        all_(medium.team().show<Run>(all)),
-        first_(medium.team().show<Index>(first)),
-        rows_in_plane_(medium.n[1]) {}
-
-  [[nodiscard]] RunsView view() const { return {all_.data, first_.data, rows_in_plane_}; }
-
- private:
-  Mirror<Run> all_;
-  Mirror<Index> first_;
-  Index rows_in_plane_ = 0;
-};
+/// The same, with their clusters. A cluster has the number of its first run.
+Runs find_clusters(const Medium& medium, Members members = Members::not_void);
 
 }  // namespace multirung

@@ -218,19 +218,6 @@ void GridOperator::encode(const Medium& medium) {
   unknowns_ = traversal_.narrow(code_.data());
 }
 
-GridOperator GridOperator::copy_to_host() const {
-  GridOperator copy(Traversal(layout(), team().host()));
-  copy.unknowns_ = unknowns_;
-  copy.open_space_ = open_space_;
-  copy.code_ = team().copy_to_host(code_);
-  copy.numbers_ = team().copy_to_host(numbers_);
-  copy.briefs_ = team().copy_to_host(briefs_);
-  copy.setup_bytes_ = team().copy_to_host(setup_bytes_);
-  copy.setup_numbers_ = team().copy_to_host(setup_numbers_);
-  copy.view_buffers();
-  return copy;
-}
-
 void GridOperator::end_setup() {
   setup_bytes_ = {};
   setup_numbers_ = {};

@@ -58,9 +58,6 @@ class GridOperator {
   GridOperator(const GridOperator& fine, const Blocks& blocks);
   void finish();
 
-  /// Of the coefficients, with spans that cover whole rows.
-  [[nodiscard]] GridOperator copy_to_host() const;
-
   /// Frees what only coarsening reads.
   void end_setup();
 
@@ -77,8 +74,6 @@ class GridOperator {
   [[nodiscard]] Index bytes() const { return code_.bytes() + numbers_.bytes() + briefs_.bytes(); }
 
  private:
-  explicit GridOperator(Traversal traversal) : traversal_(std::move(traversal)) {}
-
   template <class Stored>
   void allocate(Buffer<Stored>& buffer);
   /// Points the coefficients at the buffers.

@@ -15,11 +15,6 @@ MULTIRUNG_LOOP Sums count_free_cells(const std::uint8_t* kinds, const PaddedBox&
   return {static_cast<double>(count)};
 }
 
-MULTIRUNG_LOOP void void_segments(std::uint8_t* kinds, const PaddedBox& box, const Segment* all, Index begin,
-                                  Index end) {
-  for (Index i = begin; i < end; ++i) fill_values<std::uint8_t>(kinds + box.at(all[i].first), all[i].count, void_cell);
-}
-
 /// The cells are those of the first layer across an axis.
 template <class T>
 MULTIRUNG_LOOP void wrap_layer(T* array, const PaddedBox& box, Index step, Index period, const Segment& cells) {
@@ -78,7 +73,7 @@ const Medium& Medium::on_host(Detail detail) const {
     on_host_ = std::make_unique<Medium>(std::move(copy));
   }
   for (auto& copies = on_host_->k_arrays_;
-       (detail == Detail::whole || has_closed_faces) && copies.size() < k_arrays_.size();) {
+       detail == Detail::whole && copies.size() < k_arrays_.size();) {
     const Buffer<double>& array = k_arrays_[copies.size()];
     copies.push_back(team_.copy_to_host(array));
     for (int axis = 0; axis < 3; ++axis) {
@@ -90,11 +85,9 @@ const Medium& Medium::on_host(Detail detail) const {
 
 Index Medium::count_free() const { return static_cast<Index>(over_cells<count_free_cells>(team_, n, kinds, box)[0]); }
 
-void Medium::make_void(std::span<const Segment> cells) {
-  if (cells.empty()) return;
+void Medium::notice_new_void() {
   on_host_.reset();
   has_void = true;
-  over_range<void_segments>(team_, std::ssize(cells), vector_width, kinds, box, team_.show(cells).data);
   wrap(kinds);
 }
 
@@ -114,13 +107,5 @@ void Medium::wrap(T* array) const {
 
 template void Medium::wrap(std::uint8_t*) const;
 template void Medium::wrap(double*) const;
-
-double Medium::side_conductance(const Triple& cell) const {
-  double sum = 0;
-  for (const Side& side : sides) {
-    if (cell[side.axis] == side.layer && side.conductance != nullptr) sum += side.conductance[side.at(cell)];
-  }
-  return sum;
-}
 
 }  // namespace multirung

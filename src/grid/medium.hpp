@@ -4,7 +4,6 @@
 #include <cmath>
 #include <memory>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "backend/team.hpp"
@@ -34,19 +33,11 @@ struct MediumFacts : MediumView {
     return {mean_k[0] * per_area[0], mean_k[1] * per_area[1], mean_k[2] * per_area[2]};
   }
 
-  /// Whether the face before a cell conducts. It reads k only if that closes some faces.
-  [[nodiscard]] bool is_open(int axis, const Triple& cell) const {
-    const Index at = box.at(cell);
-    return has_closed_faces ? conductance(axis, at) > 0 : kinds[at] * kinds[at - box.stride[axis]] != void_cell;
-  }
-
   Frame frame;
   bool has_fixed = false;
   /// How the caller gave them: one k for all axes or one for each, and with the outer faces or without.
   bool k_is_shared = false;
   AxisFlags inner_faces_only{};
-  /// Whether some face between two cells that are not void lets nothing through.
-  bool has_closed_faces = false;
   /// 0 if it varies.
   double constant_c = 0;
   /// The largest |c| or conductance to a side.
@@ -76,23 +67,20 @@ class Medium : public MediumFacts {
 
   [[nodiscard]] const Team& team() const { return team_; }
 
-  /// Itself, or a copy that lasts until it changes. An outline may lack k, unless that closes some faces.
+  /// Itself, or a copy that lasts until it changes. An outline may lack k.
   enum class Detail { outline, whole };
   [[nodiscard]] const Medium& on_host(Detail detail = Detail::whole) const;
 
   [[nodiscard]] Index count_free() const;
 
-  /// The cells must be joined to none that stays.
-  void make_void(std::span<const Segment> cells);
+  /// Call it after making cells void. They must be joined to none that stays.
+  void notice_new_void();
 
   void set_sides(OwnedSides owned);
 
   /// Fills in the ghosts of an array in `box` along the periodic axes.
   template <class T>
   void wrap(T* array) const;
-
-  /// From a cell to the sides that it lies on.
-  [[nodiscard]] double side_conductance(const Triple& cell) const;
 
   /// Calls `visit(cell, at)` for the free cells beside a side, with their places in its arrays.
   template <class Visit>

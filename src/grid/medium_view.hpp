@@ -81,6 +81,21 @@ struct MediumView {
     return per_area[axis] * (conductivity == Conductivity::per_face ? k[at] : harmonic_mean(k[at], k[before]));
   }
 
+  /// Whether the face before a cell conducts. It reads k only if that closes some faces.
+  [[nodiscard]] MULTIRUNG_ANYWHERE bool is_open(int axis, const Triple& cell) const {
+    const Index at = box.at(cell);
+    return has_closed_faces ? conductance(axis, at) > 0 : kinds[at] * kinds[at - box.stride[axis]] != void_cell;
+  }
+
+  /// From a cell to the sides that it lies on.
+  [[nodiscard]] MULTIRUNG_ANYWHERE double side_conductance(const Triple& cell) const {
+    double sum = 0;
+    for (const Side& side : sides) {
+      if (side.conductance != nullptr && side.touches({cell, 1})) sum += side.conductance[side.at(cell)];
+    }
+    return sum;
+  }
+
   /// c, from a cell on to the end of its row.
   [[nodiscard]] MULTIRUNG_ANYWHERE const double* masses(const Triple& cell) const {
     return c + (c_varies ? box.at(cell) : 0);
@@ -123,6 +138,8 @@ struct MediumView {
   AxisFlags periodic{};
   std::uint8_t* kinds = nullptr;
   bool has_void = false;
+  /// Whether some face between two cells that are not void lets nothing through.
+  bool has_closed_faces = false;
 
   PerAxis<double> spacing{1, 1, 1};
   /// A face's conductance is `per_area[axis]` times its conductivity. It is 0 along an axis of one cell.

@@ -2,18 +2,119 @@
 
 #include <algorithm>
 #include <limits>
-#include <utility>
-#include <vector>
 
-#include "backend/loops.hpp"
+#include "graph/districts.hpp"
+#include "graph/make_network.hpp"
 
 namespace multirung {
 namespace {
 
-Runs number_cells(Runs runs) {
-  for (Run& run : runs.all) run.cluster = std::exchange(runs.clusters, runs.clusters + run.end - run.begin);
-  return runs;
+MULTIRUNG_LOOP void measure_runs(const Run* runs, Index* lengths, Index begin, Index end) {
+  for (Index run = begin; run < end; ++run) lengths[run] = runs[run].end - runs[run].begin;
 }
+
+MULTIRUNG_LOOP void number_runs(const Index* first_node, Run* runs, Index begin, Index end) {
+  for (Index run = begin; run < end; ++run) runs[run].cluster = first_node[run];
+}
+
+/// Returns how many there are.
+Index number_cells(const Runs& runs, const Team& team) {
+  const auto first_node = team.allocate_once<Index>(runs.size() + 1);
+  over_range<measure_runs>(team, runs.size(), 1, runs.all.data(), first_node.data() + 1);
+  const Index count = add_up(team, first_node);
+  over_range<number_runs>(team, runs.size(), 1, first_node.data(), runs.all.data());
+  return count;
+}
+
+/// Returns how many cells they cover.
+MULTIRUNG_LOOP Sums span_runs(const RunsView runs, Span* spans, Index begin, Index end) {
+  Index places = 0;
+  for (Index row = begin; row < end; ++row) {
+    const auto [first, last] = runs.of_row(row);
+    spans[row] = {{first == last ? Range{} : Range::covering(first->begin, last[-1].end)}};
+    places += spans[row].end - spans[row].begin;
+  }
+  return {2 * static_cast<double>(places)};
+}
+
+/// Follows the runs of a row, from a cell on.
+class NodeCursor {
+ public:
+  NodeCursor() = default;
+  MULTIRUNG_KERNEL NodeCursor(const RunsView& runs, const Triple& cell) : run_(runs.all + runs.find(cell)) {}
+
+  /// The cell must have one.
+  MULTIRUNG_KERNEL std::int32_t node_at(Index x) {
+    while (run_->end <= x) ++run_;
+    return static_cast<std::int32_t>(run_->cluster + x - run_->begin);
+  }
+
+ private:
+  const Run* run_;
+};
+
+/// A maker, whose units are the runs.
+struct CellNodes {
+  /// For the rows before and after along axes 0 and 1.
+  using Cursors = SmallArray<SmallArray<NodeCursor, 2>, 2>;
+
+  [[nodiscard]] MULTIRUNG_KERNEL Index most_links(Index run) const {
+    return 6 * Index{runs.all[run].end - runs.all[run].begin};
+  }
+
+  MULTIRUNG_KERNEL void write_districts(Index unit, std::int32_t* district_of) const {
+    runs.for_each(unit, unit + 1, [&](Index run, Triple cell) {
+      for (Index node = runs.all[run].cluster; cell[2] < runs.all[run].end; ++cell[2], ++node) {
+        district_of[node] = districts.of(cell);
+      }
+    });
+  }
+
+  MULTIRUNG_KERNEL void write(Index begin, Index end, Node* nodes, LinkWriter& writer) const {
+    Cursors beside;
+    runs.for_each(begin, end, [&](Index run, Triple cell) {
+      for (int side = 0; side < 4 && (run == begin || run == runs.first[runs.row_of(cell)]); ++side) {
+        beside[side / 2][side % 2] = {runs, neighbour_of(cell, side / 2, side % 2 * 2 - 1, medium.n)};
+      }
+      for (Index node = runs.all[run].cluster; cell[2] < runs.all[run].end; ++cell[2], ++node) {
+        if (medium.kind(cell) == free_cell) nodes[node] = make_node(cell, node, beside, writer);
+      }
+    });
+  }
+
+  MULTIRUNG_KERNEL Node make_node(const Triple& cell, Index number, Cursors& beside, LinkWriter& writer) const {
+    const Index at = medium.box.at(cell);
+    Node node{.colour = static_cast<std::int32_t>((cell[0] + cell[1] + cell[2]) & 1),
+              .wall = static_cast<float>(per_scale * medium.side_conductance(cell)),
+              .mass = static_cast<float>(per_scale * *medium.masses(cell))};
+    const auto add_face = [&](int axis, Index direction) {
+      const Index other = at + direction * medium.box.stride[axis];
+      const auto g = static_cast<float>(per_scale * medium.conductance(axis, direction < 0 ? at : other));
+      if (medium.kinds[other] == fixed_cell) {
+        node.wall += g;
+      } else if (g > 0) {
+        const bool is_after = direction > 0;
+        writer.add_if_positive(axis < 2 ? beside[axis][is_after].node_at(cell[2]) : in_row(cell, number, direction), g);
+      }
+    };
+    const auto add_faces = [&](auto... axis) { ((add_face(axis, -1), add_face(axis, 1)), ...); };
+    add_faces(Constant<0>{}, Constant<1>{}, Constant<2>{});
+    writer.finish(node);
+    return node;
+  }
+
+  /// The node of the cell before (-1) or after (+1), round the ends if need be.
+  [[nodiscard]] MULTIRUNG_KERNEL std::int32_t in_row(const Triple& cell, Index number, Index direction) const {
+    const Triple next = neighbour_of(cell, 2, direction, medium.n);
+    if (next[2] == cell[2] + direction) return static_cast<std::int32_t>(number + direction);
+    return NodeCursor(runs, next).node_at(next[2]);
+  }
+
+  MediumView medium;
+  RunsView runs;
+  Districts districts;
+  double per_scale = 1 / medium.scale;
+};
 
 MULTIRUNG_LOOP void add_nodes(const NodePlaces& places, double weight, const float* vector, Iterate u,
                               const Segment& cells) {
@@ -29,95 +130,28 @@ std::optional<Packing> Packing::if_it_pays(const Medium& medium) {
   const Index cells = medium.n[0] * medium.n[1] * medium.n[2];
   if (!medium.has_void || node_cost * medium.count_free() > cells) return std::nullopt;
   Packing packing(medium);
-  const Index nodes = packing.runs_.clusters;
-  Index in_spans = 0;
-  for (Index row = 0; row < medium.n[0] * medium.n[1]; ++row) {
-    const Range span = packing.range_of(row);
-    in_spans += 2 * Index{span.end - span.begin};
-  }
+  const Index nodes = packing.nodes_;
   // A grid spends no time outside its spans, but it does spend memory there.
-  const Index grid_cost = std::min(cells, std::max(in_spans, cells / 4));
+  const Index grid_cost = std::min(cells, std::max(packing.cells_in_spans_, cells / 4));
   if (node_cost * nodes > grid_cost || nodes >= std::numeric_limits<std::int32_t>::max() / 2) return std::nullopt;
   return packing;
 }
 
 Packing::Packing(const Medium& medium)
-    : runs_(number_cells(find_runs(medium)), medium),
-      traversal_({medium.n, medium.periodic}, medium.team(), [&](Index row) { return range_of(row); }) {}
-
-Range Packing::range_of(Index row) const {
-  const auto runs = runs_.of_row(row);
-  return runs.empty() ? Range{} : Range::covering(runs.front().begin, runs.back().end);
-}
+    : runs_(find_runs(medium)),
+      nodes_(number_cells(runs_, medium.team())),
+      traversal_({medium.n, medium.periodic}, medium.team(), [&](Span* spans) {
+        const Sums covered = over_range<span_runs>(medium.team(), runs_.view().rows, 1, runs_.view(), spans);
+        cells_in_spans_ = static_cast<Index>(covered[0]);
+      }) {}
 
 void Packing::add(const std::int32_t* place_of_node, double weight, const float* vector, Iterate u) const {
   over_cells<add_nodes>(traversal_.team(), traversal_.layout().n, places(place_of_node), weight, vector, u);
 }
 
-/// The node numbers of a row, and of the rows before and after it along axes 0 and 1.
-class Packing::Neighbourhood {
- public:
-  explicit Neighbourhood(const Triple& extents) : n_(extents), numbers_(5 * n_[2]) {}
-
-  void move_to(const Packing& packing, const Triple& row) {
-    const auto number = [&](const Triple& cell, std::int32_t* to) {
-      packing.for_each_node(cell[0], cell[1], [=](Index x, Index node) { to[x] = static_cast<std::int32_t>(node); });
-    };
-    number(row, numbers_.data());
-    for (const int axis : {0, 1}) {
-      for (const Index direction : {-1, 1})
-        number(neighbour_of(row, axis, direction, n_), &numbers_[start(axis, direction)]);
-    }
-  }
-
-  /// It means nothing if that neighbour is void.
-  [[nodiscard]] std::int32_t beside(const Triple& cell, int axis, Index direction) const {
-    return numbers_[axis == 2 ? neighbour_of(cell, 2, direction, n_)[2] : start(axis, direction) + cell[2]];
-  }
-
- private:
-  [[nodiscard]] Index start(int axis, Index direction) const {
-    return (1 + 2 * axis + (direction > 0 ? 1 : 0)) * n_[2];
-  }
-
-  Triple n_;
-  std::vector<std::int32_t> numbers_;
-};
-
-Network Packing::network(const Medium& anywhere) const {
-  const Medium& medium = anywhere.on_host();
-  const Triple& n = medium.n;
-  const double per_scale = 1 / medium.scale;
-  const auto make_node = [&](const Triple& cell, const Neighbourhood& numbers, Node& node, LinkWriter& writer) {
-    const Index at = medium.box.at(cell);
-    if (medium.kinds[at] != free_cell) return;
-    node.colour = static_cast<std::int32_t>((cell[0] + cell[1] + cell[2]) % 2);
-    node.wall = static_cast<float>(per_scale * medium.side_conductance(cell));
-    node.mass = static_cast<float>(per_scale * *medium.masses(cell));
-    const auto add_face = [&](auto axis, Index direction) {
-      const Index other = at + direction * medium.box.stride[axis];
-      const auto g = static_cast<float>(per_scale * medium.conductance(axis, direction < 0 ? at : other));
-      if (medium.kinds[other] == fixed_cell) {
-        node.wall += g;
-      } else {
-        writer.add_if_positive(numbers.beside(cell, axis, direction), g);
-      }
-    };
-    const auto add_faces = [&](auto... axis) { ((add_face(axis, -1), add_face(axis, 1)), ...); };
-    add_faces(Constant<0>{}, Constant<1>{}, Constant<2>{});
-    writer.finish(node);
-  };
-  const auto make_rows = [&](Index begin, Index end, Node* nodes, LinkWriter& writer) {
-    Neighbourhood numbers(n);
-    for (Index row = begin; row < end; ++row) {
-      if (runs_.of_row(row).empty()) continue;
-      const Index k = row / n[1];
-      const Index j = row % n[1];
-      numbers.move_to(*this, {k, j, 0});
-      for_each_node(k, j, [&](Index x, Index node) { make_node({k, j, x}, numbers, nodes[node], writer); });
-    }
-  };
-  return {runs_.clusters, 6 * runs_.clusters, n[0] * n[1], medium.team(), make_rows};
+Network Packing::network(const Medium& medium) const {
+  const CellNodes maker{medium, runs_.view(), {medium.n, nodes_}};
+  return make_network(maker, {nodes_, runs_.size(), 6 * nodes_, maker.districts.count()}, medium.team());
 }
 
 }  // namespace multirung

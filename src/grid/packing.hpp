@@ -33,7 +33,7 @@ class Packing {
   static std::optional<Packing> if_it_pays(const Medium& medium);
 
   /// The medium's operator, divided by its scale. A fixed cell is a node with no links.
-  [[nodiscard]] Network network(const Medium& anywhere) const;
+  [[nodiscard]] Network network(const Medium& medium) const;
 
   [[nodiscard]] NodePlaces places(const std::int32_t* place_of_node) const { return {runs_.view(), place_of_node}; }
 
@@ -43,20 +43,10 @@ class Packing {
   [[nodiscard]] const Traversal& traversal() const { return traversal_; }
 
  private:
-  class Neighbourhood;
-
-  [[nodiscard]] Range range_of(Index row) const;
-
-  /// Calls `visit(x, node)` for the numbered cells of row (k, j), on the host.
-  template <class Visit>
-  void for_each_node(Index k, Index j, const Visit& visit) const {
-    for (const Run& run : runs_.of_row(k * traversal_.layout().n[1] + j)) {
-      for (Index x = run.begin; x < run.end; ++x) visit(x, run.cluster + x - run.begin);
-    }
-  }
-
   /// Each cell is a cluster of its own, and a run has the number of its first.
-  ShownRuns runs_;
+  Runs runs_;
+  Index nodes_;
+  Index cells_in_spans_ = 0;
   Traversal traversal_;
 };
 

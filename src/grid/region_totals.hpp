@@ -45,13 +45,13 @@ MULTIRUNG_LOOP void add_up_runs(const Readable& field, const RunsView& runs, Ind
 
 template <class Readable>
 Buffer<Total> SealedRegions::totals(const Readable& field) const {
-  const auto found = team_.allocate<RunTotal>(std::ssize(runs_.all));
+  const auto found = team_.allocate<RunTotal>(runs_.size());
   over_range<add_up_runs<Readable>>(team_, n_[0] * n_[1], n_[2], field, runs(), n_[2], found.data());
   const Mirror<RunTotal> of_run = team_.fetch(found);
   auto of_region = team_.host().allocate<Total>(std::ssize(regions_));
   for (Index run = 0; run < found.size(); ++run) {
-    of_region[runs_.all[run].cluster].sum += of_run[run].sum;
-    of_region[runs_.all[run].cluster].magnitude += of_run[run].magnitude;
+    of_region[on_host_[run].cluster].sum += of_run[run].sum;
+    of_region[on_host_[run].cluster].magnitude += of_run[run].magnitude;
   }
   for (Index region = 0; region < of_region.size(); ++region) {
     of_region[region].mean = of_region[region].sum / static_cast<double>(regions_[region].cells);

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
+#include "backend/atomics.hpp"
+#include "backend/grouping.hpp"
 #include "grid/region_totals.hpp"
 
 namespace multirung {
@@ -12,26 +13,53 @@ namespace {
 /// A c or a side's conductance under this share of the largest coefficient is lost in single precision.
 constexpr double negligible = 1e-32;
 
-/// Says which runs of a row are grounded. A fixed cell grounds all that it is joined to.
-class RowGrounds {
- public:
-  RowGrounds(const Medium& medium, Index k, Index j, double* room)
-      : kinds_(&medium.kinds[medium.box.at({k, j, 0})]),
-        ground_(medium.grounds({{k, j, 0}, medium.n[2], room})),
-        has_ground_(ground_ == room || medium.c_varies),
-        least_(negligible * medium.scale) {}
+/// A fixed cell grounds all that it is joined to.
+MULTIRUNG_LOOP void mark_grounded(const MediumView& medium, const RunsView& runs, bool* is_grounded,
+                                  const Segment& cells) {
+  const std::uint8_t* kinds = medium.kinds + medium.box.at(cells.first);
+  const double* ground = nullptr;
+  runs.for_each_in(cells, [&](Index run, Index begin, Index end) {
+    bool& mark = is_grounded[runs.all[run].cluster];
+    if (peek(mark)) return;
+    if (ground == nullptr) ground = medium.grounds(cells);
+    int count = 0;
+    for (Index x = begin; x < end; ++x) count |= kinds[x] & fixed_cell;
+    const bool has_ground = ground == cells.room || medium.c_varies;
+    for (Index x = begin; has_ground && x < end; ++x) count |= std::abs(ground[x]) > negligible * medium.scale ? 1 : 0;
+    if (count != 0) poke(mark, true);
+  });
+}
 
-  [[nodiscard]] bool holds(Index begin, Index end) const {
-    return std::memchr(kinds_ + begin, fixed_cell, end - begin) != nullptr ||
-           (has_ground_ && std::any_of(ground_ + begin, ground_ + end, [&](double g) { return std::abs(g) > least_; }));
+MULTIRUNG_LOOP void count_sealed(const RunsView& runs, const bool* is_grounded, Index* counts, Index begin, Index end) {
+  for (Index row = begin; row < end; ++row) {
+    for (const Run& run : runs.of_row(row)) counts[row] += is_grounded[run.cluster] ? 0 : 1;
   }
+}
 
- private:
-  const std::uint8_t* kinds_;
-  const double* ground_;
-  bool has_ground_;
-  double least_;
-};
+MULTIRUNG_LOOP void keep_sealed(const RunsView& runs, const bool* is_grounded, const Index* first, Run* kept,
+                                Index begin, Index end) {
+  for (Index row = begin; row < end; ++row) {
+    Run* to = kept + first[row];
+    for (const Run& run : runs.of_row(row)) {
+      if (!is_grounded[run.cluster]) *to++ = run;
+    }
+  }
+}
+
+/// The runs of the clusters that nothing grounds.
+Runs find_sealed_runs(const Medium& medium) {
+  const Team& team = medium.team();
+  const Runs runs = find_clusters(medium);
+  const RunsView all = runs.view();
+  const auto is_grounded = team.allocate_once<bool>(runs.size());
+  over_cells<mark_grounded>(team, medium.n, medium, all, is_grounded.data());
+  auto first = team.allocate_once<Index>(all.rows + 1);
+  over_range<count_sealed>(team, all.rows, cells_per_run, all, is_grounded.data(), first.data() + 1);
+  auto kept = team.allocate_once<Run>(add_up(team, first));
+  if (kept.size() == 0) return {};
+  over_range<keep_sealed>(team, all.rows, cells_per_run, all, is_grounded.data(), first.data(), kept.data());
+  return {std::move(kept), std::move(first), all.rows_in_plane};
+}
 
 struct IterateReader {
   [[nodiscard]] MULTIRUNG_KERNEL const double* read(const Segment& cells) const { return u.from(cells.first); }
@@ -51,40 +79,23 @@ SealedRegions::SealedRegions(const Medium& medium) : n_(medium.n), team_(medium.
   if (std::abs(medium.constant_c) > least) return;
   if (!medium.has_void && !medium.has_closed_faces && (medium.has_fixed || medium.strongest_ground > least)) return;
 
-  const Medium& host = medium.on_host(Medium::Detail::outline);
-  const Runs runs = find_clusters(host);
-  std::vector<double> room(n_[2]);
-  constexpr Index grounded = -1;
-  constexpr Index unseen = -2;
-  std::vector<Index> region_of(runs.clusters, unseen);
-  const Index rows = n_[0] * n_[1];
-  for (Index row = 0, open = runs.clusters; row < rows && open > 0; ++row) {
-    const auto of_row = runs.of_row(row);
-    if (std::all_of(of_row.begin(), of_row.end(), [&](const Run& run) { return region_of[run.cluster] == grounded; }))
-      continue;
-    const RowGrounds grounds(host, row / n_[1], row % n_[1], room.data());
-    for (const Run& run : of_row) {
-      if (region_of[run.cluster] == grounded || !grounds.holds(run.begin, run.end)) continue;
-      region_of[run.cluster] = grounded;
-      --open;
+  runs_ = find_sealed_runs(medium);
+  if (runs_.size() == 0) return;
+  on_host_ = team_.fetch(runs_.all);
+  const Mirror<Index> first = team_.fetch(runs_.first);
+  // Clusters first appear in the order of their numbers.
+  std::vector<Index> clusters;
+  Run* numbered = on_host_.copy.size() > 0 ? on_host_.copy.data() : runs_.all.data();
+  RunsView{numbered, first.data, n_[0] * n_[1], n_[1]}.for_each(0, runs_.size(), [&](Index index, const Triple& cell) {
+    Run& run = numbered[index];
+    if (clusters.empty() || run.cluster > clusters.back()) {
+      clusters.push_back(run.cluster);
+      regions_.push_back({cell, 0});
     }
-  }
-  if (std::find(region_of.begin(), region_of.end(), unseen) == region_of.end()) return;
-  Runs sealed;
-  for (Index row = 0; row < rows; ++row) {
-    for (const Run& run : runs.of_row(row)) {
-      Index& region = region_of[run.cluster];
-      if (region == grounded) continue;
-      if (region == unseen) {
-        region = sealed.clusters++;
-        regions_.push_back({{row / n_[1], row % n_[1], run.begin}, 0});
-      }
-      regions_[region].cells += run.end - run.begin;
-      sealed.all.push_back({run.begin, run.end, region});
-    }
-    sealed.first.push_back(std::ssize(sealed.all));
-  }
-  runs_ = {std::move(sealed), medium};
+    run.cluster = std::lower_bound(clusters.begin(), clusters.end(), run.cluster) - clusters.begin();
+    regions_[run.cluster].cells += run.end - run.begin;
+  });
+  if (numbered != runs_.all.data()) team_.copy(numbered, runs_.size(), runs_.all.data());
 }
 
 void SealedRegions::remove_means(Iterate u) const {

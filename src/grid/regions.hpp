@@ -52,7 +52,8 @@ class SealedRegions {
   Triple n_{};
   Team team_;
   std::vector<Region> regions_;
-  ShownRuns runs_;
+  Runs runs_;
+  Mirror<Run> on_host_;
 };
 
 }  // namespace multirung

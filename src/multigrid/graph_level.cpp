@@ -34,9 +34,7 @@ GraphLevel::GraphLevel(const Network& network, const Team& team)
       measured_(team.allocate_once<Sums>(2)) {}
 
 const Buffer<float>& GraphLevel::connect(Aggregation& below) {
-  team().share(below.members.size(), 1, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) below.members[i] = A_.row_of[below.members[i]];
-  });
+  A_.rename(below.members.items, team());
   has_below_ = true;
   return exchange_;
 }
@@ -45,6 +43,7 @@ double GraphLevel::factorise(const Network& network, FunctionRef<void()> pause) 
   const sparse::Matrix A = assemble(network, team().size());
   const sparse::Factorisation& factors = factors_.emplace(A, sparse::Elimination::plan(A), pause);
   on_host_ = Buffer<float>(A_.size());
+  host_row_of_ = team().fetch(A_.row_of);
   in_double_ = Buffer<double>(A.rows() + factors.room());
   if (factors.negative_pivots() > 0) return infinite<double>;
   double* values = in_double_.data();
@@ -57,9 +56,9 @@ void GraphLevel::solve_directly() {
   const Index nodes = A_.row_of.size();
   double* values = in_double_.data();
   team().copy(vectors().f, A_.size(), on_host_.data());
-  for (Index node = 0; node < nodes; ++node) values[node] = on_host_[A_.row_of[node]];
+  for (Index node = 0; node < nodes; ++node) values[node] = on_host_[host_row_of_[node]];
   factors_->solve(values, values, values + nodes);
-  for (Index node = 0; node < nodes; ++node) on_host_[A_.row_of[node]] = static_cast<float>(values[node]);
+  for (Index node = 0; node < nodes; ++node) on_host_[host_row_of_[node]] = static_cast<float>(values[node]);
   team().copy(on_host_.data(), A_.size(), vectors().u);
 }
 
@@ -94,23 +93,10 @@ LevelInfo GraphLevel::info() const {
 
 CoarseGraphLevel::CoarseGraphLevel(const Aggregation& aggregation, const Buffer<float>& above, int repeats,
                                    const Team& team)
-    : GraphLevel(aggregation.network, team), repeats_(repeats), above_(above) {
-  const auto& first = aggregation.first_member;
-  const auto& row_of = graph().row_of;
-  const Buffer<std::int32_t> lengths(graph().size());
-  for (Index node = 0; node < row_of.size(); ++node) lengths[row_of[node]] = first[node + 1] - first[node];
-  members_ = SlicedLists(lengths);
-  std::fill_n(members_.indices.data(), members_.indices.size(), static_cast<std::int32_t>(above.size() - 1));
-  team.share(row_of.size(), cells_per_node / 4, [&](Index begin, Index end) {
-    for (Index node = begin; node < end; ++node) {
-      Index entry = members_.begin(row_of[node]);
-      for (Index member = first[node]; member < first[node + 1]; ++member, entry += vector_width) {
-        members_.indices[entry] = aggregation.members[member];
-      }
-    }
-  });
-  members_.move_to(team);
-}
+    : GraphLevel(aggregation.network, team),
+      repeats_(repeats),
+      members_(graph().by_row(aggregation.members, static_cast<std::int32_t>(above.size() - 1), team)),
+      above_(above) {}
 
 void CoarseGraphLevel::enter() { passes().gather_sums(team(), members_, above_.data(), vectors().f); }
 
@@ -152,17 +138,15 @@ Step FinestGraphLevel::step_residual(float a, float b) const {
 }
 
 PackedLevel::PackedLevel(Packing packing, const Network& network)
-    : FinestGraphLevel(network, packing.traversal().team()),
-      packing_(std::move(packing)),
-      row_of_(team().show(graph().row_of.values())) {}
+    : FinestGraphLevel(network, packing.traversal().team()), packing_(std::move(packing)) {}
 
 TrueNorms PackedLevel::true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) {
   return dispatch<GridPasses>(team()).true_residual(packing_.traversal(), b, {start}, u, unit,
-                                                    {vectors().f, packing_.places(row_of_.data)});
+                                                    {vectors().f, packing_.places(graph().row_of.data())});
 }
 
 void PackedLevel::add(double weight, const float* direction, Iterate u) {
-  packing_.add(row_of_.data, weight, direction, u);
+  packing_.add(graph().row_of.data(), weight, direction, u);
 }
 
 void PackedLevel::negated_product() {

@@ -18,7 +18,7 @@ class GraphLevel : public Level {
   /// Renames the members of the level below, from this level's nodes to its rows, and returns the buffer they lie in.
   const Buffer<float>& connect(Aggregation& below);
 
-  /// Makes this the last level, and solves it directly. Returns the largest entry of A^-1 max(-c, 0), which bounds
+  /// Makes this the last level, and solves it directly. The network must be the host's. Returns the largest entry of A^-1 max(-c, 0), which bounds
   /// the gain of any mode near resonance, or infinity if A is not positive definite.
   double factorise(const Network& network, FunctionRef<void()> pause);
 
@@ -55,6 +55,7 @@ class GraphLevel : public Level {
   bool has_below_ = false;
   std::optional<sparse::Factorisation> factors_;
   Buffer<float> on_host_;
+  Mirror<std::int32_t> host_row_of_;
   /// By node, followed by the room that the factors work in.
   Buffer<double> in_double_;
 };
@@ -109,7 +110,6 @@ class PackedLevel final : public FinestGraphLevel, public Finest {
 
  private:
   Packing packing_;
-  Mirror<std::int32_t> row_of_;
 };
 
 }  // namespace multirung

@@ -10,24 +10,11 @@ namespace {
 /// What a row costs, in cells of a grid.
 constexpr Index row_cost = 4;
 
-struct Lists {
-  explicit Lists(const SlicedLists& lists) : start(lists.start.data()), indices(lists.indices.data()) {}
-
-  /// Calls `visit(entry)` for each vector of entries of a vector of rows.
-  template <class Visit>
-  MULTIRUNG_KERNEL void for_each_entry(Index row, const Visit& visit) const {
-    const Index* slice = start + static_cast<std::size_t>(row) / vector_width;
-    for (Index entry = slice[0] + (row & (vector_width - 1)), last = slice[1]; entry < last; entry += vector_width)
-      visit(entry);
-  }
-
-  const Index* start;
-  const std::int32_t* indices;
-};
+using Lists = SlicedLists::View;
 
 struct GraphStencil {
   explicit GraphStencil(const Graph& A)
-      : neighbours(A.neighbours),
+      : neighbours(A.neighbours.view()),
         weights(A.weights.data()),
         shortcuts(A.shortcuts.data()),
         ground(A.ground.data()),
@@ -178,11 +165,11 @@ class CompiledGraphPasses final : public GraphPasses {
   }
 
   void scatter(const Team& team, const SlicedLists& lists, const float* u, const Buffer<float>& values) const override {
-    over_vectors<scatter_rows>(team, {0, lists.rows(), row_cost}, Lists(lists), u, values.data(), values.size() - 1);
+    over_vectors<scatter_rows>(team, {0, lists.rows(), row_cost}, lists.view(), u, values.data(), values.size() - 1);
   }
 
   void gather_sums(const Team& team, const SlicedLists& lists, const float* values, float* sums) const override {
-    over_vectors<gather_rows>(team, {0, lists.rows(), row_cost}, Lists(lists), values, sums);
+    over_vectors<gather_rows>(team, {0, lists.rows(), row_cost}, lists.view(), values, sums);
   }
 };
 

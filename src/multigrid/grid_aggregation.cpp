@@ -1,9 +1,10 @@
 #include "multigrid/grid_aggregation.hpp"
 
-#include <algorithm>
 #include <multirung/report.hpp>
-#include <numeric>
 
+#include "graph/districts.hpp"
+#include "graph/make_network.hpp"
+#include "graph/roots.hpp"
 #include "grid/stencil.hpp"
 #include "multigrid/passes.hpp"
 #include "multigrid/series.hpp"
@@ -11,40 +12,69 @@
 namespace multirung {
 namespace {
 
-/// A coarse grid whose arrays are the host's.
-struct Coarsened {
-  const GridOperator& A;
-  Pieces pieces;
-  Index split_blocks;
-};
+/// Calls `visit(block, number)` for blocks [begin, end) of a box.
+template <class Visit>
+MULTIRUNG_KERNEL void for_each_block(const Triple& box, Index begin, Index end, const Visit& visit) {
+  for (Index number = begin, row = begin / box[2]; number < end; ++row) {
+    const Index k = row / box[1];
+    for (const Index last = smaller((row + 1) * box[2], end); number < last; ++number) {
+      visit(Triple{k, row - k * box[1], number - row * box[2]}, number);
+    }
+  }
+}
 
-/// Makes the nodes of blocks. What lies between two whole blocks is taken from the coarse grid, and only the rest is
-/// worked out cell by cell.
+/// A maker, whose units are the blocks. What lies between two whole blocks is taken from the coarse grid, and only the
+/// rest is worked out cell by cell.
 template <class Stencil>
 class NodeMaker {
  public:
-  NodeMaker(const Stencil& A, const Coarsened& coarse, const Buffer<std::int32_t>& first_node)
+  NodeMaker(const Stencil& A, const CoarseGrid& coarse, const std::int32_t* first_node, const Districts& districts)
       : A_(A),
         C_(coarse.A.coarse()),
         coarse_(coarse.A.layout()),
         pieces_(coarse.pieces),
         blocks_(pieces_.blocks),
-        first_node_(first_node.data()) {}
+        first_node_(first_node),
+        districts_(districts) {}
 
-  void make(const Triple& block, Node* nodes, LinkWriter& writer) const {
-    const Index number = blocks_.number(block);
-    const int count = first_node_[number + 1] - first_node_[number];
-    for (int piece = 0; piece < count; ++piece) {
-      Node& node = nodes[first_node_[number] + piece];
-      node.colour = static_cast<std::int32_t>((block[0] + block[1] + block[2]) % 2);
-      count == 1 ? make_whole(block, number, node, writer) : make_piece(view(block), piece, node, writer);
-      writer.finish(node);
-    }
+  MULTIRUNG_KERNEL void write(Index begin, Index end, Node* nodes, LinkWriter& writer) const {
+    for_each_block(coarse_.n, begin, end, [&](const Triple& block, Index number) {
+      const int count = count_in(number);
+      for (int piece = 0; piece < count; ++piece) {
+        Node node{.colour = static_cast<std::int32_t>((block[0] + block[1] + block[2]) & 1)};
+        count == 1 ? make_whole(block, number, node, writer) : make_piece(view(block), piece, node, writer);
+        writer.finish(node);
+        nodes[first_node_[number] + piece] = node;
+      }
+    });
+  }
+
+  [[nodiscard]] MULTIRUNG_KERNEL Index most_links(Index number) const {
+    const int own = count_in(number);
+    if (own == 0) return 0;
+    constexpr int faces_on_side = 4;
+    int links = own * (own - 1);
+    for_each_block(coarse_.n, number, number + 1, [&](const Triple& block, Index) {
+      for_each_axis<Stencil::flat>([&](auto axis) {
+        for (const Index direction : {-1, 1}) {
+          const Index other = blocks_.number(neighbour_of(block, axis, direction, coarse_.n));
+          links += smaller(own * larger(count_in(other), 1), int{faces_on_side});
+        }
+      });
+    });
+    return links;
+  }
+
+  MULTIRUNG_KERNEL void write_districts(Index number, std::int32_t* district_of) const {
+    if (count_in(number) == 0) return;
+    for_each_block(coarse_.n, number, number + 1, [&](const Triple& block, Index) {
+      fill_values(district_of + first_node_[number], count_in(number), districts_.of(block));
+    });
   }
 
  private:
   struct View {
-    [[nodiscard]] int piece(int corner) const { return word >> (4 * corner) & 7; }
+    [[nodiscard]] MULTIRUNG_ANYWHERE int piece(int corner) const { return word >> (4 * corner) & 7; }
 
     Triple block;
     Corners corners;
@@ -52,11 +82,13 @@ class NodeMaker {
     std::int32_t first_node;
   };
 
-  [[nodiscard]] View view(const Triple& block) const {
+  [[nodiscard]] MULTIRUNG_KERNEL int count_in(Index block) const { return first_node_[block + 1] - first_node_[block]; }
+
+  [[nodiscard]] MULTIRUNG_ANYWHERE View view(const Triple& block) const {
     return {block, {A_.layout, blocks_, block}, pieces_.of(block), first_node_[blocks_.number(block)]};
   }
 
-  void make_whole(const Triple& block, Index number, Node& node, LinkWriter& writer) const {
+  MULTIRUNG_ANYWHERE void make_whole(const Triple& block, Index number, Node& node, LinkWriter& writer) const {
     const Site site = coarse_.site(block);
     const Triple strides{coarse_.n[1] * coarse_.n[2], coarse_.n[2], 1};
     node.mass = C_.masses[site.at];
@@ -66,7 +98,7 @@ class NodeMaker {
       const auto link = [&](Index direction, Index face, bool wraps) {
         const auto g = load_coefficient<float>(C_.faces[axis] + face);
         const Index other = number + direction * (wraps ? 1 - coarse_.n[axis] : 1) * strides[axis];
-        if (first_node_[other + 1] - first_node_[other] > 1 && g > 0) {
+        if (count_in(other) > 1 && g > 0) {
           link_across(view(block), 0, axis, direction, writer);
         } else {
           writer.add_if_positive(first_node_[other], g);
@@ -77,7 +109,7 @@ class NodeMaker {
     });
   }
 
-  void make_piece(const View& own, int piece, Node& node, LinkWriter& writer) const {
+  MULTIRUNG_ANYWHERE void make_piece(const View& own, int piece, Node& node, LinkWriter& writer) const {
     own.corners.for_each(0, [&](int corner) {
       const Site site = own.corners.site(corner);
       if (own.piece(corner) != piece || !A_.template active<float>(site.at)) return;
@@ -96,7 +128,7 @@ class NodeMaker {
   }
 
   /// Links a piece to those of the block before (-1) or after (+1) it.
-  void link_across(const View& own, int piece, int axis, Index direction, LinkWriter& writer) const {
+  MULTIRUNG_ANYWHERE void link_across(const View& own, int piece, int axis, Index direction, LinkWriter& writer) const {
     const View other = view(neighbour_of(own.block, axis, direction, coarse_.n));
     own.corners.for_each(bit_of(axis), [&](int line) {
       const int near = line | (direction > 0 ? own.corners.last() & bit_of(axis) : 0);
@@ -109,81 +141,58 @@ class NodeMaker {
     });
   }
 
-  [[nodiscard]] float inner_face(const View& block, int corner, int axis) const {
+  [[nodiscard]] MULTIRUNG_ANYWHERE float inner_face(const View& block, int corner, int axis) const {
     return A_.template face<float>(block.corners.site(corner | bit_of(axis)).at, axis);
   }
 
-  [[nodiscard]] float resistance(const View& block, int corner, int axis) const {
+  [[nodiscard]] MULTIRUNG_ANYWHERE float resistance(const View& block, int corner, int axis) const {
     const bool has_partner =
         (block.corners.last() & bit_of(axis)) != 0 && block.piece(corner) == block.piece(corner ^ bit_of(axis));
     return has_partner ? resistance_to_centre(inner_face(block, corner, axis)) : 0;
   }
 
-  const Stencil& A_;
+  Stencil A_;
   VariableCoefficients<Brief> C_;
   Layout coarse_;
-  const Pieces& pieces_;
+  Pieces pieces_;
   Blocks blocks_;
   const std::int32_t* first_node_;
+  Districts districts_;
 };
 
-/// Returns the first node of each block, and one past the last. Writes the first layers.
-Buffer<std::int32_t> number_nodes(const Coarsened& coarse, const Buffer<Index>& first_layer) {
-  const Layout& layout = coarse.A.layout();
-  Buffer<std::int32_t> first_node(layout.cells() + 1);
-  coarse.A.team().share(coarse.pieces.rows(), layout.n[2], [&](Index begin, Index end) {
-    for (Index row = begin; row < end; ++row) {
-      const Index k = row / layout.n[1];
-      const Index j = row % layout.n[1];
-      const Brief* ground = coarse.A.coarse().ground + layout.row(k, j);
-      std::int32_t* counts = &first_node[row * layout.n[2] + 1];
-      for (Index x = 0; x < layout.n[2]; ++x) {
-        const std::int32_t word = coarse.pieces.of({k, j, x});
-        counts[x] = word != 0 ? Pieces::count_in(word) : static_cast<int>(ground[layout.site(0, x & 1, x / 2).at] != 0);
-      }
-      first_layer[row + 1] = std::max(1, *std::max_element(counts, counts + layout.n[2]));
+MULTIRUNG_LOOP void count_pieces(const Layout& layout, const Brief* ground, const Pieces& pieces, std::int32_t* counts,
+                                 const Segment& blocks) {
+  counts += pieces.blocks.number(blocks.first);
+  for (Index x = 0; x < blocks.count; ++x) {
+    const std::int32_t word = pieces.of(blocks.cell(x));
+    counts[x] = word != 0 ? Pieces::count_in(word) : static_cast<int>(ground[layout.site(blocks.cell(x)).at] != 0);
+  }
+}
+
+MULTIRUNG_LOOP void count_layers(const std::int32_t* counts, Index length, Index* layers, Index begin, Index end) {
+  for (Index row = begin; row < end; ++row) {
+    std::int32_t most = 1;
+    for (Index x = 0; x < length; ++x) most = larger(counts[row * length + x], most);
+    layers[row] = most;
+  }
+}
+
+/// Gives each node one member.
+MULTIRUNG_LOOP void place_pieces(const Layout& layout, const std::int32_t* first_node, const Index* first_layer,
+                                 std::int32_t* last_member, std::int32_t* members, const Segment& blocks) {
+  const Index row = blocks.first[0] * layout.n[1] + blocks.first[1];
+  for (Index x = blocks.first[2]; x < blocks.first[2] + blocks.count; ++x) {
+    const std::int32_t* range = first_node + row * layout.n[2] + x;
+    for (Index node = range[0], layer = first_layer[row]; node < range[1]; ++node, ++layer) {
+      members[node] = static_cast<std::int32_t>(layout.site(layer * layout.pitch, x & 1, x / 2).at);
+      last_member[node] = static_cast<std::int32_t>(node + 1);
     }
-  });
-  std::partial_sum(first_node.data(), first_node.data() + first_node.size(), first_node.data());
-  std::partial_sum(first_layer.data(), first_layer.data() + first_layer.size(), first_layer.data());
-  return first_node;
+  }
 }
 
-[[noreturn]] void refuse_size() {
+void require_fewer_than_2_31(Index places) {
+  if (places < Index{1} << 31) return;
   throw TooLargeError("the grid's first coarse level passes the limit of 2^31 cells; crop or coarsen the grid");
-}
-
-PieceGraph make_graph(const GridOperator& fine, const Coarsened& coarse) {
-  const Layout& layout = coarse.A.layout();
-  const Pieces& pieces = coarse.pieces;
-  Buffer<Index> first_layer(pieces.rows() + 1);
-  if (pieces.rows() * layout.pitch + 7 * coarse.split_blocks >= Index{1} << 31) refuse_size();
-  const Buffer<std::int32_t> first_node = number_nodes(coarse, first_layer);
-  if (first_layer[pieces.rows()] * layout.pitch >= Index{1} << 31) refuse_size();
-  const Index nodes = first_node[layout.cells()];
-  Buffer<std::int32_t> first_member(nodes + 1);
-  std::iota(first_member.data(), first_member.data() + nodes + 1, 0);
-  Buffer<std::int32_t> slots(nodes);
-  // A split block has 24 outer faces and 12 inner ones, and each may add a link at both ends.
-  const Index most_links = 6 * nodes + 72 * coarse.split_blocks;
-  Network network = with_stencil(fine, [&](const auto& stencil) {
-    const NodeMaker maker(stencil, coarse, first_node);
-    const auto make_rows = [&](Index begin, Index end, Node* all, LinkWriter& writer) {
-      for (Index row = begin; row < end; ++row) {
-        const Index k = row / layout.n[1];
-        for (Index x = 0; x < layout.n[2]; ++x) {
-          const std::int32_t* range = &first_node[row * layout.n[2] + x];
-          if (range[0] == range[1]) continue;
-          maker.make({k, row - k * layout.n[1], x}, all, writer);
-          for (Index node = range[0], layer = first_layer[row]; node < range[1]; ++node, ++layer) {
-            slots[node] = static_cast<std::int32_t>(layout.site(layer * layout.pitch, x & 1, x / 2).at);
-          }
-        }
-      }
-    };
-    return Network(nodes, most_links, pieces.rows(), fine.team(), make_rows);
-  });
-  return {{std::move(network), std::move(first_member), std::move(slots)}, std::move(first_layer)};
 }
 
 }  // namespace
@@ -200,10 +209,28 @@ CoarseGrid::CoarseGrid(const GridOperator& fine, const Blocks& blocks)
 }
 
 PieceGraph aggregate(const GridOperator& fine, const CoarseGrid& coarse) {
-  if (fine.team().device() == nullptr) return make_graph(fine, {coarse.A, coarse.pieces, coarse.split_blocks});
-  const Buffer<std::int32_t> words = fine.team().copy_to_host(coarse.words);
-  const Pieces pieces{coarse.pieces.blocks, coarse.pieces.half, words.data()};
-  return make_graph(fine.copy_to_host(), {coarse.A.copy_to_host(), pieces, coarse.split_blocks});
+  const Team& team = fine.team();
+  const Layout& layout = coarse.A.layout();
+  const Index rows = coarse.pieces.rows();
+  require_fewer_than_2_31(rows * layout.pitch + 7 * coarse.split_blocks);
+  const auto first_node = team.allocate_once<std::int32_t>(layout.cells() + 1);
+  auto first_layer = team.allocate_once<Index>(rows + 1);
+  over_cells<count_pieces>(team, layout.n, layout, coarse.A.coarse().ground, coarse.pieces, first_node.data() + 1);
+  over_range<count_layers>(team, rows, layout.n[2], first_node.data() + 1, layout.n[2], first_layer.data() + 1);
+  const Index nodes = add_up(team, first_node);
+  const Index layers = add_up(team, first_layer);
+  require_fewer_than_2_31(layers * layout.pitch);
+
+  Groups members{team.allocate_once<std::int32_t>(nodes + 1), team.allocate_once<std::int32_t>(nodes)};
+  over_cells<place_pieces>(team, layout.n, layout, first_node.data(), first_layer.data(), members.first.data() + 1,
+                           members.items.data());
+  const Districts districts(layout.n, nodes);
+  // A split block has 24 outer faces and 12 inner ones, and each may add a link at both ends.
+  const NetworkSizes sizes{nodes, layout.cells(), 6 * nodes + 72 * coarse.split_blocks, districts.count()};
+  Network network = with_stencil(fine, [&](const auto& stencil) {
+    return make_network(NodeMaker(stencil, coarse, first_node.data(), districts), sizes, team);
+  });
+  return {{std::move(network), std::move(members)}, std::move(first_layer), layers};
 }
 
 }  // namespace multirung

@@ -23,9 +23,9 @@ struct PieceGraph {
   /// A row of blocks needs one layer of coarse values for each piece number in it. For each row, and one past the
   /// last, this counts the layers of earlier rows.
   Buffer<Index> first_layer;
+  Index layers;
 };
 
-/// It is made on the host.
 PieceGraph aggregate(const GridOperator& fine, const CoarseGrid& coarse);
 
 }  // namespace multirung

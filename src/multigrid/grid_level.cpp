@@ -23,11 +23,11 @@ void GridLevel::connect(const Blocks& blocks, const GridLevel& below) {
   transfer_ = {{blocks, A_.layout().half}, below.A_.layout(), below.vectors().f, below.vectors().u};
 }
 
-const Buffer<float>& GridLevel::connect(CoarseGrid coarse, Buffer<Index> first_layer) {
+const Buffer<float>& GridLevel::connect(CoarseGrid coarse, PieceGraph& graph) {
   const Layout& layout = coarse.A.layout();
-  exchange_ = A_.team().allocate_once<float>(first_layer.values().back() * layout.pitch);
+  exchange_ = A_.team().allocate_once<float>(graph.layers * layout.pitch);
   piece_words_ = std::move(coarse.words);
-  first_layer_ = A_.team().adopt(std::move(first_layer));
+  first_layer_ = std::move(graph.first_layer);
   transfer_ = {coarse.pieces, layout, exchange_.data(), exchange_.data(), first_layer_.data()};
   return exchange_;
 }

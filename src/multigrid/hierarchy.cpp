@@ -42,15 +42,6 @@ Role role_of_grid(const Blocks& below, std::size_t depth) {
   return std::count(below.fine.begin(), below.fine.end(), 1) >= 2 ? Role::line : Role::flat_cells;
 }
 
-/// Such a node is a pocket that c makes indefinite. Aggregation may drop it, and the last level would never know.
-bool has_negative_diagonal(const Network& network) {
-  return std::any_of(network.nodes.data(), network.nodes.data() + network.size(), [](const Node& node) {
-    float diagonal = node.ground();
-    for (const Link& link : node.links()) diagonal += link.g;
-    return diagonal < 0;
-  });
-}
-
 class Builder {
  public:
   Builder(const Team& team, Profile& profile, FunctionRef<void()> pause)
@@ -68,7 +59,7 @@ class Builder {
   Hierarchy build(Network&& network) && {
     {
       const auto timer = time();
-      const Network finest = std::move(network);
+      Network finest = std::move(network);
       coarsen(add<FinestGraphLevel>(finest, team_), finest);
     }
     return finish();
@@ -87,7 +78,7 @@ class Builder {
     is_at_floor_ = floor_ && floor_->ends_at(floor_->free_cells(), 1, false);
     std::optional<Packing> packing = is_at_floor_ ? Packing(medium) : Packing::if_it_pays(medium);
     if (!packing) return false;
-    const Network network = packing->network(medium);
+    Network network = packing->network(medium);
     auto& level = add<PackedLevel>(std::move(*packing), network);
     result_.finest = &level;
     coarsen(level, network);
@@ -111,7 +102,7 @@ class Builder {
         std::exchange(grid, &below)->connect(blocks, below);
       } else {
         PieceGraph graph = aggregate(fine, coarse);
-        exchange_ = &grid->connect(std::move(coarse), std::move(graph.first_layer));
+        exchange_ = &grid->connect(std::move(coarse), graph);
         next_graph_ = std::move(graph.nodes);
         if (blocks.axes() > 1 && !is_whole) grid->role = Role::above_graph;
       }
@@ -130,16 +121,17 @@ class Builder {
 
   void add_graph() {
     const auto timer = time();
-    const Aggregation own = std::move(*next_graph_);
+    Aggregation own = std::move(*next_graph_);
     // In a large graph without locality, the links hardly thin out.
-    const bool is_thinner = links_above_ < 20'000 || 2 * own.network.links() <= links_above_;
+    const bool is_thinner = links_above_ < 20'000 || 2 * own.network.links <= links_above_;
     const int repeats = is_thinner ? repeats_for(own.network.size(), result_.list().back(), team_) : 1;
     coarsen(add<CoarseGraphLevel>(own, *exchange_, repeats, team_), own.network);
   }
 
-  void coarsen(GraphLevel& level, const Network& network) {
+  void coarsen(GraphLevel& level, Network& network) {
     next_graph_.reset();
     if (floor_ && (is_at_floor_ || floor_->ends_at(network.size(), coarseness_, true))) {
+      network.move_to_host(team_);
       floor_->match_dispersion(network, coarseness_);
       // Past this gain the coarse level's small errors in the lowest mode matter, and so does a check for resonance.
       constexpr double most_gain = 15;
@@ -148,8 +140,9 @@ class Builder {
       return;
     }
     coarseness_ *= 2;
-    links_above_ = network.links();
-    has_loose_pocket_ = has_loose_pocket_ || (floor_ && has_negative_diagonal(network));
+    links_above_ = network.links;
+    // Such a node is a pocket that c makes indefinite. Aggregation may drop it, and the last level would never know.
+    has_loose_pocket_ = has_loose_pocket_ || (floor_ && network.has_negative_diagonal(team_));
     next_graph_ = aggregate(network, team_);
     if (next_graph_->network.size() > 0) exchange_ = &level.connect(*next_graph_);
   }

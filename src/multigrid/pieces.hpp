@@ -20,7 +20,7 @@ struct Pieces {
     return words + (k * blocks.coarse[1] + j) * half;
   }
 
-  [[nodiscard]] std::int32_t of(const Triple& block) const {
+  [[nodiscard]] MULTIRUNG_ANYWHERE std::int32_t of(const Triple& block) const {
     if (blocks.coarsens(2)) return row(block[0], block[1])[block[2]];
     return row(block[0], block[1])[block[2] / 2] >> (4 * (block[2] & 1)) & 0x0F0F0F0F;
   }
@@ -30,9 +30,9 @@ struct Pieces {
     row(block[0], block[1])[x / 2] |= word << (4 * (x & 1));
   }
 
-  static int count_in(std::int32_t word) {
+  MULTIRUNG_ANYWHERE static int count_in(std::int32_t word) {
     int last = 0;
-    for (; word != 0; word >>= 4) last = std::max(last, word & 7);
+    for (; word != 0; word >>= 4) last = larger(last, word & 7);
     return last + 1;
   }
 
@@ -54,7 +54,7 @@ class Corners {
   }
 
   /// The corner opposite corner 0. It has the bits of the axes along which the block is two cells long.
-  [[nodiscard]] int last() const { return last_; }
+  [[nodiscard]] MULTIRUNG_ANYWHERE int last() const { return last_; }
 
   [[nodiscard]] MULTIRUNG_ANYWHERE Site site(int corner) const {
     const Index x = x_ + (corner & 1);

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <stdexcept>
 
+#include "backend/atomics.hpp"
 #include "backend/loops.hpp"
 #include "grid/clusters.hpp"
 #include "physics/specimen.hpp"
@@ -40,45 +42,69 @@ void for_each_contact(const Medium& medium, const Side& side, const Visit& visit
   });
 }
 
+/// Whether a cluster touches the inlet, and the outlet.
+using Touches = SmallArray<bool, 2>;
+
+/// The cells are those of the first layer across the side's axis.
+MULTIRUNG_LOOP void mark_contacts(const MediumView& medium, const Side& side, const RunsView& runs, Touches* touches,
+                                  const Segment& cells) {
+  for (Index x = 0; x < cells.count; ++x) {
+    const Triple cell = with(cells.cell(x), side.axis, side.layer);
+    if (side.conductance[side.at(cell)] == 0 || medium.kind(cell) != free_cell) continue;
+    poke(touches[runs.all[runs.find(cell)].cluster][side.end], true);
+  }
+}
+
+/// Returns how many cells stay, and how many go.
+MULTIRUNG_LOOP Sums void_dead_runs(const MediumView& medium, const RunsView runs, const Touches* touches, Index begin,
+                                   Index end) {
+  SmallArray<Index, 2> cells{};
+  runs.for_each(begin, end, [&](Index run, const Triple& first) {
+    const Index length = runs.all[run].end - first[2];
+    const Touches& own = touches[runs.all[run].cluster];
+    const bool is_dead = !own[0] || !own[1];
+    (is_dead ? cells[1] : cells[0]) += length;
+    if (is_dead) fill_values<std::uint8_t>(medium.kinds + medium.box.at(first), length, void_cell);
+  });
+  return {static_cast<double>(cells[0]), static_cast<double>(cells[1])};
+}
+
+MULTIRUNG_LOOP void fill_inlet_runs(const RunsView runs, const Touches* touches, Iterate u, double held, Index begin,
+                                    Index end) {
+  runs.for_each(begin, end, [&](Index run, const Triple& first) {
+    const Touches& own = touches[runs.all[run].cluster];
+    if (own[0] && !own[1]) fill_values(u.from(first), runs.all[run].end - first[2], held);
+  });
+}
+
 /// Clusters that do not touch both ends carry no flux, and are taken out of the medium.
 class Percolation {
  public:
   Percolation(Medium& medium, Setup& setup) {
     const auto timer = setup.time(0, "percolation");
-    const Medium& host = medium.on_host(Medium::Detail::outline);
-    const Runs runs = find_clusters(host);
-    std::vector<std::array<bool, 2>> touches(runs.clusters);
-    for (const int end : {0, 1}) {
-      for_each_contact(host, host.sides[end], [&](const Triple& cell, double) {
-        const auto row = runs.of_row(cell[0] * medium.n[1] + cell[1]);
-        const auto ends_before = [&](const Run& run) { return run.end <= cell[2]; };
-        touches[std::partition_point(row.begin(), row.end(), ends_before)->cluster][end] = true;
-      });
+    const Team& team = medium.team();
+    runs_ = find_clusters(medium);
+    touches_ = team.allocate_once<Touches>(runs_.size());
+    for (const Side& side : medium.sides) {
+      if (side.conductance == nullptr) continue;
+      over_cells<mark_contacts>(team, with(medium.n, side.axis, 1), medium, side, runs_.view(), touches_.data());
     }
-    std::vector<Segment> dead;
-    for (Index row = 0; row < medium.n[0] * medium.n[1]; ++row) {
-      for (const Run& run : runs.of_row(row)) {
-        const auto [inlet, outlet] = touches[run.cluster];
-        if (inlet && outlet) {
-          through_cells_ += run.end - run.begin;
-          continue;
-        }
-        dead.push_back({{row / medium.n[1], row % medium.n[1], run.begin}, run.end - run.begin});
-        if (inlet) inlet_only_.emplace_back(row * medium.n[2] + run.begin, run.end - run.begin);
-      }
-    }
-    medium.make_void(dead);
+    const Sums cells =
+        over_range<void_dead_runs>(team, runs_.size(), cells_per_run, medium, runs_.view(), touches_.data());
+    through_cells_ = static_cast<Index>(cells[0]);
+    if (cells[1] > 0) medium.notice_new_void();
   }
 
   [[nodiscard]] Index through_cells() const { return through_cells_; }
 
-  void fill_dead_ends(const CellValues& u) const {
-    for (const auto& [first, count] : inlet_only_) std::fill_n(&u.values[first], count, held_at[0]);
+  void fill_dead_ends(const Team& team, const CellValues& u) const {
+    over_range<fill_inlet_runs>(team, runs_.size(), cells_per_run, runs_.view(), touches_.data(), u.iterate, held_at[0]);
   }
 
  private:
+  Runs runs_;
+  Buffer<Touches> touches_;
   Index through_cells_ = 0;
-  std::vector<std::pair<Index, Index>> inlet_only_;
 };
 
 /// The cells are those of the first layer across the side's axis.
@@ -150,13 +176,12 @@ double solve_flow(Specimen& specimen, GridSolver& solver, const CellValues& u, T
 }
 
 /// On the host.
-void add_fields(const Medium& medium, const Percolation& percolation, const CellValues& u, Transport& result) {
+void add_fields(const Medium& medium, const CellValues& u, Transport& result) {
   result.flux.resize(medium.frame.shape().rank());
   for (int along = 0; along < 3; ++along) {
     if (medium.frame.has_axis(along)) result.flux[medium.frame.array_axis(along)] = flux_along(medium, along, u);
   }
   result.through = free_cells(medium);
-  percolation.fill_dead_ends(u);
   result.potential.resize(u.values.size());
   copy_out(u.iterate, medium.frame, medium.team(), result.potential);
 }
@@ -167,9 +192,10 @@ Transport through_flow(Specimen&& specimen, const TransportOptions& options) {
   const int axis = specimen.medium.sides[0].axis;
   const auto cells = static_cast<double>(specimen.sample.shape.count());
   const double mean_k = specimen.medium.mean_k[axis] * specimen.sample.fraction;
-  const Percolation percolation(specimen.medium, specimen.setup);
-  result.through_fraction = static_cast<double>(percolation.through_cells()) / cells;
-  result.percolates = percolation.through_cells() > 0;
+  std::optional<Percolation> percolation(std::in_place, specimen.medium, specimen.setup);
+  result.through_fraction = static_cast<double>(percolation->through_cells()) / cells;
+  result.percolates = percolation->through_cells() > 0;
+  if (!options.fields) percolation.reset();
 
   GridSolver solver(std::move(specimen.medium), specimen.scheme, specimen.setup, SealedRegions(specimen.setup.team));
   const Medium& medium = solver.medium();
@@ -181,8 +207,10 @@ Transport through_flow(Specimen&& specimen, const TransportOptions& options) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   result.tau = result.percolates ? mean_k / result.d_eff : infinity;
   result.formation_factor = result.percolates ? 1 / result.d_eff : infinity;
-  if (options.fields)
-    add_fields(medium.on_host(), percolation, move_to_host(std::move(u), medium.frame, medium.team()), result);
+  if (percolation) {
+    percolation->fill_dead_ends(medium.team(), u);
+    add_fields(medium.on_host(), move_to_host(std::move(u), medium.frame, medium.team()), result);
+  }
   static_cast<Sample&>(result) = specimen.finish();
   return result;
 }
