@@ -12,16 +12,11 @@
 
 namespace multirung::cuda {
 
-#ifdef MULTIRUNG_GPU_LANES
-#include "/tmp/dev/knobs.h"
-#else
-#define RB 2
-#define EB 2
-#endif
 constexpr int block_size = 256;
+constexpr int resident_blocks = 2;  // Leaves a thread 128 registers.
 
 template <class Work>
-__global__ void __launch_bounds__(block_size, EB) each(const __grid_constant__ Work job) {
+__global__ void __launch_bounds__(block_size, resident_blocks) each(const __grid_constant__ Work job) {
   const Index item = Index{blockIdx.x} * block_size + threadIdx.x;
   if (item < job.walk.items) job(item);
 }
@@ -29,7 +24,7 @@ __global__ void __launch_bounds__(block_size, EB) each(const __grid_constant__ W
 /// A block takes consecutive items in several turns, and adds up its threads' results in a fixed tree. There are no
 /// atomics, and the order follows from the number of items alone, so every run adds alike.
 template <class Work, class Sum>
-__global__ void __launch_bounds__(block_size, RB) reduce(const __grid_constant__ Work job, Index turns, Sum* of_block) {
+__global__ void __launch_bounds__(block_size, resident_blocks) reduce(const __grid_constant__ Work job, Index turns, Sum* of_block) {
   Sum own{};
   for (Index turn = 0; turn < turns; ++turn) {
     const Index item = (blockIdx.x * turns + turn) * block_size + threadIdx.x;
