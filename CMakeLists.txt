@@ -4,6 +4,7 @@ project(multirung VERSION 0.1.0 DESCRIPTION "Multigrid on masked Cartesian grids
 option(MULTIRUNG_BUILD_CLI "Build the file formats and the program, if their libraries are found" ${PROJECT_IS_TOP_LEVEL})
 option(MULTIRUNG_BUILD_TESTS "Build the C tests, and the C++ tests if GoogleTest is found" ${PROJECT_IS_TOP_LEVEL})
 option(MULTIRUNG_BUILD_PYTHON "Build the Python extension, and install it in place of the library" OFF)
+option(MULTIRUNG_MPI "Let the ranks of an MPI job share a grid" OFF)
 set(MULTIRUNG_CUDA OFF CACHE STRING "ON builds the CUDA back end. EMULATED runs it on the host, for the tests")
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -35,6 +36,11 @@ if(MULTIRUNG_CUDA AND NOT MULTIRUNG_CUDA STREQUAL EMULATED)
   enable_language(CUDA)
   add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)  # CMake before 3.25.2 does not know the flag.
   find_package(CUDAToolkit 12 REQUIRED)
+endif()
+
+if(MULTIRUNG_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI REQUIRED COMPONENTS CXX)
 endif()
 
 add_subdirectory(src)

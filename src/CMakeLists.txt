@@ -2,8 +2,8 @@
 set(loops
   backend/grouping.cpp backend/held.cpp backend/traversal.cpp
   graph/aggregation.cpp graph/colouring.cpp graph/graph.cpp graph/network.cpp graph/roots.cpp
-  grid/cell_values.cpp grid/clusters.cpp grid/coefficients.cpp grid/medium.cpp grid/medium_reader.cpp grid/packing.cpp grid/regions.cpp
-  grid/right_side.cpp grid/side_reader.cpp grid/waves.cpp
+  grid/cell_values.cpp grid/clusters.cpp grid/coefficients.cpp grid/medium.cpp grid/medium_reader.cpp
+  grid/packing.cpp grid/regions.cpp grid/right_side.cpp grid/side_reader.cpp grid/waves.cpp
   methods/masked_grid.cpp multigrid/grid_aggregation.cpp
   physics/heat.cpp physics/homogenisation.cpp physics/inertia.cpp physics/ringing.cpp physics/through_flow.cpp)
 # These compute with vectors, and are compiled once for each instruction set and once for a GPU.
@@ -14,9 +14,11 @@ set(cpu_passes derived/gradient_passes.cpp direct/dense_passes.cpp methods/train
 
 add_library(multirung ${loops}
   backend/device.cpp backend/isa.cpp backend/memory.cpp backend/team.cpp backend/wavefront.cpp
+  backend/ranks/halo.cpp backend/ranks/joined_sets.cpp backend/ranks/mpi_courier.cpp backend/ranks/partition.cpp
+  backend/ranks/ranks.cpp
   iterate/conjugate_gradient.cpp iterate/directions.cpp iterate/minimal_residual.cpp iterate/profile.cpp
   iterate/recurrence.cpp iterate/report.cpp iterate/stopping.cpp iterate/watched_run.cpp
-  grid/frame.cpp grid/grid_system.cpp
+  graph/ghosts.cpp grid/block_frame.cpp grid/frame.cpp grid/grid_system.cpp grid/shared_clusters.cpp
   matrix/algebra.cpp matrix/matrix.cpp matrix/messages.cpp matrix/rows.cpp matrix/symmetry.cpp
   direct/dissection.cpp direct/elimination.cpp direct/factorisation.cpp direct/minimum_degree.cpp
   subspace/amg.cpp subspace/composition.cpp subspace/correction.cpp subspace/equations.cpp subspace/exact.cpp
@@ -24,7 +26,7 @@ add_library(multirung ${loops}
   subspace/prolongation.cpp subspace/relaxation.cpp subspace/subspaces.cpp
   blackbox/network_route.cpp blackbox/null_space.cpp blackbox/parts.cpp blackbox/routed_solve.cpp
   blackbox/routes.cpp blackbox/solver.cpp blackbox/survey.cpp
-  multigrid/graph_level.cpp multigrid/grid_level.cpp multigrid/hierarchy.cpp
+  multigrid/direct_solve.cpp multigrid/gathering.cpp multigrid/graph_level.cpp multigrid/grid_level.cpp multigrid/hierarchy.cpp
   multigrid/wave_floor.cpp multigrid/weights.cpp
   methods/guarded_solve.cpp methods/method.cpp methods/model.cpp methods/model_text.cpp
   methods/network.cpp methods/resonance.cpp methods/scheme.cpp
@@ -33,7 +35,8 @@ add_library(multirung ${loops}
   learn/unrolled.cpp
   physics/phases.cpp physics/specimen.cpp
   derived/flux.cpp derived/gradient.cpp derived/padded_values.cpp
-  batch.cpp dispatch.cpp field.cpp grid_solver.cpp kept_problem.cpp living_solver.cpp problem.cpp solver.cpp)
+  batch.cpp dispatch.cpp field.cpp grid_solver.cpp kept_problem.cpp living_solver.cpp problem.cpp solver.cpp
+  split.cpp)
 add_library(multirung::multirung ALIAS multirung)
 target_compile_features(multirung PUBLIC cxx_std_20)
 target_include_directories(multirung
@@ -68,6 +71,13 @@ if(OpenMP_CXX_FOUND)
 else()
   message(WARNING "OpenMP was not found, so multirung will run on one thread")
   target_compile_options(multirung PRIVATE -Wno-unknown-pragmas)
+endif()
+
+if(MULTIRUNG_MPI)
+  # Only this file sees MPI, so the others compile alike with it and without.
+  set_source_files_properties(backend/ranks/mpi_courier.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+    COMPILE_DEFINITIONS "MULTIRUNG_MPI;${MPI_CXX_COMPILE_DEFINITIONS}" INCLUDE_DIRECTORIES "${MPI_CXX_INCLUDE_DIRS}")
+  target_link_libraries(multirung PRIVATE ${MPI_CXX_LINK_FLAGS} ${MPI_CXX_LIBRARIES})
 endif()
 
 function(add_to_library objects)

@@ -22,6 +22,7 @@ std::vector<Report> solve_batch(LivingSolver& living, std::span<double> u, std::
   };
 
   check(options);
+  living.ranks().require_same("their number of right sides", std::array{static_cast<double>(batch.size())});
   GridSolver& shared = living.ready(options.monitor);
   // On a small grid the threads would spend their time waiting for each other, and a solver each costs little.
   constexpr Index small_grid = Index{1} << 19;

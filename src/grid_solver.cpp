@@ -20,7 +20,7 @@ Profile::Scope Setup::time(int level, std::string_view operation) {
 
 Medium Setup::read(const Problem& problem, double extra_bytes) {
   const auto timer = time(0, "read problem");
-  const Frame frame(grid_shape(problem));
+  const Frame frame(grid_shape(problem), problem.block);
   require_room(frame.shape(), Medium::bytes_per_cell(problem) + extra_bytes, team);
   return {problem, frame, team};
 }
@@ -62,7 +62,7 @@ Report blank(Report old) {
 }  // namespace
 
 GridSolver::GridSolver(Medium medium, Scheme chosen, Setup& setup, std::optional<SealedRegions> sealed)
-    : scheme(std::move(chosen)),
+    : scheme(std::move(chosen.checked_for(setup.team.ranks()))),
       medium_(std::move(medium)),
       sealed_(sealed ? std::move(*sealed) : find_sealed(medium_, setup)),
       hierarchy_(Hierarchy::build(medium_, {scheme.needs_grid()}, setup.profile, [&] { setup.pause(); })) {
@@ -95,6 +95,11 @@ void GridSolver::prepare_for_waves(const Waves& waves, Setup& setup) {
 Report GridSolver::solve(Iterate u, const Sources& sources, const SolveOptions& options, const Terms& terms,
                          Report recycled) {
   const Stopwatch stopwatch;
+  const Ranks& ranks = team().ranks();
+  const Traffic before = ranks.traffic();
+  ranks.require_same("tol, max_iterations or imbalance, or in whether they have a guess",
+                     std::array{options.tol, static_cast<double>(options.max_iterations.value_or(-1)),
+                                static_cast<double>(options.imbalance), sources.guess ? 1.0 : 0.0});
   profile_ = setup_profile_;
   const RightSide b(medium_, sealed_, sources, options.imbalance, terms.is_driven);
   GridSystem system(*hierarchy_.finest, sealed_, b, u, terms.energy, profile_);
@@ -106,9 +111,9 @@ Report GridSolver::solve(Iterate u, const Sources& sources, const SolveOptions& 
   if (first.residual > 0) {
     const auto restart = [&] {
       const TrueNorms norms = system.begin(b.guess().value_or(FieldRows{}));
-      return b.guess() && !sealed_.regions().empty() ? system.recompute_residual(norms.residual) : norms;
+      return b.guess() && sealed_.count() > 0 ? system.recompute_residual(norms.residual) : norms;
     };
-    const bool is_started = !b.guess() || (from_guess && sealed_.regions().empty());
+    const bool is_started = !b.guess() || (from_guess && sealed_.count() == 0);
     const TrueNorms start = is_started ? first : restart();
     // At high contrast, rounding in the strong parts of the residual can hide what is wrong in the weak ones.
     Goal goal{first.residual, terms.residual_allowance * options.tol, 100 * options.tol, medium_.contrast > 1e6};
@@ -127,12 +132,14 @@ Report GridSolver::solve(Iterate u, const Sources& sources, const SolveOptions& 
     report.history.push_back(0);
   }
   report.warning = warning_;
-  report.sealed_regions = std::ssize(sealed_.regions());
+  report.sealed_regions = sealed_.count();
   report.removed_imbalance = b.removed_imbalance();
   report.setup_seconds = setup_seconds_;
   team().wait();
   report.solve_seconds = stopwatch.seconds();
   report.profile = profile_.timings();
+  const Traffic after = ranks.traffic();
+  report.traffic = {after.messages - before.messages, after.bytes - before.bytes, after.reductions - before.reductions};
   return report;
 }
 
@@ -152,7 +159,7 @@ void GridSolver::precondition(const Field& r, std::span<double> z) {
     system.begin({});
     Cycle(hierarchy_, CycleWeights::symmetric(), profile_).apply();
     system.add(1, system.vectors().z);
-    if (!sealed_.regions().empty()) sealed_.remove_means(answer);
+    if (sealed_.count() > 0) sealed_.remove_means(answer);
     team().wait();
   });
 }

@@ -8,7 +8,8 @@ LivingSolver::LivingSolver(Problem problem, const SetupOptions& options)
     : shape_(problem.shape = grid_shape(problem)),
       scheme_(options, shape_.rank()),
       threads_(options.threads),
-      device_(open_device(options.device)) {
+      device_(open_device(options.device)),
+      ranks_(problem.block.communicator) {
   Setup setup(team(), options.monitor);
   solver_.emplace(set_up(problem, setup));
   if (options.updatable) kept_.emplace(problem, setup.team);
@@ -25,12 +26,14 @@ void LivingSolver::update(const Changes& changes, const Monitor& monitor) {
   Setup setup(team(), monitor);
   const bool only_sides =
       !changes.cells && !changes.c && changes.k.empty() && changes.faces.empty() && changes.spacing.empty();
+  const bool keeps_levels = !ranks_.any(!only_sides || !solver_);
   try {
-    if (!(only_sides && solver_ && solver_->replace_side_values(next))) {
+    ranks_.together([&] {
+      if (keeps_levels && solver_->replace_side_values(next)) return;
       solver_.reset();
       solver_.emplace(set_up(next, setup));
       spares_.drop_idle();
-    }
+    });
     kept_->apply(changes, setup.team);
   } catch (...) {
     solver_.reset();
@@ -39,7 +42,8 @@ void LivingSolver::update(const Changes& changes, const Monitor& monitor) {
 }
 
 GridSolver& LivingSolver::ready(const Monitor& monitor) {
-  if (solver_) return *solver_;
+  if (!ranks_.any(!solver_)) return solver_.value();
+  solver_.reset();
   Setup setup(team(), monitor);
   return solver_.emplace(set_up(problem(), setup));
 }

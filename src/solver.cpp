@@ -32,6 +32,13 @@ std::vector<LevelInfo> levels_of(const GridSolver& solver) {
 }  // namespace
 
 struct Solver::State {
+  /// One call at a time, on all ranks together.
+  template <class Job>
+  auto in_turn(const Job& job) {
+    const std::scoped_lock lock(turn);
+    return living.ranks().together(job);
+  }
+
   LivingSolver living;
   std::mutex turn{};
   /// A copy, so that a monitor or another thread may ask during a solve.
@@ -39,16 +46,20 @@ struct Solver::State {
   std::mutex turn_at_levels{};
 };
 
-Solver::Solver(const Problem& problem, const SetupOptions& options) : state_(new State{{problem, options}}) {}
+Solver::Solver(const Problem& problem, const SetupOptions& options) {
+  Ranks(problem.block.communicator).together([&] { state_.reset(new State{{problem, options}}); });
+}
 
 Solver::Solver(Solver&& other) noexcept = default;
 Solver& Solver::operator=(Solver&& other) noexcept = default;
 Solver::~Solver() = default;
 
 Result Solver::solve(const Sources& sources, const SolveOptions& options) const {
-  Result result{{}, shape(), zeros(shape().count())};
-  const std::scoped_lock lock(state_->turn);
-  static_cast<Report&>(result) = state_->living.ready(options.monitor).solve_into(result.u, sources, options);
+  Result result{{}, shape(), {}};
+  static_cast<Report&>(result) = state_->in_turn([&] {
+    result.u = zeros(shape().count());
+    return state_->living.ready(options.monitor).solve_into(result.u, sources, options);
+  });
   if (!result.succeeded()) throw ConvergenceError(std::move(result));
   return result;
 }
@@ -61,48 +72,46 @@ Report Solver::solve_into(std::span<double> u, const Sources& sources, const Sol
 
 void Solver::solve_into(std::span<double> u, const Sources& sources, const SolveOptions& options,
                         Report& report) const {
-  require_size("u", u, shape(), 1);
-  const std::scoped_lock lock(state_->turn);
-  report = state_->living.ready(options.monitor).solve_into(u, sources, options, std::move(report));
+  state_->in_turn([&] {
+    require_size("u", u, shape(), 1);
+    report = state_->living.ready(options.monitor).solve_into(u, sources, options, std::move(report));
+  });
   if (!report.succeeded()) throw ConvergenceError({report, shape(), {}});
 }
 
 std::vector<Report> Solver::solve_many(std::span<double> u, std::span<const Sources> batch,
                                        const SolveOptions& options) const {
-  require_size("u", u, shape(), std::ssize(batch));
-  const std::scoped_lock lock(state_->turn);
-  return solve_batch(state_->living, u, batch, options);
+  return state_->in_turn([&] {
+    require_size("u", u, shape(), std::ssize(batch));
+    return solve_batch(state_->living, u, batch, options);
+  });
 }
 
 void Solver::update(const Changes& changes, const Monitor& monitor) {
-  const std::scoped_lock lock(state_->turn);
-  state_->living.update(changes, monitor);
-  const std::scoped_lock inner(state_->turn_at_levels);
-  state_->levels = levels_of(state_->living.ready());
+  state_->in_turn([&] {
+    state_->living.update(changes, monitor);
+    const std::scoped_lock inner(state_->turn_at_levels);
+    state_->levels = levels_of(state_->living.ready());
+  });
 }
 
 void Solver::precondition(const Field& r, std::span<double> z) const {
-  require_size("z", z, shape(), 1);
-  const std::scoped_lock lock(state_->turn);
-  state_->living.ready().precondition(r, z);
+  state_->in_turn([&] {
+    require_size("z", z, shape(), 1);
+    state_->living.ready().precondition(r, z);
+  });
 }
 
 std::vector<std::uint8_t> Solver::free_cells() const {
-  const std::scoped_lock lock(state_->turn);
-  const Medium& medium = state_->living.ready().medium().on_host(Medium::Detail::outline);
-  const Triple strides = medium.frame.c_order_strides();
-  std::vector<std::uint8_t> mask(shape().count());
-  for_each_cell(medium.n,
-                [&](const Triple& cell) { mask[offset(cell, strides)] = medium.kind(cell) == free_cell ? 1 : 0; });
-  return mask;
+  return state_->in_turn([&] { return state_->living.ready().medium().on_host(Medium::Detail::outline).free_mask(); });
 }
 
 Flux Solver::flux(const Field& u) const {
-  const std::scoped_lock lock(state_->turn);
-  return flux_of(state_->living.ready().medium(), u);
+  return state_->in_turn([&] { return flux_of(state_->living.ready().medium(), u); });
 }
 
 Gradient Solver::gradient(const Field& u, const Field& by_u, const Wanted& wanted, const SolveOptions& options) const {
+  if (state_->living.ranks().are_several()) throw std::invalid_argument("gradients are found on one rank only");
   const std::scoped_lock lock(state_->turn);
   return gradient_of(state_->living.ready(options.monitor), u, by_u, wanted, options);
 }
@@ -132,7 +141,7 @@ std::string to_string(std::span<const LevelInfo> levels) {
 }
 
 Result solve(Problem problem, const Sources& sources, const SolveOptions& options, const SetupOptions& setup) {
-  problem.shape = grid_shape(problem, sources);
+  problem.shape = Ranks(problem.block.communicator).together([&] { return grid_shape(problem, sources); });
   SetupOptions once = setup;
   once.updatable = false;
   return Solver(problem, once).solve(sources, options);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <multirung/block.hpp>
 #include <multirung/field.hpp>
 #include <optional>
 #include <variant>
@@ -68,6 +69,8 @@ struct Problem {
   std::vector<double> spacing{};
   /// Insulating by default.
   std::vector<Sides> sides{};
+  /// For a grid that ranks share. The shape and all arrays are then the block's, and the sides the whole grid's.
+  Block block{};
 };
 
 /// The parts of a problem that an update replaces. What is left out, or empty, stays. `k` and `faces` replace each

@@ -3,6 +3,7 @@
 
 #include <iosfwd>
 #include <memory>
+#include <multirung/block.hpp>
 #include <multirung/field.hpp>
 #include <span>
 #include <stdexcept>
@@ -54,6 +55,8 @@ struct Report {
   /// Empty, unless c makes the problem nearly resonant or under-resolved. The answer is then right for this grid, but
   /// may be far from that on a finer one.
   std::string warning{};
+  /// Of this rank, during the solve.
+  Traffic traffic{};
 };
 
 /// A few lines for people to read.

@@ -39,7 +39,7 @@ struct Census {
 };
 
 /// `threads` = 0 takes OpenMP's default.
-[[nodiscard]] Census take_census(const Field& image, int threads = 0);
+[[nodiscard]] Census take_census(const Field& image, int threads = 0, const Block& block = {});
 
 /// "0 (42.6%), 85 (39.1%), 170 (18.3%)". Of a long list it gives the span and the commonest. Labels are written as
 /// numbers, or as `name_of` has them.
@@ -70,10 +70,13 @@ struct TransportOptions {
   Monitor monitor{};
   /// As in `SetupOptions`.
   std::string device = "cpu";
+  /// For a sample that ranks share. The fields are then the block's, and all else is the whole sample's.
+  Block block{};
 };
 
 /// What a sample is made of, and what the calculation took.
 struct Sample {
+  /// Of the array that was given.
   Shape shape;
   /// The share of the voxels that conduct, closed pores included.
   double fraction = 0;

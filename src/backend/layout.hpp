@@ -19,21 +19,28 @@ struct Site {
 };
 
 /// A row is stored as its odd cells and then its even cells, so that a red-black sweep and a restriction both run at
-/// unit stride. Ghost cells surround the grid: they hold 0, or a copy on a periodic axis. Those at the ends of a row
+/// unit stride. Ghost cells surround the grid: they hold 0, or a copy on a periodic axis or of another rank's cell. Those at the ends of a row
 /// lie in its padding, for which a vector is added if need be. A flat grid, with one row in a plane, has no ghost rows.
 struct Layout {
-  Layout(const Triple& extents, const AxisFlags& wraps)
+  Layout(const Triple& extents, const AxisFlags& wraps, const AxisFlags& is_cut = {}, const Triple& start = {})
       : n(extents),
         periodic{wraps[0] && n[0] > 1, wraps[1] && n[1] > 1, wraps[2] && n[2] > 1},
+        cut(is_cut),
+        is_shifted(((start[0] + start[1] + start[2]) & 1) != 0),
         half(half_row(n[2])),
-        pitch(2 * half + (flat() || periodic[2] || n[2] + 2 > 2 * half ? vector_width : 0)),
+        pitch(2 * half + (flat() || periodic[2] || cut[2] || n[2] + 2 > 2 * half ? vector_width : 0)),
         plane(pitch * (flat() ? 1 : n[1] + 2)),
         origin(vector_width + plane + (flat() ? 0 : pitch)),
         size(staggered(vector_width + plane * (n[0] + 2))) {}
 
   MULTIRUNG_ANYWHERE static Index half_row(Index cells) { return round_up((cells + 1) / 2, vector_width); }
 
-  [[nodiscard]] MULTIRUNG_ANYWHERE bool flat() const { return n[1] == 1; }
+  [[nodiscard]] MULTIRUNG_ANYWHERE bool flat() const { return !extends(1); }
+  /// Whether cells have neighbours along an axis.
+  [[nodiscard]] MULTIRUNG_ANYWHERE bool extends(int axis) const { return n[axis] > 1 || cut[axis]; }
+  /// The parity of the red cells in a row.
+  [[nodiscard]] MULTIRUNG_ANYWHERE Index red_in(Index k, Index j) const { return (k + j + (is_shifted ? 1 : 0)) & 1; }
+  [[nodiscard]] bool is_cut() const { return cut[0] || cut[1] || cut[2]; }
   [[nodiscard]] MULTIRUNG_ANYWHERE bool wraps() const { return periodic[0] || periodic[1] || periodic[2]; }
   [[nodiscard]] Index cells() const { return n[0] * n[1] * n[2]; }
   [[nodiscard]] MULTIRUNG_ANYWHERE Index row(Index k, Index j) const { return origin + k * plane + j * pitch; }
@@ -74,6 +81,8 @@ struct Layout {
 
   Triple n;
   AxisFlags periodic;
+  AxisFlags cut;    ///< Into the blocks of several ranks.
+  bool is_shifted;  ///< Whether the first cell is black in the whole grid.
   Index half;    ///< The room for the cells of one parity in a row.
   Index pitch;   ///< From row to row.
   Index plane;   ///< From plane to plane.

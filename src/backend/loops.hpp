@@ -1,7 +1,8 @@
 // Plain loops, on a team's GPU if it has one and else on its threads.
 //
 // A kernel is a function whose first parameters are plain values, with pointers into the team's arrays. The last say
-// what part of the work to do. What the parts return, if anything, is added up with += in an order that never varies.
+// what part of the work to do. What the parts return, if anything, is added up with += in an order that never varies,
+// and over all ranks: each must run the loop, even if it has no part.
 //
 // A file that uses these is compiled by nvcc where there is CUDA, and is listed for that in CMakeLists.txt.
 #pragma once
@@ -22,7 +23,7 @@ ResultOf<kernel> over_range(const Team& team, Index count, Index cost, const Arg
 #ifdef MULTIRUNG_CUDA
   if (team.device() != nullptr) return cuda::launch<kernel>(team, cuda::RangeWalk<1>{count}, arguments...);
 #endif
-  return team.share(count, cost, [&](Index begin, Index end) { return kernel(arguments..., begin, end); });
+  return team.in_total([&] { return team.share(count, cost, [&](Index begin, Index end) { return kernel(arguments..., begin, end); }); });
 }
 
 /// For a kernel that only a GPU runs. Calls `kernel(arguments..., item, item + 1)` for each item.
@@ -43,7 +44,7 @@ ResultOf<kernel> over_cells(const Team& team, const Triple& box, const Arguments
 #ifdef MULTIRUNG_CUDA
   if (team.device() != nullptr) return cuda::launch<kernel>(team, cuda::CellWalk(box), arguments...);
 #endif
-  return team.share_rows(box, [&](const Segment& cells) { return kernel(arguments..., cells); });
+  return team.in_total([&] { return team.share_rows(box, [&](const Segment& cells) { return kernel(arguments..., cells); }); });
 }
 
 }  // namespace multirung

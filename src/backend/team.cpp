@@ -35,7 +35,10 @@ class FlushSubnormals {
 
 }  // namespace
 
-Team::Team(int threads, Spares* spares, std::shared_ptr<Device> device) : spares_(spares), device_(std::move(device)) {
+Team::Team(int threads, Spares* spares, std::shared_ptr<Device> device, Ranks ranks)
+    : spares_(spares), device_(std::move(device)), ranks_(std::move(ranks)) {
+  if (device_ && ranks_.are_several()) throw std::invalid_argument("several ranks cannot use GPUs; use the device \"cpu\"");
+  if (threads == 0) threads = ranks_.fair_threads();
   constexpr int most_threads = 1024;
   if (threads < 0 || threads > most_threads) {
     throw std::invalid_argument("threads is " + std::to_string(threads) + "; use 1 to 1024, or leave it out");
@@ -46,6 +49,12 @@ Team::Team(int threads, Spares* spares, std::shared_ptr<Device> device) : spares
       pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
   size_ = threads > 0 ? threads : omp_get_max_threads();
 #endif
+}
+
+Team Team::among(std::vector<int> members) const {
+  Team some = *this;
+  some.ranks_ = ranks_.among(std::move(members));
+  return some;
 }
 
 void Team::deal(Index count, FunctionRef<void(Index, int)> job) const {

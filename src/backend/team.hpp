@@ -9,6 +9,7 @@
 #include "backend/cells.hpp"
 #include "backend/function_ref.hpp"
 #include "backend/memory.hpp"
+#include "backend/ranks/ranks.hpp"
 
 namespace multirung {
 
@@ -23,13 +24,29 @@ struct Mirror {
 
 /// A team of threads, perhaps with a GPU. Its arrays lie on the GPU if it has one, and loops.hpp runs kernels there.
 /// The loops below always run on the threads. Results must never depend on their number.
+///
+/// It may be one of several ranks' teams. The loops of loops.hpp then return totals over all ranks, and those below do not.
 class Team {
  public:
   /// 0 asks for OpenMP's default.
-  explicit Team(int threads, Spares* spares = nullptr, std::shared_ptr<Device> device = {});
+  explicit Team(int threads, Spares* spares = nullptr, std::shared_ptr<Device> device = {}, Ranks ranks = {});
 
   [[nodiscard]] int size() const { return size_; }
   [[nodiscard]] Device* device() const { return device_.get(); }
+  [[nodiscard]] const Ranks& ranks() const { return ranks_; }
+  /// As `Ranks::among`.
+  [[nodiscard]] Team among(std::vector<int> members) const;
+
+  /// Runs a loop, and adds up over the ranks what it returns, if anything.
+  template <class Loop>
+  auto in_total(const Loop& loop) const {
+    if constexpr (std::is_void_v<decltype(loop())>) {
+      loop();
+    } else {
+      return ranks_.total(loop());
+    }
+  }
+
   /// The threads alone.
   [[nodiscard]] Team host() const { return Team(size_, spares_); }
   [[nodiscard]] bool can_reach(const void* address) const { return !device_ || device_->holds(address); }
@@ -158,6 +175,7 @@ class Team {
   int size_ = 1;
   Spares* spares_;
   std::shared_ptr<Device> device_;
+  Ranks ranks_;
 };
 
 }  // namespace multirung

@@ -72,13 +72,16 @@ MULTIRUNG_LOOP void wrap_axis(const Layout& layout, T* field, int axis, const Se
 
 }  // namespace
 
-Traversal::Traversal(const Layout& layout, const Team& team)
-    : Traversal(layout, team, [&](Span* spans) {
-        over_range<cover_rows>(team, layout.n[0] * layout.n[1], 1, spans, layout.n[2]);
+Traversal::Traversal(const Partition& partition, const Team& team)
+    : Traversal(partition, team, [&, &n = partition.n()](Span* spans) {
+        over_range<cover_rows>(team, n[0] * n[1], 1, spans, n[2]);
       }) {}
 
-Traversal::Traversal(const Layout& layout, const Team& team, FunctionRef<void(Span*)> write_spans)
-    : layout_(layout), team_(team), spans_(team.allocate<Span>(layout.n[0] * layout.n[1])) {
+Traversal::Traversal(const Partition& partition, const Team& team, FunctionRef<void(Span*)> write_spans)
+    : partition_(partition),
+      layout_(partition.n(), partition.periodic(), partition.cut(), partition.start()),
+      team_(team),
+      spans_(team.allocate<Span>(layout_.n[0] * layout_.n[1])) {
   write_spans(spans_.data());
   count_work();
 }
@@ -95,6 +98,30 @@ void Traversal::wrap(T* field) const {
   for (int axis = 0; axis < 3; ++axis) {
     if (layout_.periodic[axis]) over_cells<wrap_axis<T>>(team_, with(layout_.n, axis, 1), layout_, field, axis);
   }
+  exchange(field);
+}
+
+template <class T>
+void Traversal::exchange(T* field) const {
+  // A run is a whole row, or across a cut in the rows one cell.
+  const auto length = [&](int axis) { return axis == 2 ? 1 : 2 * layout_.half; };
+  const auto runs = [&](int axis) { return with(with(layout_.n, axis, 1), 2, 1); };
+  const auto for_each_run = [&](int axis, Index layer, const auto& visit) {
+    for_each_cell(runs(axis), [&](Triple cell) {
+      cell[axis] = layer;
+      visit(field + (axis == 2 ? layout_.site(cell).at : layout_.row(cell[0], cell[1])), length(axis));
+    });
+  };
+  partition_.swap_layers<T>(
+      [&](int axis) { return runs(axis)[0] * runs(axis)[1] * length(axis); },
+      [&](Face face, T* to) {
+        for_each_run(face.axis, face.layer(layout_.n), [&](const T* run, Index count) { to = std::copy_n(run, count, to); });
+      },
+      [&](Face face, const T* from) {
+        for_each_run(face.axis, face.ghost_layer(layout_.n), [&](T* run, Index count) {
+          std::copy_n(std::exchange(from, from + count), count, run);
+        });
+      });
 }
 
 template Index Traversal::narrow(const std::uint8_t*);
@@ -103,5 +130,6 @@ template Index Traversal::narrow(const float*);
 template void Traversal::wrap(std::uint8_t*) const;
 template void Traversal::wrap(std::uint16_t*) const;
 template void Traversal::wrap(float*) const;
+template void Traversal::exchange(float*) const;
 
 }  // namespace multirung

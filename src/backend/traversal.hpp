@@ -4,11 +4,13 @@
 // it wrote in the neighbouring rows. Its result is that of running each stage over the whole grid in turn, as a GPU
 // does. On the CPU the stages follow one another a plane apart through a strip of rows, so the grid crosses the memory
 // bus once. Each thread takes a slab, in which later stages keep further from the ends, and then closes the seam to the
-// slab before it.
+// slab before it. They keep from a cut between ranks likewise. What that leaves, the rim, is then run stage by stage,
+// with an exchange before each.
 #pragma once
 
 #include <vector>
 
+#include "backend/ranks/partition.hpp"
 #include "backend/team.hpp"
 #include "backend/tile.hpp"
 
@@ -22,6 +24,10 @@ struct Chain {
   int last_reach = 1;
   /// Whether the stages use their tiles' rooms.
   bool has_rooms = false;
+  /// Whether the last stage leaves the field as it is.
+  bool ends_by_reading = false;
+  /// For stages that write something else than the field: gives the other ranks their copies of that.
+  const FunctionRef<void()>* exchange = nullptr;
 
   [[nodiscard]] Index lag(int stage) const { return stage > 0 && stage == stages - 1 ? stage - 1 + last_reach : stage; }
 };
@@ -29,15 +35,15 @@ struct Chain {
 class Traversal {
  public:
   /// Until `narrow` is called, the spans cover whole rows.
-  Traversal(const Layout& layout, const Team& team);
+  Traversal(const Partition& partition, const Team& team);
   /// With the spans that `write_spans` sets, in the team's memory.
-  Traversal(const Layout& layout, const Team& team, FunctionRef<void(Span*)> write_spans);
+  Traversal(const Partition& partition, const Team& team, FunctionRef<void(Span*)> write_spans);
 
   /// Shrinks each span to the vectors in which `marks` is not 0, and returns how many marks there are.
   template <class T>
   Index narrow(const T* marks);
 
-  /// Refreshes a field's periodic ghosts.
+  /// Refreshes a field's ghosts.
   template <class T>
   void wrap(T* field) const;
 
@@ -45,6 +51,7 @@ class Traversal {
   Sums run(const Chain& chain, FunctionRef<Sums(const Tile&)> kernel) const;
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] const Partition& partition() const { return partition_; }
   [[nodiscard]] const Team& team() const { return team_; }
   /// One for each row, in the team's memory.
   [[nodiscard]] Span* spans() const { return spans_.data(); }
@@ -53,7 +60,10 @@ class Traversal {
   class Pass;
 
   void count_work();
+  template <class T>
+  void exchange(T* field) const;
 
+  Partition partition_;
   Layout layout_;
   Team team_;
   Buffer<Span> spans_;

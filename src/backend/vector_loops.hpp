@@ -117,7 +117,7 @@ class Stage {
   const Tile& tile_;
 };
 
-/// `stages(stage)` runs the kernel that goes with the stage's index.
+/// `stages(stage)` runs the kernel that goes with the stage's index. The sums are this rank's.
 template <class Stages>
 Sums run_chain(const Traversal& traversal, const Chain& chain, const Stages& stages) {
   return traversal.run(chain, [&](const Tile& tile) { return stages(Stage(tile)); });
@@ -126,10 +126,10 @@ Sums run_chain(const Traversal& traversal, const Chain& chain, const Stages& sta
 /// Calls `kernel(arguments..., begin, end)` for ranges of whole vectors.
 template <auto kernel, class... Arguments>
 ResultOf<kernel> over_vectors(const Team& team, const Extent& extent, const Arguments&... arguments) {
-  return team.share(
-      (extent.end - extent.begin) / vector_width, extent.cost * vector_width, [&](Index begin, Index end) {
-        return kernel(arguments..., extent.begin + begin * vector_width, extent.begin + end * vector_width);
-      });
+  const auto job = [&](Index begin, Index end) {
+    return kernel(arguments..., extent.begin + begin * vector_width, extent.begin + end * vector_width);
+  };
+  return team.in_total([&] { return team.share((extent.end - extent.begin) / vector_width, extent.cost * vector_width, job); });
 }
 
 /// Leaves the result in the team's memory, so that the host need not wait for it.

@@ -24,14 +24,56 @@ class Traversal::Pass {
     constexpr Index fewest_rows = 12;
     const Index rows = std::max(fewest_rows, cells_in_strip / layout_.pitch);
     strips_ = layout_.periodic[1] || depth_ == 0 ? 1 : std::max<Index>(1, layout_.n[1] / rows);
+    for (int side = 0; side < 4; ++side) has_neighbour_[side] = traversal.partition_.has_neighbour({side / 2, side % 2});
   }
 
   void run() const {
     Team::run(slabs_, [&](int slab) { sweep_slab(slab); });
     if (slabs_ > 1 || layout_.periodic[0]) Team::run(depth_ > 0 ? slabs_ : 1, [&](int slab) { close_seam(slab); });
+    if (!layout_.is_cut()) return;
+    for (int stage = 1; stage < chain_.stages; ++stage) {
+      exchange();
+      finish_rim(stage);
+    }
+    if (!chain_.ends_by_reading) exchange();
   }
 
  private:
+  struct Interval {
+    Index begin;
+    Index end;
+  };
+
+  /// The planes or the rows that a stage can run on before it hears from other ranks. A cut in the rows leaves none,
+  /// since a kernel takes whole rows.
+  [[nodiscard]] Interval core(int axis, int stage) const {
+    const Index lag = chain_.lag(stage);
+    if (layout_.cut[2] && lag > 0) return {0, 0};
+    const Index begin = has_neighbour_[2 * axis] ? std::min(lag, layout_.n[axis]) : 0;
+    return {begin, std::max(begin, layout_.n[axis] - (has_neighbour_[2 * axis + 1] ? lag : 0))};
+  }
+
+  void exchange() const {
+    if (chain_.field != nullptr) traversal_.exchange(chain_.field);
+    if (chain_.exchange != nullptr) (*chain_.exchange)();
+  }
+
+  void finish_rim(int stage) const {
+    const Interval planes = core(0, stage);
+    const Interval rows = core(1, stage);
+    const Index skipped = layout_.cut[1] ? 0 : planes.end - planes.begin;
+    const Index count = layout_.n[0] - skipped;
+    Team::run(slabs_, [&](int thread) {
+      for (Index item = count * thread / slabs_; item < count * (thread + 1) / slabs_; ++item) {
+        const Index k = item < planes.begin ? item : item + skipped;
+        const bool has_core = k >= planes.begin && k < planes.end;
+        visit_rows(stage, k, {0, has_core ? rows.begin : layout_.n[1]}, thread);
+        if (has_core) visit_rows(stage, k, {rows.end, layout_.n[1]}, thread);
+      }
+    });
+    if (chain_.field != nullptr) layout_.wrap_planes(chain_.field);
+  }
+
   /// The first plane of a slab. Slabs hold equal work, as far as their least thickness allows.
   [[nodiscard]] Index start_of(int slab) const {
     if (slab == slabs_) return layout_.n[0];
@@ -76,7 +118,15 @@ class Traversal::Pass {
   void visit(int stage, Index k, Index strip, int thread) const {
     const Index rows = layout_.n[1];
     const auto cut = [&](Index s) { return s == 0 ? 0 : s == strips_ ? rows : rows * s / strips_ - chain_.lag(stage); };
-    Tile tile{stage, k, std::max<Index>(cut(strip), 0), cut(strip + 1), &traversal_.spans_[k * rows]};
+    if (!layout_.is_cut()) return visit_rows(stage, k, {std::max<Index>(cut(strip), 0), cut(strip + 1)}, thread);
+    if (const Interval planes = core(0, stage); k < planes.begin || k >= planes.end) return;
+    const Interval own = core(1, stage);
+    visit_rows(stage, k, {std::max(cut(strip), own.begin), std::min(cut(strip + 1), own.end)}, thread);
+  }
+
+  void visit_rows(int stage, Index k, Interval rows, int thread) const {
+    if (rows.begin >= rows.end) return;
+    Tile tile{stage, k, rows.begin, rows.end, &traversal_.spans_[k * layout_.n[1]]};
     for (int room = 0; chain_.has_rooms && room < Tile::most_rooms; ++room) {
       tile.rooms[room] = &rooms_[(thread * Tile::most_rooms + room) * room_length_ + vector_width];
     }
@@ -94,6 +144,7 @@ class Traversal::Pass {
   Index room_length_;
   Buffer<double> rooms_;
   Index strips_;
+  std::array<bool, 4> has_neighbour_{};
 };
 
 void Traversal::count_work() {

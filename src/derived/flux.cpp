@@ -5,7 +5,7 @@
 
 #include "backend/held.hpp"
 #include "derived/padded_values.hpp"
-#include "grid/clusters.hpp"
+#include "grid/shared_clusters.hpp"
 
 namespace multirung {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 /// The flows through the faces of a `Flux`, by the library's axes.
 class Flows {
  public:
-  explicit Flows(const Flux& flux) : frame_(flux.shape) {
+  Flows(const Flux& flux, Frame frame) : frame_(std::move(frame)) {
     const double volume = std::reduce(flux.spacing.begin(), flux.spacing.end(), 1.0, std::multiplies());
     for (int axis = 0; axis < 3; ++axis) {
       if (!frame_.has_axis(axis)) continue;
@@ -54,7 +54,7 @@ std::vector<double> face_fluxes(const Medium& medium, int axis, const double* u)
   const double h = medium.spacing[axis];
   const Index step = medium.box.stride[axis];
   std::vector<double> fluxes = tabulate(medium.frame, box, medium.team(), [&](Index k, Index j, double* row) {
-    for (Index x = 0, at = medium.box.at({k, j, 0}); medium.n[axis] > 1 && x < box[2]; ++x, ++at) {
+    for (Index x = 0, at = medium.box.at({k, j, 0}); medium.extends[axis] && x < box[2]; ++x, ++at) {
       const bool touches_free = ((medium.kinds[at] | medium.kinds[at - step]) & free_cell) != 0;
       if (touches_free) row[x] = h * medium.conductance(axis, at) * (u[at - step] - u[at]);
     }
@@ -71,25 +71,39 @@ std::vector<double> face_fluxes(const Medium& medium, int axis, const double* u)
   return fluxes;
 }
 
+bool comes_first(const Shape& a, const Shape& b) {
+  return std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end());
+}
+
+struct RegionSum : FixedRegion {
+  void operator+=(const RegionSum& part) {
+    if (part.cells > 0 && (cells == 0 || comes_first(part.first_cell, first_cell))) first_cell = part.first_cell;
+    cells += part.cells;
+    outflow += part.outflow;
+  }
+};
+
 std::vector<FixedRegion> fixed_regions(const Medium& medium, const Flows& flows) {
-  const auto comes_first = [](const Shape& a, const Shape& b) {
-    return std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end());
-  };
   const Runs runs = find_clusters(medium, Members::fixed);
-  std::vector<FixedRegion> regions;
+  std::vector<RegionSum> sums;
   std::vector<Index> region_of(runs.size());
-  runs.view().for_each(0, runs.size(), [&](Index run, Triple cell) {
-    const auto [begin, end, cluster] = runs.all[run];
-    const Shape place = medium.frame.to_array_order(cell);
-    if (cluster == run) {
-      region_of[cluster] = std::ssize(regions);
-      regions.emplace_back().first_cell = place;
+  for_each_cell(with(medium.n, 2, 1), [&, all = runs.view()](Triple cell) {
+    for (const Run& run : all.of_row(all.row_of(cell))) {
+      if (run.cluster == &run - all.all) {
+        region_of[run.cluster] = std::ssize(sums);
+        sums.emplace_back();
+      }
+      RegionSum& sum = sums[region_of[run.cluster]];
+      sum += {{medium.frame.place_of(with(cell, 2, run.begin)), run.end - run.begin}};
+      for (cell[2] = run.begin; cell[2] < run.end; ++cell[2]) sum.outflow += flows.out_of(cell);
     }
-    FixedRegion& region = regions[region_of[cluster]];
-    if (comes_first(place, region.first_cell)) region.first_cell = place;
-    region.cells += end - begin;
-    for (; cell[2] < end; ++cell[2]) region.outflow += flows.out_of(cell);
   });
+  SharedClusters shared(medium, runs, Members::fixed);
+  shared.renumber([&](Index cluster) { return region_of[cluster]; });
+  shared.add_up(sums.data());
+  for (const Index repeat : shared.repeats()) sums[repeat].cells = 0;
+  std::erase_if(sums, [](const RegionSum& sum) { return sum.cells == 0; });
+  auto regions = medium.team().ranks().unite(std::vector<FixedRegion>(sums.begin(), sums.end()));
   std::sort(regions.begin(), regions.end(),
             [&](const auto& a, const auto& b) { return comes_first(a.first_cell, b.first_cell); });
   return regions;
@@ -112,21 +126,23 @@ Flux flux_of(const Medium& anywhere, const Field& u) {
     flux.spacing[frame.array_axis(axis)] = medium.spacing[axis];
     flux.faces[frame.array_axis(axis)] = face_fluxes(medium, axis, padded.values.data());
   }
-  const Flows flows(flux);
+  const Flows flows(flux, frame);
   for (int axis = 0; axis < 3; ++axis) {
     if (!frame.has_axis(axis)) continue;
-    std::array<double, 2>& inflows = flux.sides[frame.array_axis(axis)];
+    Sums inflows{};
     for_each_cell(with(medium.n, axis, 1), [&](const Triple& cell) {
-      inflows[0] += flows.before(cell, axis);
-      inflows[1] -= flows.before(with(cell, axis, medium.n[axis]), axis);
+      if (medium.partition.is_outer({axis, 0})) inflows[0] += flows.before(cell, axis);
+      if (medium.partition.is_outer({axis, 1})) inflows[1] -= flows.before(with(cell, axis, medium.n[axis]), axis);
     });
+    inflows = medium.team().ranks().total(inflows);
+    flux.sides[frame.array_axis(axis)] = {inflows[0], inflows[1]};
   }
   flux.regions = fixed_regions(medium, flows);
   return flux;
 }
 
 double Flux::out_of(const Field& mask) const {
-  const Flows flows(*this);
+  const Flows flows(*this, Frame(shape));
   const FieldRows rows = flows.frame().view(mask, "mask");
   const Triple& n = flows.frame().extents();
   std::vector<double> room(n[2]);

@@ -21,12 +21,27 @@ MULTIRUNG_LOOP void number_roots(const std::int32_t* roots_before, std::int32_t*
 }
 
 /// Puts the number of each node's aggregate in place of its root, and returns how many there are.
-Index number_aggregates(const Buffer<std::int32_t>& root_of, const Team& team) {
-  const auto roots_before = team.allocate_once<std::int32_t>(root_of.size() + 1);
-  over_range<mark_roots>(team, root_of.size(), 1, root_of.data(), roots_before.data() + 1);
+Index number_aggregates(const Buffer<std::int32_t>& root_of, Index nodes, const Team& team) {
+  const auto roots_before = team.allocate_once<std::int32_t>(nodes + 1);
+  over_range<mark_roots>(team, nodes, 1, root_of.data(), roots_before.data() + 1);
   const Index count = add_up(team, roots_before);
-  over_range<number_roots>(team, root_of.size(), 1, roots_before.data(), root_of.data());
+  over_range<number_roots>(team, nodes, 1, roots_before.data(), root_of.data());
   return count;
+}
+
+/// Gives each ghost the number of its aggregate, as a ghost after `count` nodes. Returns those.
+std::vector<Address> number_far_aggregates(const Network& fine, std::int32_t* coarse_of, Index count) {
+  const std::span of_ghost(coarse_of + fine.size(), fine.ghosts.size());
+  fine.halo.fetch(coarse_of, of_ghost.data());
+  std::vector<Address> far(of_ghost.size());
+  for (std::size_t ghost = 0; ghost < far.size(); ++ghost) {
+    if (of_ghost[ghost] != dropped) far[ghost] = Address::of(fine.ghosts[ghost].rank(), of_ghost[ghost]);
+  }
+  std::vector<Address> ghosts = distinct(far);
+  for (std::size_t ghost = 0; ghost < far.size(); ++ghost) {
+    if (far[ghost].exists()) of_ghost[ghost] = static_cast<std::int32_t>(count) + place_among(ghosts, far[ghost]);
+  }
+  return ghosts;
 }
 
 /// Adds up links by the node that they lead to, in a table of all nodes. There is no branch in the gathering.
@@ -130,7 +145,7 @@ struct Contraction {
 
 Aggregation aggregate(const Network& fine, const Team& team) {
   const Buffer<std::int32_t> coarse_of = find_roots(fine, team);
-  const Index count = number_aggregates(coarse_of, team);
+  const Index count = number_aggregates(coarse_of, fine.size(), team);
   Groups members = group_by(team, coarse_of, count);
   Contraction contraction{fine.nodes.data(), fine.district_of.data(), coarse_of.data(), members.view()};
   if (team.device() != nullptr) {
@@ -138,8 +153,11 @@ Aggregation aggregate(const Network& fine, const Team& team) {
     const NetworkSizes sizes{count, count, fine.links, ((fine.districts - 1) >> contraction.merged) + 1};
     return {make_network_on_gpu(contraction, sizes, team), std::move(members)};
   }
-  const auto write = [&](auto&&... range) { contraction.write(range..., TabledSums(count)); };
-  return {write_network(count, fine.links, count, team, write), std::move(members)};
+  std::vector<Address> ghosts = number_far_aggregates(fine, coarse_of.data(), count);
+  const auto write = [&](auto&&... range) { contraction.write(range..., TabledSums(count + std::ssize(ghosts))); };
+  Network network = write_network(count, fine.links, count, team, write);
+  network.connect(std::move(ghosts), team.ranks());
+  return {std::move(network), std::move(members)};
 }
 
 }  // namespace multirung

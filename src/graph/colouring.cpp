@@ -6,7 +6,7 @@
 namespace multirung {
 namespace {
 
-/// Every neighbour that has a colour must be an earlier one.
+/// One that no neighbour has.
 MULTIRUNG_KERNEL std::int32_t free_colour(const Node& node, const std::int32_t* colour_of) {
   for (std::int32_t first = 1;; first += 64) {
     std::uint64_t taken = 0;
@@ -37,15 +37,37 @@ MULTIRUNG_LOOP Largest colour_if_ready(const Node* nodes, std::int32_t* colour_o
   return {static_cast<double>(colour)};
 }
 
+/// Each rank has coloured its nodes alone. Of two that are linked across a cut and have one colour, the earlier in a
+/// scrambled order takes another, until there are no such.
+void settle_with_ghosts(const Network& network, const Ranks& ranks, Colouring& colouring) {
+  std::int32_t* colour_of = colouring.colour_of.data();
+  const auto order = [](Address node) { return std::pair(scrambled(node.place + scrambled(node.rank())), node); };
+  for (bool has_changed = true; ranks.any(std::exchange(has_changed, false));) {
+    network.halo.fetch(colour_of, colour_of + network.size());
+    network.halo.for_each_lent([&](Index node) {
+      const auto must_yield = [&](const Link& link) {
+        return link.to >= network.size() && colour_of[link.to] == colour_of[node] &&
+               order(Address::of(ranks.own(), node)) < order(network.ghosts[link.to - network.size()]);
+      };
+      const Slice<const Link> links = network.nodes[node].links();
+      if (std::none_of(links.begin(), links.end(), must_yield)) return;
+      colouring.colours = larger<Index>(colouring.colours, colour_of[node] = free_colour(network.nodes[node], colour_of));
+      has_changed = true;
+    });
+  }
+  colouring.colours = static_cast<Index>(ranks.most(static_cast<double>(colouring.colours)));
+}
+
 }  // namespace
 
 Colouring colour_greedily(const Network& network, const Team& team) {
-  Colouring result{team.allocate_once<std::int32_t>(network.size())};
+  Colouring result{team.allocate_once<std::int32_t>(network.size_with_ghosts())};
   std::int32_t* colour_of = result.colour_of.data();
   if (team.device() == nullptr) {
     for (Index node = 0; node < network.size(); ++node) {
       result.colours = larger<Index>(result.colours, colour_of[node] = free_colour(network.nodes[node], colour_of));
     }
+    settle_with_ghosts(network, team.ranks(), result);
     return result;
   }
   for (bool has_waiting = true; has_waiting;) {

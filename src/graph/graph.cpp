@@ -55,8 +55,7 @@ MULTIRUNG_LOOP void assign_rows(const Bins bins, const std::int32_t* padding, st
 }
 
 /// Sets the graph's rows and slices, and returns the degree of each row.
-Buffer<std::int32_t> sort_nodes(const Network& network, const Team& team, Graph& A) {
-  Colouring colouring = colour_greedily(network, team);
+Buffer<std::int32_t> sort_nodes(const Network& network, const Colouring& colouring, const Team& team, Graph& A) {
   Bins bins{network.nodes.data(), colouring.colour_of.data(), network.size(), team.device() != nullptr ? 512 : 2048};
   const auto first_rows = team.allocate_once<std::int32_t>(colouring.colours * bins.of_colour() + 1);
   bins.counts = first_rows.data() + 1;
@@ -82,6 +81,9 @@ struct RowArrays {
   float* weights;
   float* ground;
   float* inverse_diagonal;
+  /// The first ghost, as a node and in a vector.
+  std::int32_t nodes;
+  std::int32_t rows;
 };
 
 MULTIRUNG_LOOP void write_rows(const Node* nodes, const std::int32_t* row_of, const RowArrays A, Index begin,
@@ -92,7 +94,7 @@ MULTIRUNG_LOOP void write_rows(const Node* nodes, const std::int32_t* row_of, co
     float diagonal = A.ground[row] = node.ground();
     Index entry = A.neighbours.begin(row);
     for (const Link& link : node.links()) {
-      A.neighbours.indices[entry] = row_of[link.to];
+      A.neighbours.indices[entry] = link.to < A.nodes ? row_of[link.to] : link.to - A.nodes + A.rows;
       diagonal += A.weights[entry] = link.g;
       entry += vector_width;
     }
@@ -161,27 +163,37 @@ SlicedLists::SlicedLists(const Buffer<std::int32_t>& lengths, const Team& team)
   indices = team.allocate_once<std::int32_t>(add_up(team, start));
 }
 
-Graph::Graph(const Network& network, const Team& team) : first_slice{0} {
-  neighbours = SlicedLists(sort_nodes(network, team, *this), team);
+SlicedLists::SlicedLists(const Groups& groups, const Buffer<std::int32_t>& row_of, std::int32_t nobody, Index rows,
+                         const Team& team) {
+  const auto lengths = team.allocate_once<std::int32_t>(rows);
+  over_range<measure_groups>(team, row_of.size(), 1, groups.view(), row_of.data(), lengths.data());
+  *this = SlicedLists(lengths, team);
+  over_range<fill_indices>(team, indices.size(), 1, indices.data(), nobody);
+  over_range<list_groups>(team, row_of.size(), cells_per_node / 4, groups.view(), row_of.data(), view());
+}
+
+Graph::Graph(const Network& network, const Team& team)
+    : first_slice{0}, ghost_room(round_up(std::ssize(network.ghosts), vector_width)), halo(network.halo) {
+  {
+    const Colouring colouring = colour_greedily(network, team);
+    neighbours = SlicedLists(sort_nodes(network, colouring, team, *this), team);
+    for (Index colour = 1; team.ranks().are_several() && colour <= colouring.colours; ++colour) {
+      const auto has_it = [&](Index node) { return colouring.colour_of[node] == colour; };
+      halo_of_colour.push_back(halo.only(has_it, [&](Index ghost) { return has_it(network.size() + ghost); }));
+      halo_of_colour.back().rename(row_of.data());
+    }
+    halo.rename(row_of.data());
+  }
   weights = team.allocate_once<float>(neighbours.indices.size());
   ground = team.allocate_once<float>(size());
   inverse_diagonal = team.allocate_once<float>(size());
   over_range<write_rows>(team, network.size(), cells_per_node, network.nodes.data(), row_of.data(),
-                         RowArrays{neighbours.view(), weights.data(), ground.data(), inverse_diagonal.data()});
+                         RowArrays{neighbours.view(), weights.data(), ground.data(), inverse_diagonal.data(), static_cast<std::int32_t>(network.size()), static_cast<std::int32_t>(size())});
   if (team.device() == nullptr) shortcuts = find_shortcuts(*this, team);
 }
 
 void Graph::rename(const Buffer<std::int32_t>& nodes, const Team& team) const {
   over_range<rename_nodes>(team, nodes.size(), 1, row_of.data(), nodes.data());
-}
-
-SlicedLists Graph::by_row(const Groups& of_node, std::int32_t nobody, const Team& team) const {
-  const auto lengths = team.allocate_once<std::int32_t>(size());
-  over_range<measure_groups>(team, row_of.size(), 1, of_node.view(), row_of.data(), lengths.data());
-  SlicedLists lists(lengths, team);
-  over_range<fill_indices>(team, lists.indices.size(), 1, lists.indices.data(), nobody);
-  over_range<list_groups>(team, row_of.size(), cells_per_node / 4, of_node.view(), row_of.data(), lists.view());
-  return lists;
 }
 
 }  // namespace multirung

@@ -20,6 +20,9 @@ struct SlicedLists {
   /// Room for lists of these lengths, whose number is a whole number of slices.
   SlicedLists(const Buffer<std::int32_t>& lengths, const Team& team);
 
+  /// The items of each group, in the row that it is given, and padded with `nobody`.
+  SlicedLists(const Groups& groups, const Buffer<std::int32_t>& row_of, std::int32_t nobody, Index rows, const Team& team);
+
   /// As kernels see them.
   struct View {
     /// The place of a row's first entry. The others follow at steps of `vector_width`, up to `end(row)`.
@@ -59,8 +62,12 @@ struct Graph {
 
   /// Replaces nodes by their rows.
   void rename(const Buffer<std::int32_t>& nodes, const Team& team) const;
-  /// The items of each node, by its row, and padded with `nobody`.
-  [[nodiscard]] SlicedLists by_row(const Groups& of_node, std::int32_t nobody, const Team& team) const;
+
+  /// Refreshes the ghosts of a vector, which follow its rows: all of them, or those of a colour.
+  void exchange(float* vector) const { halo.fetch(vector, vector + size()); }
+  void exchange(float* vector, Index colour) const {
+    if (!halo_of_colour.empty()) halo_of_colour[colour].fetch(vector, vector + size());
+  }
 
   [[nodiscard]] Index first_row(Index colour) const { return first_slice[colour] * vector_width; }
   /// The length of a vector, padding included.
@@ -80,6 +87,11 @@ struct Graph {
   Buffer<float> ground;
   /// 0 where the row is zero.
   Buffer<float> inverse_diagonal;
+
+  /// In whole vectors.
+  Index ghost_room;
+  Halo halo;
+  std::vector<Halo> halo_of_colour;
 };
 
 }  // namespace multirung

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "backend/ranks/halo.hpp"
 #include "backend/team.hpp"
 
 namespace multirung {
@@ -80,6 +81,11 @@ class LinkWriter {
 struct Network {
   [[nodiscard]] Index size() const { return nodes.size(); }
 
+  [[nodiscard]] Index size_with_ghosts() const { return size() + std::ssize(ghosts); }
+
+  /// Gives it its ghosts. All ranks must call it.
+  void connect(std::vector<Address> far_nodes, const Ranks& ranks) { halo = Halo(ranks, ghosts = std::move(far_nodes)); }
+
   [[nodiscard]] bool has_negative_diagonal(const Team& team) const;
 
   /// Leaves out the districts.
@@ -91,6 +97,9 @@ struct Network {
   /// On a GPU only, as districts.hpp tells.
   Buffer<std::int32_t> district_of{};
   Index districts = 0;
+  /// As ghosts.hpp tells. They are the halo's copies.
+  std::vector<Address> ghosts{};
+  Halo halo{};
 };
 
 /// On the host. `write(begin, end, nodes, writer)` writes the nodes of a range of `units` units of work, with at most

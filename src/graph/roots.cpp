@@ -142,7 +142,7 @@ MULTIRUNG_LOOP void join_in_district(const Aggregator aggregator, District all, 
 
 Buffer<std::int32_t> find_roots(const Network& network, const Team& team) {
   const Index size = network.size();
-  auto root_of = team.allocate_once<std::int32_t>(size);
+  auto root_of = team.allocate_once<std::int32_t>(network.size_with_ghosts());
   const auto strongest = team.allocate_once<float>(size);
   const Aggregator aggregator{network.nodes.data(), strongest.data(), root_of.data()};
   if (team.device() != nullptr) {
@@ -160,6 +160,7 @@ Buffer<std::int32_t> find_roots(const Network& network, const Team& team) {
       aggregator.grow_in(NodeRange{range * length, std::min((range + 1) * length, size)});
     }
   });
+  std::fill_n(root_of.data() + size, network.ghosts.size(), unclaimed);
   aggregator.join_leftovers(NodeRange{0, size}, root_of.data());
   return root_of;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "backend/layout.hpp"
+#include "backend/ranks/partition.hpp"
 
 namespace multirung {
 
@@ -11,21 +12,20 @@ namespace multirung {
 struct Blocks {
   /// Only the strongly coupled axes are coarsened, since a point smoother leaves the error rough along the others.
   /// `strength` is the mean conductance along each axis.
-  Blocks(const Triple& fine_extents, const PerAxis<double>& strength) : fine(fine_extents) {
+  Blocks(const Partition& grid, const PerAxis<double>& strength) : fine(grid.n()) {
+    const Triple& whole = grid.whole();
     constexpr double comparable = 0.4;
     double strongest = 0;
-    for (int axis = 0; axis < 3; ++axis) strongest = std::max(strongest, fine[axis] > 1 ? strength[axis] : 0);
+    for (int axis = 0; axis < 3; ++axis) strongest = std::max(strongest, whole[axis] > 1 ? strength[axis] : 0);
     for (int axis = 0; axis < 3; ++axis) {
-      shift[axis] = fine[axis] > 1 && strength[axis] >= comparable * strongest ? 1 : 0;
+      shift[axis] = whole[axis] > 1 && strength[axis] >= comparable * strongest ? 1 : 0;
       coarse[axis] = (fine[axis] + shift[axis]) >> shift[axis];
       coarse_strength[axis] = shift[axis] == 1 ? strength[axis] / 4 : strength[axis];
     }
   }
 
-  [[nodiscard]] Blocks next() const { return {coarse, coarse_strength}; }
   [[nodiscard]] MULTIRUNG_ANYWHERE bool coarsens(int axis) const { return shift[axis] == 1; }
   [[nodiscard]] int axes() const { return shift[0] + shift[1] + shift[2]; }
-  [[nodiscard]] Index count() const { return coarse[0] * coarse[1] * coarse[2]; }
   [[nodiscard]] MULTIRUNG_ANYWHERE Index number(const Triple& block) const {
     return (block[0] * coarse[1] + block[1]) * coarse[2] + block[2];
   }

@@ -33,6 +33,34 @@ struct CellValues {
   Iterate iterate;
 };
 
+/// A field's values in the neighbours of cells: round the ends of the grid, and across the cuts.
+class Surroundings {
+ public:
+  struct View {
+    /// In the cell before (-1) or after (+1).
+    [[nodiscard]] MULTIRUNG_KERNEL double beside(const Triple& cell, int axis, Index direction) const {
+      if (beyond.is_crossed(cell, axis, direction)) return beyond.at(cell, axis, direction);
+      return own[neighbour_of(cell, axis, direction, n)];
+    }
+
+    Iterate own;
+    Triple n;
+    Beyond<double>::View beyond;
+  };
+
+  /// All ranks must call it. It copies what lies across the cuts.
+  Surroundings(Iterate values, const Partition& partition) : values_(values), n_(partition.n()) {
+    partition.look_across(beyond_, [&](Face, const Triple& cell) { return values[cell]; });
+  }
+
+  [[nodiscard]] View view() const { return {values_, n_, beyond_.view}; }
+
+ private:
+  Iterate values_;
+  Triple n_;
+  Beyond<double> beyond_;
+};
+
 Field field_of(const CellValues& values, const Frame& frame);
 
 /// Makes a team's values the host's.

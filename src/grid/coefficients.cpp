@@ -12,7 +12,7 @@ namespace {
 
 bool fits_in_a_byte(const Medium& medium) {
   const auto needs_more = [&](const Side& side) {
-    return side.is_robin || (side.is_dirichlet && medium.n[side.axis] == 1);
+    return side.is_robin || (side.is_dirichlet && !medium.extends[side.axis]);
   };
   return medium.conductivity == Medium::Conductivity::constant &&
          std::none_of(medium.sides.begin(), medium.sides.end(), needs_more);
@@ -32,7 +32,7 @@ MULTIRUNG_KERNEL void split_cells(const From* __restrict from, Index count, T* _
 template <int axis>
 MULTIRUNG_KERNEL void encode_axis(const MediumView& medium, const Segment& cells, std::uint8_t* __restrict code,
                                   std::uint8_t* __restrict joined) {
-  if (medium.n[axis] == 1 || medium.constant_k[axis] == 0) return;
+  if (!medium.extends[axis] || medium.constant_k[axis] == 0) return;
   const std::uint8_t* before = medium.kinds + medium.box.at(cells.first) - medium.box.stride[axis];
   const std::uint8_t* after = medium.kinds + medium.box.at(cells.first) + medium.box.stride[axis];
   constexpr std::uint8_t one_face = 1 << (2 * axis);
@@ -134,9 +134,16 @@ Range open_blocks(const Traversal& fine, const Blocks& blocks, Index block_k, In
   return blocks.coarsens(2) && !open.empty() ? Range::within(open.begin + 1, open.end - 1) : open;
 }
 
+/// Coarsening takes the face before a ghost to lie inside its block, which it does not if that is the odd last one.
+template <class T>
+void part_odd_ghosts(const Traversal& grid, int axis, T* faces) {
+  if (!grid.partition().follows_odd_block(axis)) return;
+  grid.partition().for_each_inside({axis, 0}, [&](const Triple& cell) { faces[grid.layout().site(with(cell, axis, -1)).at] = 0; });
+}
+
 }  // namespace
 
-GridOperator::GridOperator(const Medium& medium) : traversal_({medium.n, medium.periodic}, medium.team()) {
+GridOperator::GridOperator(const Medium& medium) : traversal_(medium.partition, medium.team()) {
   if (fits_in_a_byte(medium)) {
     encode(medium);
     return;
@@ -147,7 +154,7 @@ GridOperator::GridOperator(const Medium& medium) : traversal_({medium.n, medium.
 }
 
 GridOperator::GridOperator(const GridOperator& fine, const Blocks& blocks)
-    : traversal_({blocks.coarse, fine.layout().periodic}, fine.team()) {
+    : traversal_(fine.partition().coarsened(blocks.shift), fine.team()) {
   allocate(briefs_);
   const auto cells = static_cast<float>(1 << blocks.axes());
   open_space_.mass = fine.open_space_.mass * cells;
@@ -189,8 +196,10 @@ void GridOperator::view_buffers() {
 
 void GridOperator::finish() {
   const auto finish_with = [&](const auto& coefficients) {
-    for (auto* faces : coefficients.faces) {
-      if (faces != nullptr) traversal_.wrap(faces);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (coefficients.faces[axis] == nullptr) continue;
+      traversal_.wrap(coefficients.faces[axis]);
+      part_odd_ghosts(traversal_, axis, coefficients.faces[axis]);
     }
     dispatch<OperatorPasses>(team()).find_ground(*this);
     unknowns_ = traversal_.narrow(coefficients.ground);
@@ -215,6 +224,7 @@ void GridOperator::encode(const Medium& medium) {
   over_cells<encode_cells>(team(), medium.n, medium, layout(),
                            Encoded{code_.data(), setup_bytes_.data(), numbers_.data(), spans});
   traversal_.wrap(setup_bytes_.data());
+  for (int axis = 0; axis < 3; ++axis) part_odd_ghosts(traversal_, axis, setup_bytes_.data());
   unknowns_ = traversal_.narrow(code_.data());
 }
 

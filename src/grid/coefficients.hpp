@@ -70,6 +70,8 @@ class GridOperator {
   [[nodiscard]] const Traversal& traversal() const { return traversal_; }
   [[nodiscard]] const Team& team() const { return traversal_.team(); }
   [[nodiscard]] const Layout& layout() const { return traversal_.layout(); }
+  [[nodiscard]] const Partition& partition() const { return traversal_.partition(); }
+  /// Of all ranks.
   [[nodiscard]] Index unknowns() const { return unknowns_; }
   [[nodiscard]] Index bytes() const { return code_.bytes() + numbers_.bytes() + briefs_.bytes(); }
 

@@ -65,7 +65,7 @@ auto with_exact_stencil(const MediumView& medium, double factor, const Visit& vi
     if (medium.conductivity == per_cell) return visit(ExactStencil<per_cell, flat>(medium, factor));
     return visit(ExactStencil<per_face, flat>(medium, factor));
   };
-  return medium.n[1] == 1 ? pick(std::true_type{}) : pick(std::false_type{});
+  return !medium.extends[1] ? pick(std::true_type{}) : pick(std::false_type{});
 }
 
 }  // namespace MULTIRUNG_ISA

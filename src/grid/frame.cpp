@@ -34,7 +34,7 @@ Frame::Frame(const Shape& shape) : shape_(shape) {
   if (axes.size() == 2 && shape[axes[1]] >= 2 * shape[axes[0]]) std::swap(axes[0], axes[1]);
   std::copy(axes.begin(), axes.end(), array_axis_.begin());
   array_axis_[2] = along;
-  extents_ = from_array_order(shape, 1);
+  partition_ = Partition(from_array_order(shape, 1));
 }
 
 Triple Frame::from_array_order(const Shape& entries, Index otherwise) const {
@@ -52,6 +52,11 @@ Shape Frame::to_array_order(const Triple& entries) const {
   return result;
 }
 
+Shape Frame::place_of(const Triple& cell) const {
+  const Triple& start = partition_.start();
+  return to_array_order({start[0] + cell[0], start[1] + cell[1], start[2] + cell[2]});
+}
+
 Triple Frame::c_order_strides(const Triple& box) const {
   Shape strides = to_array_order(box);
   Index stride = 1;
@@ -61,7 +66,7 @@ Triple Frame::c_order_strides(const Triple& box) const {
 
 bool Frame::is_in_c_order(const Triple& strides) const {
   const Triple wanted = c_order_strides();
-  const auto agrees = [&](int axis) { return extents_[axis] == 1 || strides[axis] == wanted[axis]; };
+  const auto agrees = [&](int axis) { return extents()[axis] == 1 || strides[axis] == wanted[axis]; };
   return agrees(0) && agrees(1) && agrees(2);
 }
 
@@ -111,10 +116,11 @@ void Frame::refuse_first(const Triple& box, FunctionRef<bool(const Triple&)> is_
   for (Index remaining = extents.count(); remaining > 0; --remaining) {
     if (const Triple cell = from_array_order(place, 0); is_bad(cell)) {
       throw std::invalid_argument(std::string(name) + " is " + format_number(values.at(cell)) + " at " +
-                                  to_string(place) + "; " + std::string(remedy));
+                                  to_string(place_of(cell)) + "; " + std::string(remedy));
     }
     for (int axis = place.rank() - 1; axis >= 0 && ++place[axis] == extents[axis]; --axis) place[axis] = 0;
   }
+  partition_.ranks().check();
 }
 
 std::string format_number(double value, int digits) {

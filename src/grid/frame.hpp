@@ -9,6 +9,7 @@
 
 #include "backend/function_ref.hpp"
 #include "backend/layout.hpp"
+#include "backend/ranks/partition.hpp"
 #include "grid/field_rows.hpp"
 
 namespace multirung {
@@ -20,9 +21,15 @@ class Frame {
 
   /// Throws if the shape is empty.
   explicit Frame(const Shape& shape);
+  /// Of one rank's block, with the axes in the order that suits the whole grid. All ranks must call it.
+  Frame(const Shape& shape, const Block& block);
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] const Triple& extents() const { return extents_; }
+  [[nodiscard]] const Triple& extents() const { return partition_.n(); }
+  [[nodiscard]] const Partition& partition() const { return partition_; }
+  [[nodiscard]] Shape whole() const { return to_array_order(partition_.whole()); }
+  /// Of a cell in the whole grid, as the caller numbers them.
+  [[nodiscard]] Shape place_of(const Triple& cell) const;
   /// The caller's number for one of the library's axes, or `absent`.
   [[nodiscard]] int array_axis(int axis) const { return array_axis_[axis]; }
   [[nodiscard]] bool has_axis(int axis) const { return array_axis_[axis] != absent; }
@@ -31,7 +38,7 @@ class Frame {
   [[nodiscard]] Shape to_array_order(const Triple& entries) const;
   /// The strides, in elements, of a C-order array with these extents.
   [[nodiscard]] Triple c_order_strides(const Triple& box) const;
-  [[nodiscard]] Triple c_order_strides() const { return c_order_strides(extents_); }
+  [[nodiscard]] Triple c_order_strides() const { return c_order_strides(extents()); }
   [[nodiscard]] bool is_in_c_order(const Triple& strides) const;
 
   /// The entry for one of the library's axes, of a list that holds one for all axes or one for each.
@@ -51,7 +58,7 @@ class Frame {
   /// The same for values on a side of the grid, which repeat along the side's axis.
   [[nodiscard]] FieldRows view_side(const Field& field, std::string_view name, int axis) const;
 
-  /// Throws for the first cell of a box, in array order, that `is_bad` holds of, and returns if there is none.
+  /// Throws for the first cell of a box, in array order, that `is_bad` holds of, and returns if no rank has one.
   /// Fast passes only note that something is wrong, and leave it to this to say where. It reads on the host.
   void refuse_first(const Triple& box, FunctionRef<bool(const Triple&)> is_bad, std::string_view name,
                     const FieldRows& values, std::string_view remedy) const;
@@ -59,7 +66,7 @@ class Frame {
  private:
   Shape shape_;
   std::array<int, 3> array_axis_{absent, absent, absent};
-  Triple extents_{1, 1, 1};
+  Partition partition_;
 };
 
 /// A number as messages show it.

@@ -25,7 +25,7 @@ TrueNorms GridSystem::begin(const FieldRows& start) {
 }
 
 TrueNorms GridSystem::recompute_residual(double expected) {
-  if (!sealed_.regions().empty()) {
+  if (sealed_.count() > 0) {
     const auto timer = profile_.time(0, "remove means");
     level_.settle(u_);
     sealed_.remove_means(u_);

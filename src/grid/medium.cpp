@@ -32,9 +32,9 @@ void follow(const double*& pointer, const Buffer<double>& array, const Buffer<do
 
 }  // namespace
 
-PaddedBox::PaddedBox(const Triple& extents) : stride{0, 0, 1}, size(extents[2] + 2) {
+PaddedBox::PaddedBox(const Triple& extents, const Triple& whole) : stride{0, 0, 1}, size(extents[2] + 2) {
   for (int axis : {1, 0}) {
-    if (extents[axis] == 1) continue;
+    if (whole[axis] == 1) continue;
     stride[axis] = size;
     origin += size;
     size *= extents[axis] + 2;
@@ -85,6 +85,13 @@ const Medium& Medium::on_host(Detail detail) const {
 
 Index Medium::count_free() const { return static_cast<Index>(over_cells<count_free_cells>(team_, n, kinds, box)[0]); }
 
+std::vector<std::uint8_t> Medium::free_mask() const {
+  const Triple strides = frame.c_order_strides();
+  std::vector<std::uint8_t> mask(frame.shape().count());
+  for_each_cell(n, [&](const Triple& cell) { mask[offset(cell, strides)] = kind(cell) == free_cell ? 1 : 0; });
+  return mask;
+}
+
 void Medium::notice_new_void() {
   on_host_.reset();
   has_void = true;
@@ -103,6 +110,7 @@ void Medium::wrap(T* array) const {
     const Index step = box.stride[axis];
     if (periodic[axis]) over_cells<wrap_layer<T>>(team_, with(n, axis, 1), array, box, step, n[axis] * step);
   }
+  partition.fill_ghosts(array, [&](const Triple& cell) { return box.at(cell); });
 }
 
 template void Medium::wrap(std::uint8_t*) const;

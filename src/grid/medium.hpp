@@ -26,7 +26,7 @@ constexpr std::string_view remedy_for(Sign sign) {
 
 /// What reading a problem finds out, beyond what kernels need.
 struct MediumFacts : MediumView {
-  explicit MediumFacts(const Frame& problem_frame) : MediumView(problem_frame.extents()), frame(problem_frame) {}
+  explicit MediumFacts(const Frame& problem_frame) : MediumView(problem_frame.extents(), problem_frame.partition().whole()), frame(problem_frame) {}
 
   /// The mean conductance along each axis.
   [[nodiscard]] PerAxis<double> strength() const {
@@ -34,6 +34,8 @@ struct MediumFacts : MediumView {
   }
 
   Frame frame;
+  /// The frame's, with its periodic axes.
+  Partition partition;
   bool has_fixed = false;
   /// How the caller gave them: one k for all axes or one for each, and with the outer faces or without.
   bool k_is_shared = false;
@@ -71,21 +73,24 @@ class Medium : public MediumFacts {
   enum class Detail { outline, whole };
   [[nodiscard]] const Medium& on_host(Detail detail = Detail::whole) const;
 
+  /// Of all ranks.
   [[nodiscard]] Index count_free() const;
+  /// In C order, 1 for each free cell. The medium must be the host's.
+  [[nodiscard]] std::vector<std::uint8_t> free_mask() const;
 
   /// Call it after making cells void. They must be joined to none that stays.
   void notice_new_void();
 
   void set_sides(OwnedSides owned);
 
-  /// Fills in the ghosts of an array in `box` along the periodic axes.
+  /// Fills in the ghosts of an array in `box`.
   template <class T>
   void wrap(T* array) const;
 
   /// Calls `visit(cell, at)` for the free cells beside a side, with their places in its arrays.
   template <class Visit>
   void for_each_beside(const Side& side, const Visit& visit) const {
-    for_each_cell(with(n, side.axis, 1), [&](Triple cell) {
+    for_each_cell(layer_of(side), [&](Triple cell) {
       cell[side.axis] = side.layer;
       if (kind(cell) == free_cell) visit(cell, side.at(cell));
     });

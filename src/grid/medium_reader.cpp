@@ -6,7 +6,6 @@
 
 #include "backend/held.hpp"
 #include "backend/loops.hpp"
-#include "grid/side_reader.hpp"
 
 namespace multirung {
 namespace {
@@ -73,26 +72,26 @@ MULTIRUNG_LOOP Sums close_cells_without_k(const MediumView& medium, Index begin,
   return closed;
 }
 
-MULTIRUNG_KERNEL bool ends_differ(const double* first, Index period) {
-  return std::abs(first[0] - first[period]) > 1e-6 * first[0];
-}
+MULTIRUNG_KERNEL bool ends_differ(double first, double last) { return std::abs(first - last) > 1e-6 * first; }
 
 MULTIRUNG_LOOP Sums count_unequal_ends(const double* faces, const PaddedBox& box, Index period, const Segment& cells) {
   Sums count{};
-  for (Index x = 0; x < cells.count; ++x) count[0] += ends_differ(faces + box.at(cells.cell(x)), period) ? 1 : 0;
+  const double* first = faces + box.at(cells.first);
+  for (Index x = 0; x < cells.count; ++x) count[0] += ends_differ(first[x], first[x + period]) ? 1 : 0;
   return count;
 }
 
 }  // namespace
 
 void MediumReader::read() {
+  require_same_on_ranks();
   read_axes();
   read_cells();
   if (problem_.faces.empty()) read_k();
   medium_.wrap(medium_.kinds);
   for (int axis = 0; axis < 3; ++axis) {
     if (frame_.has_axis(axis) && !problem_.faces.empty()) read_faces(axis);
-    medium_.has_closed_faces |= medium_.n[axis] > 1 && k_range_[axis].has_zero;
+    medium_.has_closed_faces |= medium_.extends[axis] && k_range_[axis].has_zero;
   }
   read_c();
   medium_.set_sides(read_sides(medium_, problem_));
@@ -100,11 +99,23 @@ void MediumReader::read() {
   if (c_range_.lowest < 0) medium_.waves = measure_waves(medium_, problem_.c, c_range_.lowest);
 }
 
+void MediumReader::require_same_on_ranks() const {
+  const Ranks& ranks = team_.ranks();
+  if (!ranks.are_several()) return;
+  std::vector<double> facts{static_cast<double>(problem_.faces.size())};
+  const auto add = [&](const Field& field) { facts.push_back(field.is_constant() ? field.constant() : infinite<double>); };
+  std::for_each(problem_.k.begin(), problem_.k.end(), add);
+  add(problem_.c);
+  ranks.require_same("k or c: each must be an array on all of them, or else one number", facts);
+  ranks.require_same("spacing", problem_.spacing);
+}
+
 void MediumReader::read_axes() {
   frame_.require_one_or_each("k", problem_.k.size());
   frame_.require_one_or_each("faces", problem_.faces.size());
   frame_.require_one_or_each("spacing", problem_.spacing.size());
-  medium_.periodic = periodic_axes(frame_, problem_);
+  medium_.partition = frame_.partition().wrapped(periodic_axes(frame_, problem_));
+  medium_.periodic = medium_.partition.periodic();
   if (!problem_.k.empty() && !problem_.faces.empty()) throw std::invalid_argument("give k or faces, not both");
   for (int axis = 0; axis < 3; ++axis) {
     if (!frame_.has_axis(axis)) continue;
@@ -113,7 +124,7 @@ void MediumReader::read_axes() {
       throw std::invalid_argument(frame_.entry_name("spacing", problem_.spacing.size(), axis) + " is " +
                                   format_number(h) + "; it must be positive, between 1e-150 and 1e150");
     }
-    medium_.per_area[axis] = medium_.n[axis] > 1 ? 1 / (h * h) : 0;
+    medium_.per_area[axis] = medium_.extends[axis] ? 1 / (h * h) : 0;
   }
 }
 
@@ -178,30 +189,42 @@ void MediumReader::read_k() {
 }
 
 void MediumReader::read_faces(int axis) {
-  const Triple n = medium_.n;
   const GivenFaces faces = given_faces(frame_, problem_, axis);
   medium_.inner_faces_only[axis] = faces.inner_only;
   medium_.conductivity = Conductivity::per_face;
-  if (n[axis] == 1) return;
+  if (!medium_.extends[axis]) return;
 
   // The outer faces, which have a void ghost on one side, are the sides' business.
   const Index step = medium_.box.stride[axis];
-  const Index shift = faces.inner_only ? step : 0;
+  const Index shift = faces.inner_only && frame_.partition().is_outer({axis, 0}) ? step : 0;
   const Buffer<double>& array = medium_.k_arrays_.emplace_back(team_.allocate<double>(medium_.box.size));
   k_range_[axis] = copy(faces.values, faces.name, faces.box, array, Sign::not_negative,
                         {.kinds = medium_.kinds + shift, .step = step}, shift);
   medium_.k_of[axis] = array.data();
-  if (!medium_.periodic[axis]) return;
-
-  const Index period = n[axis] * step;
-  if (over_cells<count_unequal_ends>(team_, with(n, axis, 1), array.data(), medium_.box, period)[0] > 0) {
-    const Mirror<double> copied = team_.fetch(array);
-    frame_.refuse_first(
-        with(n, axis, 1), [&](const Triple& cell) { return ends_differ(&copied[medium_.box.at(cell)], period); },
-        faces.name, frame_.view(Held::on_host(faces.values, team_), faces.name, faces.values.shape()),
-        "on a periodic axis the first and the last face are one, so make them equal");
-  }
+  require_equal_ends(axis, faces, array);
   medium_.wrap(array.data());
+}
+
+void MediumReader::require_equal_ends(int axis, const GivenFaces& faces, const Buffer<double>& array) const {
+  const Triple layer = with(medium_.n, axis, 1);
+  const Index period = medium_.n[axis] * medium_.box.stride[axis];
+  const auto refuse = [&](FunctionRef<bool(const Triple&)> is_bad, std::string_view remedy) {
+    frame_.refuse_first(layer, is_bad, faces.name,
+                        frame_.view(Held::on_host(faces.values, team_), faces.name, faces.values.shape()), remedy);
+  };
+  if (medium_.periodic[axis] && over_cells<count_unequal_ends>(team_, layer, array.data(), medium_.box, period)[0] > 0) {
+    const Mirror<double> copied = team_.fetch(array);
+    refuse([&](const Triple& cell) { return ends_differ(copied[medium_.box.at(cell)], copied[medium_.box.at(cell) + period]); },
+           "on a periodic axis the first and the last face are one, so make them equal");
+  }
+  if (!medium_.partition.cut()[axis]) return;
+  Beyond<double> beyond;
+  medium_.partition.look_across(beyond, [&](Face face, const Triple& cell) {
+    return array[medium_.box.at(cell) + medium_.box.stride[face.axis]];
+  });
+  refuse([&](const Triple& cell) {
+    return beyond.view.is_crossed(cell, axis, -1) && ends_differ(array[medium_.box.at(cell)], beyond.view.at(cell, axis, -1));
+  }, "the first face of a block is also the last of the block before, round a periodic axis too, so make them equal");
 }
 
 void MediumReader::read_c() {
@@ -223,7 +246,7 @@ void MediumReader::find_scale() {
   for (int axis = 0; axis < 3; ++axis) {
     const Extremes& k = k_range_[axis];
     if (k.count > 0) medium_.mean_k[axis] = k.sum / static_cast<double>(k.count);
-    if (k.most == 0 || medium_.n[axis] == 1) continue;
+    if (k.most == 0 || !medium_.extends[axis]) continue;
     conductance.include(k.least * medium_.per_area[axis]);
     conductance.include(k.most * medium_.per_area[axis]);
   }

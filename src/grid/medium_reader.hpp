@@ -4,6 +4,7 @@
 #include <string>
 
 #include "grid/medium.hpp"
+#include "grid/side_reader.hpp"
 
 namespace multirung {
 
@@ -60,10 +61,12 @@ class MediumReader {
  private:
   using Conductivity = Medium::Conductivity;
 
+  void require_same_on_ranks() const;
   void read_axes();
   void read_cells();
   void read_k();
   void read_faces(int axis);
+  void require_equal_ends(int axis, const GivenFaces& faces, const Buffer<double>& array) const;
   void read_c();
   void find_scale();
 

@@ -8,9 +8,10 @@
 
 namespace multirung {
 
-/// The medium's arrays lie in natural order, inside a layer of ghost cells that are void or periodic copies.
+/// The medium's arrays lie in natural order, inside a layer of ghost cells that are void, or copies from round a periodic axis or across a cut.
 struct PaddedBox {
-  explicit PaddedBox(const Triple& extents);
+  /// `whole` has the extents of the grid that it is a block of.
+  PaddedBox(const Triple& extents, const Triple& whole);
   [[nodiscard]] MULTIRUNG_ANYWHERE Index at(const Triple& cell) const {
     return origin + cell[0] * stride[0] + cell[1] * stride[1] + cell[2];
   }
@@ -34,7 +35,7 @@ struct Side {
 
   int axis = 0;
   int end = 0;  ///< 0 is low, and 1 high.
-  Index layer = 0;
+  Index layer = 0;  ///< -1 if the side lies in other ranks' blocks.
   Triple stride{};
   bool is_dirichlet = false;
   bool is_robin = false;
@@ -67,7 +68,10 @@ MULTIRUNG_KERNEL V harmonic_mean(V a, V b) {
 struct MediumView {
   enum class Conductivity { constant, per_cell, per_face };
 
-  explicit MediumView(const Triple& extents) : n(extents), box(extents) {}
+  MediumView(const Triple& extents, const Triple& whole) : n(extents), box(extents, whole), extends{whole[0] > 1, whole[1] > 1, whole[2] > 1} {}
+
+  /// The extents of a side's arrays.
+  [[nodiscard]] Triple layer_of(const Side& side) const { return with(n, side.axis, side.layer < 0 ? 0 : 1); }
 
   [[nodiscard]] MULTIRUNG_ANYWHERE CellKind kind(const Triple& cell) const { return CellKind{kinds[box.at(cell)]}; }
 
@@ -135,6 +139,9 @@ struct MediumView {
 
   Triple n;
   PaddedBox box;
+  /// Whether cells have neighbours along an axis.
+  AxisFlags extends;
+  /// Whether it wraps round within this block.
   AxisFlags periodic{};
   std::uint8_t* kinds = nullptr;
   bool has_void = false;

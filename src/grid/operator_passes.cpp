@@ -68,32 +68,32 @@ MULTIRUNG_LOOP void find_ground_tile(const Stencil stencil, const Tile& tile) {
   }
 }
 
-MULTIRUNG_KERNEL bool has_seam(const Layout& layout, int axis) {
-  return layout.periodic[axis] && layout.n[axis] % 2 == 1;
-}
+/// For each axis, whether its low and its high face are.
+using Seams = PerAxis<SmallArray<bool, 2>>;
+
+bool has_seam(const Partition& grid, int axis) { return grid.wraps()[axis] && grid.whole()[axis] % 2 == 1; }
 
 template <class Stencil>
-MULTIRUNG_KERNEL double share_of_seams_at(const Stencil& A, const Triple& cell) {
+MULTIRUNG_KERNEL double share_of_seams_at(const Stencil& A, const Seams& is_seam, const Triple& cell) {
   const Layout& layout = A.layout;
   const Site site = layout.site(cell);
   if (!A.template active<float>(site.at)) return 0;
   float seams = 0;
   for_each_axis<Stencil::flat>([&](int axis) {
-    if (!has_seam(layout, axis)) return;
-    if (cell[axis] == 0) seams += A.template face<float>(site.at, axis);
-    if (cell[axis] == layout.n[axis] - 1) seams += A.template face<float>(layout.after(site, axis), axis);
+    if (is_seam[axis][0] && cell[axis] == 0) seams += A.template face<float>(site.at, axis);
+    if (is_seam[axis][1] && cell[axis] == layout.n[axis] - 1) seams += A.template face<float>(layout.after(site, axis), axis);
   });
   return seams / A.template diagonal<float>(site);
 }
 
 /// Items are the cells of the first and the last layer across an axis, in turn.
 template <class Stencil>
-MULTIRUNG_ANYWHERE Largest weigh_seams(const Stencil& A, int axis, Index begin, Index end) {
+MULTIRUNG_ANYWHERE Largest weigh_seams(const Stencil& A, const Seams& is_seam, int axis, Index begin, Index end) {
   const Triple layer = with(A.layout.n, axis, 1);
   Largest share{};
   for (Index item = begin; item < smaller(end, 2 * layer[0] * layer[1] * layer[2]); ++item) {
     const Triple cell{item / 2 / layer[2] / layer[1], item / 2 / layer[2] % layer[1], item / 2 % layer[2]};
-    share += {share_of_seams_at(A, with(cell, axis, item % 2 * (A.layout.n[axis] - 1)))};
+    share += {share_of_seams_at(A, is_seam, with(cell, axis, item % 2 * (A.layout.n[axis] - 1)))};
   }
   return share;
 }
@@ -115,12 +115,16 @@ class CompiledOperatorPasses final : public OperatorPasses {
   }
 
   [[nodiscard]] float share_of_seams(const GridOperator& A) const override {
+    Seams is_seam{};
+    for (int side = 0; side < 6; ++side) {
+      is_seam[side / 2][side % 2] = has_seam(A.partition(), side / 2) && A.partition().is_outer({side / 2, side % 2});
+    }
     Largest share{};
     for (int axis = 0; axis < 3; ++axis) {
-      if (!has_seam(A.layout(), axis)) continue;
+      if (!has_seam(A.partition(), axis)) continue;
       const Extent cells{0, round_up(2 * A.layout().cells() / A.layout().n[axis], vector_width)};
       share += with_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
-        return over_vectors<weigh_seams<Stencil>>(A.team(), cells, stencil, axis);
+        return over_vectors<weigh_seams<Stencil>>(A.team(), cells, stencil, is_seam, axis);
       });
     }
     return static_cast<float>(share[0]);

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "graph/districts.hpp"
+#include "graph/ghosts.hpp"
 #include "graph/make_network.hpp"
 
 namespace multirung {
@@ -92,6 +93,8 @@ struct CellNodes {
       const auto g = static_cast<float>(per_scale * medium.conductance(axis, direction < 0 ? at : other));
       if (medium.kinds[other] == fixed_cell) {
         node.wall += g;
+      } else if (g > 0 && beyond.is_crossed(cell, axis, direction)) {
+        writer.add_if_positive(beyond.at(cell, axis, direction).ghost, g);
       } else if (g > 0) {
         const bool is_after = direction > 0;
         writer.add_if_positive(axis < 2 ? beside[axis][is_after].node_at(cell[2]) : in_row(cell, number, direction), g);
@@ -113,6 +116,7 @@ struct CellNodes {
   MediumView medium;
   RunsView runs;
   Districts districts;
+  Beyond<FarNode>::View beyond;
   double per_scale = 1 / medium.scale;
 };
 
@@ -127,20 +131,21 @@ MULTIRUNG_LOOP void add_nodes(const NodePlaces& places, double weight, const flo
 std::optional<Packing> Packing::if_it_pays(const Medium& medium) {
   // A node costs this many times the time and the memory of a cell.
   constexpr Index node_cost = 8;
-  const Index cells = medium.n[0] * medium.n[1] * medium.n[2];
+  const Index cells = medium.partition.whole_cells();
   if (!medium.has_void || node_cost * medium.count_free() > cells) return std::nullopt;
   Packing packing(medium);
-  const Index nodes = packing.nodes_;
+  const Ranks& ranks = medium.team().ranks();
   // A grid spends no time outside its spans, but it does spend memory there.
   const Index grid_cost = std::min(cells, std::max(packing.cells_in_spans_, cells / 4));
-  if (node_cost * nodes > grid_cost || nodes >= std::numeric_limits<std::int32_t>::max() / 2) return std::nullopt;
+  if (node_cost * ranks.total(packing.nodes_) > grid_cost) return std::nullopt;
+  if (ranks.any(packing.nodes_ >= std::numeric_limits<std::int32_t>::max() / 2)) return std::nullopt;
   return packing;
 }
 
 Packing::Packing(const Medium& medium)
     : runs_(find_runs(medium)),
       nodes_(number_cells(runs_, medium.team())),
-      traversal_({medium.n, medium.periodic}, medium.team(), [&](Span* spans) {
+      traversal_(medium.partition, medium.team(), [&](Span* spans) {
         const Sums covered = over_range<span_runs>(medium.team(), runs_.view().rows, 1, runs_.view(), spans);
         cells_in_spans_ = static_cast<Index>(covered[0]);
       }) {}
@@ -150,8 +155,17 @@ void Packing::add(const std::int32_t* place_of_node, double weight, const float*
 }
 
 Network Packing::network(const Medium& medium) const {
-  const CellNodes maker{medium, runs_.view(), {medium.n, nodes_}};
-  return make_network(maker, {nodes_, runs_.size(), 6 * nodes_, maker.districts.count()}, medium.team());
+  const Ranks& ranks = medium.team().ranks();
+  Beyond<FarNode> beyond;
+  medium.partition.look_across(beyond, [&](Face, const Triple& cell) {
+    if (medium.kind(cell) != free_cell) return FarNode{};
+    return FarNode{Address::of(ranks.own(), NodeCursor(runs_.view(), cell).node_at(cell[2]))};
+  });
+  std::vector<Address> ghosts = number_ghosts(beyond, nodes_);
+  const CellNodes maker{medium, runs_.view(), {medium.n, nodes_}, beyond.view};
+  Network network = make_network(maker, {nodes_, runs_.size(), 6 * nodes_, maker.districts.count()}, medium.team());
+  network.connect(std::move(ghosts), ranks);
+  return network;
 }
 
 }  // namespace multirung

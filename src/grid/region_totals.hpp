@@ -53,6 +53,7 @@ Buffer<Total> SealedRegions::totals(const Readable& field) const {
     of_region[on_host_[run].cluster].sum += of_run[run].sum;
     of_region[on_host_[run].cluster].magnitude += of_run[run].magnitude;
   }
+  shared_.add_up(of_region.data());
   for (Index region = 0; region < of_region.size(); ++region) {
     of_region[region].mean = of_region[region].sum / static_cast<double>(regions_[region].cells);
   }

@@ -13,13 +13,19 @@ namespace {
 /// A c or a side's conductance under this share of the largest coefficient is lost in single precision.
 constexpr double negligible = 1e-32;
 
+struct Mark {
+  void operator+=(Mark other) { is_set |= other.is_set; }
+
+  bool is_set;
+};
+
 /// A fixed cell grounds all that it is joined to.
-MULTIRUNG_LOOP void mark_grounded(const MediumView& medium, const RunsView& runs, bool* is_grounded,
+MULTIRUNG_LOOP void mark_grounded(const MediumView& medium, const RunsView& runs, Mark* is_grounded,
                                   const Segment& cells) {
   const std::uint8_t* kinds = medium.kinds + medium.box.at(cells.first);
   const double* ground = nullptr;
   runs.for_each_in(cells, [&](Index run, Index begin, Index end) {
-    bool& mark = is_grounded[runs.all[run].cluster];
+    bool& mark = is_grounded[runs.all[run].cluster].is_set;
     if (peek(mark)) return;
     if (ground == nullptr) ground = medium.grounds(cells);
     int count = 0;
@@ -30,33 +36,35 @@ MULTIRUNG_LOOP void mark_grounded(const MediumView& medium, const RunsView& runs
   });
 }
 
-MULTIRUNG_LOOP void count_sealed(const RunsView& runs, const bool* is_grounded, Index* counts, Index begin, Index end) {
+MULTIRUNG_LOOP void count_sealed(const RunsView& runs, const Mark* is_grounded, Index* counts, Index begin, Index end) {
   for (Index row = begin; row < end; ++row) {
-    for (const Run& run : runs.of_row(row)) counts[row] += is_grounded[run.cluster] ? 0 : 1;
+    for (const Run& run : runs.of_row(row)) counts[row] += is_grounded[run.cluster].is_set ? 0 : 1;
   }
 }
 
-MULTIRUNG_LOOP void keep_sealed(const RunsView& runs, const bool* is_grounded, const Index* first, Run* kept,
+MULTIRUNG_LOOP void keep_sealed(const RunsView& runs, const Mark* is_grounded, const Index* first, Run* kept,
                                 Index begin, Index end) {
   for (Index row = begin; row < end; ++row) {
     Run* to = kept + first[row];
     for (const Run& run : runs.of_row(row)) {
-      if (!is_grounded[run.cluster]) *to++ = run;
+      if (!is_grounded[run.cluster].is_set) *to++ = run;
     }
   }
 }
 
 /// The runs of the clusters that nothing grounds.
-Runs find_sealed_runs(const Medium& medium) {
+Runs find_sealed_runs(const Medium& medium, SharedClusters& shared) {
   const Team& team = medium.team();
   const Runs runs = find_clusters(medium);
+  shared = SharedClusters(medium, runs);
   const RunsView all = runs.view();
-  const auto is_grounded = team.allocate_once<bool>(runs.size());
+  const auto is_grounded = team.allocate_once<Mark>(runs.size());
   over_cells<mark_grounded>(team, medium.n, medium, all, is_grounded.data());
+  shared.add_up(is_grounded.data());
   auto first = team.allocate_once<Index>(all.rows + 1);
   over_range<count_sealed>(team, all.rows, cells_per_run, all, is_grounded.data(), first.data() + 1);
   auto kept = team.allocate_once<Run>(add_up(team, first));
-  if (kept.size() == 0) return {};
+  if (!team.ranks().any(kept.size() > 0)) return {};
   over_range<keep_sealed>(team, all.rows, cells_per_run, all, is_grounded.data(), first.data(), kept.data());
   return {std::move(kept), std::move(first), all.rows_in_plane};
 }
@@ -79,23 +87,39 @@ SealedRegions::SealedRegions(const Medium& medium) : n_(medium.n), team_(medium.
   if (std::abs(medium.constant_c) > least) return;
   if (!medium.has_void && !medium.has_closed_faces && (medium.has_fixed || medium.strongest_ground > least)) return;
 
-  runs_ = find_sealed_runs(medium);
-  if (runs_.size() == 0) return;
-  on_host_ = team_.fetch(runs_.all);
-  const Mirror<Index> first = team_.fetch(runs_.first);
+  runs_ = find_sealed_runs(medium, shared_);
+  if (runs_.first.size() == 0) return;
   // Clusters first appear in the order of their numbers.
   std::vector<Index> clusters;
+  const auto region_of = [&](Index cluster) {
+    const auto found = std::lower_bound(clusters.begin(), clusters.end(), cluster);
+    return found != clusters.end() && *found == cluster ? found - clusters.begin() : -1;
+  };
+  on_host_ = team_.fetch(runs_.all);
+  const Mirror<Index> first = team_.fetch(runs_.first);
   Run* numbered = on_host_.copy.size() > 0 ? on_host_.copy.data() : runs_.all.data();
-  RunsView{numbered, first.data, n_[0] * n_[1], n_[1]}.for_each(0, runs_.size(), [&](Index index, const Triple& cell) {
+  const Triple& start = medium.partition.start();
+  Index row = 0;
+  for (Index index = 0; index < runs_.size(); ++index) {
+    while (first[row + 1] <= index) ++row;
     Run& run = numbered[index];
     if (clusters.empty() || run.cluster > clusters.back()) {
       clusters.push_back(run.cluster);
-      regions_.push_back({cell, 0});
+      regions_.push_back({{start[0] + row / n_[1], start[1] + row % n_[1], start[2] + run.begin}});
     }
-    run.cluster = std::lower_bound(clusters.begin(), clusters.end(), run.cluster) - clusters.begin();
-    regions_[run.cluster].cells += run.end - run.begin;
-  });
+    regions_[run.cluster = region_of(run.cluster)].cells += run.end - run.begin;
+  }
   if (numbered != runs_.all.data()) team_.copy(numbered, runs_.size(), runs_.all.data());
+  shared_.renumber(region_of);
+  shared_.add_up(regions_.data());
+  count_ = team_.ranks().total(std::ssize(regions_) - std::ssize(shared_.repeats()));
+}
+
+void SealedRegions::Region::operator+=(const Region& part) {
+  const auto& [own, other] = std::tie(first_cell, part.first_cell);
+  const bool is_earlier = std::lexicographical_compare(other.begin(), other.end(), own.begin(), own.end());
+  if (part.cells > 0 && (cells == 0 || is_earlier)) first_cell = part.first_cell;
+  cells += part.cells;
 }
 
 void SealedRegions::remove_means(Iterate u) const {

@@ -5,13 +5,18 @@
 #include <vector>
 
 #include "grid/cell_values.hpp"
-#include "grid/clusters.hpp"
 #include "grid/medium.hpp"
+#include "grid/shared_clusters.hpp"
 
 namespace multirung {
 
 /// Of a field over a region.
 struct Total {
+  void operator+=(const Total& part) {
+    sum += part.sum;
+    magnitude += part.magnitude;
+  }
+
   double sum = 0;
   double mean = 0;
   double magnitude = 0;  ///< The sum of the absolute values.
@@ -29,14 +34,19 @@ MULTIRUNG_KERNEL void subtract_means(const RunsView& sealed, const Total* totals
 class SealedRegions {
  public:
   struct Region {
-    Triple first_cell;
-    Index cells;
+    void operator+=(const Region& part);
+
+    Triple first_cell{};  ///< In the whole grid.
+    Index cells = 0;
   };
 
   explicit SealedRegions(const Medium& medium);
   /// For a medium that is known to have none.
   explicit SealedRegions(Team team) : team_(std::move(team)) {}
 
+  /// Of all ranks.
+  [[nodiscard]] Index count() const { return count_; }
+  /// Those with cells in this block, each with what it has in the others. One may be here as several parts.
   [[nodiscard]] const std::vector<Region>& regions() const { return regions_; }
   /// Their cells, numbered by region.
   [[nodiscard]] RunsView runs() const { return runs_.view(); }
@@ -52,7 +62,9 @@ class SealedRegions {
   Triple n_{};
   Team team_;
   std::vector<Region> regions_;
+  Index count_ = 0;
   Runs runs_;
+  SharedClusters shared_;
   Mirror<Run> on_host_;
 };
 

@@ -33,7 +33,7 @@ RightSide::RightSide(const Medium& medium, const SealedRegions& regions, const S
   f = medium.frame.view(held_f_, "f");
   value = medium.frame.view(held_value_, "value");
   if (sources.guess) guess_ = medium.frame.view(held_guess_, "guess");
-  if (regions.regions().empty()) return;
+  if (regions.count() == 0) return;
   balance(regions, imbalance);
   if (removed_imbalance_ > 0.25 || (removed_imbalance_ > 0 && is_driven)) balance(regions, Imbalance::remove);
 }
@@ -44,11 +44,15 @@ void RightSide::balance(const SealedRegions& regions, Imbalance imbalance) {
   Buffer<Total> totals = regions.totals<RightSideView>(*this);
   // An inflow that f cancels within a cell leaves its rounding error behind.
   const Buffer<Total> inflows = is_driven ? regions.totals(Inflows{grid}) : Buffer<Total>();
+  const auto magnitude_of = [&](Index index) { return totals[index].magnitude + (is_driven ? inflows[index].magnitude : 0); };
+  const Ranks& ranks = medium_.team().ranks();
+  bool are_finite = true;
+  for (Index index = 0; index < totals.size(); ++index) are_finite &= std::isfinite(magnitude_of(index));
+  if (ranks.any(!are_finite)) refuse_non_finite();
   for (Index index = 0; index < totals.size(); ++index) {
     const auto& region = regions.regions()[index];
     const double sum = totals[index].sum;
-    const double magnitude = totals[index].magnitude + (is_driven ? inflows[index].magnitude : 0);
-    if (!std::isfinite(magnitude)) refuse_non_finite();
+    const double magnitude = magnitude_of(index);
     if (std::abs(sum) > rounding * magnitude && imbalance == Imbalance::refuse) {
       throw std::invalid_argument(
           "the sealed region of " + std::to_string(region.cells) + (region.cells == 1 ? " cell at " : " cells at ") +
@@ -59,6 +63,7 @@ void RightSide::balance(const SealedRegions& regions, Imbalance imbalance) {
     }
     if (sum != 0 && rounds == 0) removed_imbalance_ = std::max(removed_imbalance_, std::abs(sum) / magnitude);
   }
+  removed_imbalance_ = ranks.most(removed_imbalance_);
   if (removed_imbalance_ == 0) return;
   totals_[rounds] = std::move(totals);
   shown_totals_[rounds] = medium_.team().show(totals_[rounds].values());

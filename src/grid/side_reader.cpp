@@ -75,8 +75,10 @@ class SideReader {
       : medium_(medium),
         problem_(problem),
         team_(medium.team()),
-        layer_(with(medium.n, axis, 1)),
-        side_{axis, end, end * (medium.n[axis] - 1), with({layer_[1] * layer_[2], layer_[2], 1}, axis, 0)} {}
+        side_{axis, end, medium.partition.is_outer({axis, end}) ? end * (medium.n[axis] - 1) : -1},
+        layer_(medium.layer_of(side_)) {
+    side_.stride = with({layer_[1] * layer_[2], layer_[2], 1}, axis, 0);
+  }
 
   void read(const Condition& condition, OwnedSides& sides) && {
     if (const auto* dirichlet = std::get_if<Dirichlet>(&condition)) {
@@ -89,6 +91,7 @@ class SideReader {
     } else {
       value_ = {std::get<Neumann>(condition).inflow, name_of("Neumann inflow")};
     }
+    if (side_.layer < 0) value_.values = transfer_.values = {};
     const bool conducts = side_.is_dirichlet || side_.is_robin;
     if (conducts && medium_.conductivity == Medium::Conductivity::per_face) {
       faces_ = given_faces(medium_.frame, problem_, side_.axis);
@@ -143,14 +146,14 @@ class SideReader {
       return cell[axis] == place && host.kind(with(cell, axis, side_.layer)) == free_cell &&
              !is_allowed(values.at(cell), sign);
     };
-    host.frame.refuse_first(with(host.n, axis, place + 1), is_bad, name, values, remedy_for(sign));
+    host.frame.refuse_first(with(host.n, axis, side_.layer < 0 ? 0 : place + 1), is_bad, name, values, remedy_for(sign));
   }
 
   const Medium& medium_;
   const Problem& problem_;
   const Team& team_;
-  Triple layer_;
   Side side_;
+  Triple layer_;
   Named value_;
   Named transfer_;
   GivenFaces faces_{};
@@ -171,7 +174,8 @@ MULTIRUNG_LOOP Sums count_differences(const double* a, const double* b, Index be
 bool conduct_alike(const Medium& medium, const SideList& others) {
   const auto conducts = [](const Side& side) { return side.conductance != nullptr; };
   const auto has_twin = [&](const Side& side) {
-    const Index size = medium.n[0] * medium.n[1] * medium.n[2] / medium.n[side.axis];
+    const Triple layer = medium.layer_of(side);
+    const Index size = layer[0] * layer[1] * layer[2];
     return !conducts(side) || std::any_of(others.begin(), others.end(), [&](const Side& other) {
       return other.axis == side.axis && other.end == side.end && conducts(other) &&
              over_range<count_differences>(medium.team(), size, 1, side.conductance, other.conductance)[0] == 0;
@@ -187,6 +191,7 @@ bool conduct_alike(const Medium& medium, const SideList& others) {
 AxisFlags periodic_axes(const Frame& frame, const Problem& problem) {
   frame.require_one_or_each("sides", problem.sides.size());
   AxisFlags wraps{};
+  std::array<double, 3> kinds{};
   for (int axis = 0; axis < 3; ++axis) {
     if (!frame.has_axis(axis)) continue;
     const Sides sides = sides_of(frame, problem, axis);
@@ -195,8 +200,10 @@ AxisFlags periodic_axes(const Frame& frame, const Problem& problem) {
       throw std::invalid_argument(frame.entry_name("sides", problem.sides.size(), axis) +
                                   " is Periodic at one end only; make both ends Periodic, or neither");
     }
-    wraps[axis] = periodic && frame.extents()[axis] > 1;
+    wraps[axis] = periodic && frame.partition().whole()[axis] > 1;
+    kinds[axis] = static_cast<double>(sides.low.index() * std::variant_size_v<Condition> + sides.high.index());
   }
+  frame.partition().ranks().require_same("the kinds of their sides; give each those of the whole grid", kinds);
   return wraps;
 }
 
@@ -205,9 +212,11 @@ GivenFaces given_faces(const Frame& frame, const Problem& problem, int axis) {
   const Field& field = frame.entry(problem.faces, axis);
   const std::string name = frame.entry_name("faces", problem.faces.size(), axis);
   const Sides sides = sides_of(frame, problem, axis);
+  Index inner = n[axis] + 1;
+  for (const int end : {0, 1}) inner -= frame.partition().is_outer({axis, end}) ? 1 : 0;
   const bool inner_only = std::holds_alternative<Neumann>(sides.low) && std::holds_alternative<Neumann>(sides.high) &&
-                          field.shape() == frame.to_array_order(with(n, axis, n[axis] - 1));
-  const Triple box = with(n, axis, n[axis] + (inner_only ? -1 : 1));
+                          field.shape() == frame.to_array_order(with(n, axis, inner));
+  const Triple box = with(n, axis, inner_only ? inner : n[axis] + 1);
   Frame::require_shape(field, name, frame.to_array_order(box));
   return {field, name, inner_only, box};
 }
@@ -219,14 +228,15 @@ OwnedSides read_sides(const Medium& medium, const Problem& problem) {
     const Sides both = sides_of(medium.frame, problem, axis);
     for (const int end : {0, 1}) {
       const Condition& condition = end == 0 ? both.low : both.high;
-      if (!does_nothing(condition)) SideReader(medium, problem, axis, end).read(condition, sides);
+      const bool acts = medium.partition.is_outer({axis, end}) && !does_nothing(condition);
+      if (medium.team().ranks().any(acts)) SideReader(medium, problem, axis, end).read(condition, sides);
     }
   }
   return sides;
 }
 
 bool replace_side_values(Medium& medium, const Problem& problem) {
-  if (periodic_axes(medium.frame, problem) != medium.periodic) return false;
+  if (periodic_axes(medium.frame, problem) != medium.partition.wraps()) return false;
   OwnedSides sides = read_sides(medium, problem);
   if (!conduct_alike(medium, sides.list)) return false;
   medium.set_sides(std::move(sides));

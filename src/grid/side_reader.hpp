@@ -14,7 +14,7 @@ AxisFlags periodic_axes(const Frame& frame, const Problem& problem);
 struct GivenFaces {
   Field values;
   std::string name;
-  /// Between two Neumann sides the outer faces may be left out.
+  /// Between two Neumann sides, the faces on them may be left out.
   bool inner_only;
   Triple box;
 };

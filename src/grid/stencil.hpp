@@ -277,7 +277,7 @@ MULTIRUNG_KERNEL void for_each_pair(const Stencil& A, const Tile& tile, const Vi
   for_each_row(A.layout, tile, [&, k = tile.k](Index row, Index j, Span span) {
     for_each_part(A, span, [&](const auto& local, const auto& part) {
       for_each_place(
-          part, [&](Index i) { visit(local, row, (k + j) & 1, i); }, [&](Index i) { fetch(local, row, i); });
+          part, [&](Index i) { visit(local, row, A.layout.red_in(k, j), i); }, [&](Index i) { fetch(local, row, i); });
     });
   });
 }

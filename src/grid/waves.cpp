@@ -61,9 +61,9 @@ Waves measure_waves(const Medium& medium, const Field& c, double lowest_c) {
   double longest_spacing = 0;
   double length = 0;
   for (int axis = 0; axis < 3; ++axis) {
-    if (medium.n[axis] == 1) continue;
+    if (!medium.extends[axis]) continue;
     longest_spacing = std::max(longest_spacing, medium.spacing[axis]);
-    length = std::max(length, medium.spacing[axis] * static_cast<double>(medium.n[axis]));
+    length = std::max(length, medium.spacing[axis] * static_cast<double>(medium.partition.whole()[axis]));
   }
   const double weight = least_weight(medium);
   const double step =

@@ -10,7 +10,7 @@ namespace {
 Index directions_that_fit(Index length, const Team& team) {
   const double bytes = 2.0 * sizeof(float) * static_cast<double>(length + 1);
   const double memory = team.device() != nullptr ? team.device()->total_memory() : memory_limit();
-  return static_cast<Index>(std::clamp(memory / 4 / bytes, 8.0, 400.0));
+  return static_cast<Index>(std::clamp(team.ranks().least(memory / 4 / bytes), 8.0, 400.0));
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ struct Lesson {
     const auto [least, most] = std::minmax_element(exact.begin(), exact.end());
     const double scale = std::max({1.0, -*least, *most});
     for (Index i = 0; i < error.values.size(); ++i) error.values[i] -= exact[i] / scale;
-    if (!solver.sealed().regions().empty()) solver.sealed().remove_means(error.iterate);
+    if (solver.sealed().count() > 0) solver.sealed().remove_means(error.iterate);
     return error;
   }
 

@@ -52,16 +52,16 @@ void MaskedGrid::spread(const MaskedGrid& finer, const float* coarse, float* fin
 
 OperatorGrid::OperatorGrid(const GridOperator& A)
     : MaskedGrid(A.layout(), A.team()), A_(A), inverse_diagonal_(make_field()) {
-  if (layout().wraps()) wrapped_ = make_field();
+  if (layout().wraps() || layout().is_cut()) wrapped_ = make_field();
   dispatch<FieldPasses>(team).describe(A, mask(), inverse_diagonal_.data());
 }
 
 void OperatorGrid::apply(const float* x, float* Ax) const {
-  if (layout().wraps()) {
+  if (wrapped_.size() > 0) {
     team.copy(x, length, wrapped_.data());
     A_.traversal().wrap(wrapped_.data());
   }
-  dispatch<FieldPasses>(team).apply(A_, layout().wraps() ? wrapped_.data() : x, Ax);
+  dispatch<FieldPasses>(team).apply(A_, wrapped_.size() > 0 ? wrapped_.data() : x, Ax);
 }
 
 }  // namespace multirung

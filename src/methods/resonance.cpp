@@ -28,7 +28,8 @@ double detuning(const Medium& medium, const CellValues& f, const CellValues& u) 
     work += u[cell] * (f[cell] / medium.scale);
     inertia += w * u[cell] * u[cell];
   });
-  return std::abs(work) / inertia;
+  const Sums all = medium.team().ranks().total(Sums{work, inertia});
+  return std::abs(all[0]) / all[1];
 }
 
 struct Trial {
@@ -64,7 +65,8 @@ struct Trial {
 Probe probe_resonance(const Medium& medium, const SealedRegions& sealed, const Hierarchy& hierarchy, Indefinite& room,
                       int most_iterations, const Monitor& monitor) {
   const CellValues f(medium.n);
-  std::mt19937_64 bits;  // Always the same, so that answers repeat.
+  const Ranks& ranks = medium.team().ranks();
+  std::mt19937_64 bits(std::mt19937_64::default_seed + ranks.own());  // Always the same, so that answers repeat.
   double cells = 0;
   for_each_wave_cell(medium, [&](const Triple& cell, double w) {
     f[cell] = std::sqrt(w) * medium.scale * (0x1p-52 * static_cast<double>(bits() >> 11) - 1);
@@ -73,7 +75,7 @@ Probe probe_resonance(const Medium& medium, const SealedRegions& sealed, const H
   CellValues u(medium.n);
   room.shortfall = 1;
   // Any one mode has about 1 / sqrt(cells) of the source, and must not be left in the residual.
-  const Trial trial{medium, sealed, hierarchy, room, 1e-3 / std::sqrt(cells), most_iterations, monitor};
+  const Trial trial{medium, sealed, hierarchy, room, 1e-3 / std::sqrt(ranks.total(cells)), most_iterations, monitor};
   const Probe probe = trial.run(f, u);
   if (!probe.succeeded || probe.detuning > 1e-3) return probe;
   // So near resonance, the mode itself is a harder source than noise.

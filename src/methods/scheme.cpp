@@ -44,6 +44,19 @@ Scheme::Scheme(const SetupOptions& options, int rank)
           "the model has kernels of 2 axes, and the grid has 3; use conv2-3d or unet3-3d, or train one for 3 axes");
 }
 
+Scheme& Scheme::checked_for(const Ranks& ranks) {
+  if (!ranks.are_several()) return *this;
+  require(!model.weights().architecture.is_network(), "the model is a network (" + model.kind() + "), which runs on one rank only");
+  std::vector<double> facts{static_cast<double>(method), theta, omega.value_or(0)};
+  for (const LevelWeights& level : model.weights().cycle) {
+    facts.insert(facts.end(), level.before.begin(), level.before.end());
+    facts.push_back(level.correction);
+    facts.insert(facts.end(), level.after.begin(), level.after.end());
+  }
+  ranks.require_same("their method or model", facts);
+  return *this;
+}
+
 double Scheme::bytes_per_cell() const {
   if (!needs_grid()) return 0;
   const auto [kind, depth] = model.weights().architecture;

@@ -4,6 +4,7 @@
 #include <multirung/solver.hpp>
 #include <optional>
 
+#include "backend/ranks/ranks.hpp"
 #include "methods/model_weights.hpp"
 
 namespace multirung {
@@ -14,6 +15,9 @@ struct Scheme {
   Scheme() = default;
   /// Throws std::invalid_argument for options that do not go together, or not with a grid of this rank.
   Scheme(const SetupOptions& options, int rank);
+
+  /// Refuses one that several ranks cannot run, or were not all given.
+  Scheme& checked_for(const Ranks& ranks);
 
   /// Whether it works on the cells of a grid, and not only through the cycle.
   [[nodiscard]] bool needs_grid() const { return method != Method::automatic && method != Method::multigrid; }

@@ -80,7 +80,7 @@ struct Target {
     };
     // Along an axis of one cell nothing flows, and a flat grid counts that axis's walls as mass.
     for_each_axis<false>([&](int axis) {
-      if (layout.n[axis] > 1) store_field(to.faces[axis], sums.faces[axis]);
+      if (layout.extends(axis)) store_field(to.faces[axis], sums.faces[axis]);
       if (axis != 1 || !layout.flat()) store_field(to.walls[axis], sums.walls[axis]);
     });
     store_field(to.masses, layout.flat() ? sums.mass + sums.walls[1] : sums.mass);

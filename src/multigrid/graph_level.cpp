@@ -8,30 +8,14 @@
 #include "grid/passes.hpp"
 
 namespace multirung {
-namespace {
 
-/// A link's two ends may have been summed in different orders. The later end takes the earlier one's value, so that the
-/// matrix is symmetric, and its rows sum to their ground.
-sparse::Matrix assemble(const Network& network, int threads) {
-  std::vector<sparse::Entry> entries;
-  for (Index i = 0; i < network.size(); ++i) {
-    const Node& node = network.nodes[i];
-    entries.push_back({i, i, double{node.wall} + node.mass});
-    for (const auto [j, g] : node.links()) {
-      if (j > i) entries.insert(entries.end(), {{i, i, g}, {j, j, g}, {i, j, -g}, {j, i, -g}});
-    }
-  }
-  return {network.size(), network.size(), entries, threads};
-}
-
-}  // namespace
-
-GraphLevel::GraphLevel(const Network& network, const Team& team)
-    : A_(network, team),
-      algebra_{team, A_.size()},
-      storage_(team.allocate_once<float>(3 * A_.size())),
-      exchange_(team.allocate_once<float>(A_.size() + 1)),
-      measured_(team.allocate_once<Sums>(2)) {}
+GraphLevel::GraphLevel(const Network& network, const Team& all, const Team& holders)
+    : A_(network, all),
+      all_nodes_(all.ranks().total(network.size())),
+      algebra_{holders, A_.size()},
+      storage_(all.allocate_once<float>(3 * A_.size() + 2 * A_.ghost_room)),
+      exchange_(all.allocate_once<float>(A_.size() + 1)),
+      measured_(all.allocate_once<Sums>(2)) {}
 
 const Buffer<float>& GraphLevel::connect(Aggregation& below) {
   A_.rename(below.members.items, team());
@@ -39,45 +23,29 @@ const Buffer<float>& GraphLevel::connect(Aggregation& below) {
   return exchange_;
 }
 
-double GraphLevel::factorise(const Network& network, FunctionRef<void()> pause) {
-  const sparse::Matrix A = assemble(network, team().size());
-  const sparse::Factorisation& factors = factors_.emplace(A, sparse::Elimination::plan(A), pause);
-  on_host_ = Buffer<float>(A_.size());
-  host_row_of_ = team().fetch(A_.row_of);
-  in_double_ = Buffer<double>(A.rows() + factors.room());
-  if (factors.negative_pivots() > 0) return infinite<double>;
-  double* values = in_double_.data();
-  for (Index node = 0; node < A.rows(); ++node) values[node] = std::max(-network.nodes[node].mass, 0.0F);
-  factors.solve(values, values, values + A.rows());
-  return std::accumulate(values, values + A.rows(), 0.0, [](double most, double gain) { return std::max(most, gain); });
-}
-
-void GraphLevel::solve_directly() {
-  const Index nodes = A_.row_of.size();
-  double* values = in_double_.data();
-  team().copy(vectors().f, A_.size(), on_host_.data());
-  for (Index node = 0; node < nodes; ++node) values[node] = on_host_[host_row_of_[node]];
-  factors_->solve(values, values, values + nodes);
-  for (Index node = 0; node < nodes; ++node) on_host_[host_row_of_[node]] = static_cast<float>(values[node]);
-  team().copy(on_host_.data(), A_.size(), vectors().u);
+void GraphLevel::relax(float omega, Index colour) const {
+  passes().relax(team(), A_, vectors(), omega, colour);
+  A_.exchange(vectors().u, colour);
 }
 
 void GraphLevel::descend(const LevelWeights& weights) {
-  if (factors_) return solve_directly();
-  passes().start(team(), A_, vectors(), weights.before[0]);
+  direct_ ? direct_->solve(vectors()) : passes().start(team(), A_, vectors(), weights.before[0]);
+  A_.exchange(vectors().u);
+  if (direct_) return;
   for (Index turn = 1; turn < std::ssize(weights.before) * A_.colours(); ++turn) {
-    passes().relax(team(), A_, vectors(), weights.before[turn / A_.colours()], turn % A_.colours());
+    relax(weights.before[turn / A_.colours()], turn % A_.colours());
   }
   if (has_below_) passes().residual(team(), A_, vectors(), exchange_.data());
 }
 
 void GraphLevel::ascend(const LevelWeights& weights) {
-  if (factors_) return;
-  if (has_below_) algebra_.combine(weights.correction, exchange_.data(), 1, vectors().u);
+  if (direct_) return;
+  if (has_below_) {
+    algebra_.combine(weights.correction, exchange_.data(), 1, vectors().u);
+    A_.exchange(vectors().u);
+  }
   for (const float omega : weights.after) {
-    for (Index turn = 0; turn < A_.colours(); ++turn) {
-      passes().relax(team(), A_, vectors(), omega, weights.mirrored ? A_.colours() - 1 - turn : turn);
-    }
+    for (Index turn = 0; turn < A_.colours(); ++turn) relax(omega, weights.mirrored ? A_.colours() - 1 - turn : turn);
   }
 }
 
@@ -87,18 +55,31 @@ const Sums* GraphLevel::measure_into(int slot, float* z, const float* p) const {
 }
 
 LevelInfo GraphLevel::info() const {
-  const Index bytes = A_.bytes() + storage_.bytes() + exchange_.bytes() + (factors_ ? factors_->bytes() : 0);
-  return {factors_ ? "direct" : "graph", {}, A_.row_of.size(), 1, bytes};
+  const Index bytes = A_.bytes() + storage_.bytes() + exchange_.bytes() + (direct_ ? direct_->bytes() : 0);
+  return {direct_ ? "direct" : "graph", {}, all_nodes_, 1, bytes};
 }
 
-CoarseGraphLevel::CoarseGraphLevel(const Aggregation& aggregation, const Buffer<float>& above, int repeats,
-                                   const Team& team)
-    : GraphLevel(aggregation.network, team),
-      repeats_(repeats),
-      members_(graph().by_row(aggregation.members, static_cast<std::int32_t>(above.size() - 1), team)),
-      above_(above) {}
+CoarseGraphLevel::CoarseGraphLevel(const Aggregation& aggregation, std::optional<Halo> to_gathered,
+                                   const Buffer<float>& above, int repeats, const Team& all, const Team& holders)
+    : GraphLevel(aggregation.network, all, holders), repeats_(repeats), to_gathered_(std::move(to_gathered)), above_(above) {
+  const auto nobody = static_cast<std::int32_t>(above.size() - 1);
+  if (!to_gathered_) {
+    members_ = SlicedLists(aggregation.members, graph().row_of, nobody, graph().size(), all);
+    return;
+  }
+  to_gathered_->rename(graph().row_of.data());
+  const Buffer<std::int32_t> in_order(aggregation.members.first.size() - 1);
+  std::iota(in_order.data(), in_order.data() + in_order.size(), 0);
+  ungathered_ = Buffer<float>(round_up(in_order.size(), vector_width));
+  members_ = SlicedLists(aggregation.members, in_order, nobody, ungathered_.size(), all);
+}
 
-void CoarseGraphLevel::enter() { passes().gather_sums(team(), members_, above_.data(), vectors().f); }
+void CoarseGraphLevel::enter() {
+  passes().gather_sums(team(), members_, above_.data(), to_gathered_ ? ungathered_.data() : vectors().f);
+  if (!to_gathered_) return;
+  team().clear(vectors().f, graph().size());
+  to_gathered_->add_back(ungathered_.data(), vectors().f);
+}
 
 void CoarseGraphLevel::take_step(const LevelWeights& weights, int repeat) {
   if (!takes_steps()) return leave(vectors().u);
@@ -122,7 +103,8 @@ void CoarseGraphLevel::take_fixed_step(bool is_first, bool is_last) const {
 
 void CoarseGraphLevel::leave(const float* correction) const {
   team().clear(above_.data(), above_.size());  // What belongs to no node gets no correction.
-  passes().scatter(team(), members_, correction, above_);
+  if (to_gathered_) to_gathered_->fetch(correction, ungathered_.data());
+  passes().scatter(team(), members_, to_gathered_ ? ungathered_.data() : correction, above_);
 }
 
 Products FinestGraphLevel::products(bool with_step) const {
@@ -133,6 +115,7 @@ Products FinestGraphLevel::products(bool with_step) const {
 
 Step FinestGraphLevel::step_residual(float a, float b) const {
   on_vectors().combine(a, vectors().u, b, step());
+  graph().exchange(step());
   const Sums sums = passes().subtract_product(team(), graph(), step(), vectors().f);
   return {sums[0], std::sqrt(sums[1]), std::sqrt(sums[2])};
 }

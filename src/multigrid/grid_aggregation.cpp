@@ -3,6 +3,7 @@
 #include <multirung/report.hpp>
 
 #include "graph/districts.hpp"
+#include "graph/ghosts.hpp"
 #include "graph/make_network.hpp"
 #include "graph/roots.hpp"
 #include "grid/stencil.hpp"
@@ -41,7 +42,7 @@ class NodeMaker {
     for_each_block(coarse_.n, begin, end, [&](const Triple& block, Index number) {
       const int count = count_in(number);
       for (int piece = 0; piece < count; ++piece) {
-        Node node{.colour = static_cast<std::int32_t>((block[0] + block[1] + block[2]) & 1)};
+        Node node{.colour = static_cast<std::int32_t>((coarse_.red_in(block[0], block[1]) + block[2]) & 1)};
         count == 1 ? make_whole(block, number, node, writer) : make_piece(view(block), piece, node, writer);
         writer.finish(node);
         nodes[first_node_[number] + piece] = node;
@@ -72,6 +73,17 @@ class NodeMaker {
     });
   }
 
+  /// What the rank across a face is to know of a cell.
+  [[nodiscard]] FarNode far_node(Face face, const Triple& cell, int rank) const {
+    const View own = view(blocks_.block_of(cell));
+    if (!A_.template active<float>(A_.layout.site(cell).at) || count_in(blocks_.number(own.block)) == 0) return {};
+    int corner = 0;
+    for (int axis = 0; axis < 3; ++axis) corner |= (cell[axis] & blocks_.shift[axis]) != 0 ? bit_of(axis) : 0;
+    return {Address::of(rank, own.first_node + own.piece(corner)), resistance(own, corner, face.axis)};
+  }
+
+  Beyond<FarNode>::View beyond{};
+
  private:
   struct View {
     [[nodiscard]] MULTIRUNG_ANYWHERE int piece(int corner) const { return word >> (4 * corner) & 7; }
@@ -98,7 +110,7 @@ class NodeMaker {
       const auto link = [&](Index direction, Index face, bool wraps) {
         const auto g = load_coefficient<float>(C_.faces[axis] + face);
         const Index other = number + direction * (wraps ? 1 - coarse_.n[axis] : 1) * strides[axis];
-        if (count_in(other) > 1 && g > 0) {
+        if (g > 0 && (count_in(other) > 1 || (wraps && coarse_.cut[axis]))) {
           link_across(view(block), 0, axis, direction, writer);
         } else {
           writer.add_if_positive(first_node_[other], g);
@@ -129,6 +141,9 @@ class NodeMaker {
 
   /// Links a piece to those of the block before (-1) or after (+1) it.
   MULTIRUNG_ANYWHERE void link_across(const View& own, int piece, int axis, Index direction, LinkWriter& writer) const {
+    if (coarse_.cut[axis] && own.block[axis] == (direction < 0 ? 0 : coarse_.n[axis] - 1)) {
+      return link_to_ghosts(own, piece, axis, direction, writer);
+    }
     const View other = view(neighbour_of(own.block, axis, direction, coarse_.n));
     own.corners.for_each(bit_of(axis), [&](int line) {
       const int near = line | (direction > 0 ? own.corners.last() & bit_of(axis) : 0);
@@ -138,6 +153,20 @@ class NodeMaker {
       const float g =
           A_.template face<float>((direction < 0 ? own.corners.site(near) : other.corners.site(far)).at, axis);
       writer.add(to, in_series(g, resistance(own, near, axis) + resistance(other, far, axis)));
+    });
+  }
+
+  MULTIRUNG_ANYWHERE void link_to_ghosts(const View& own, int piece, int axis, Index direction, LinkWriter& writer) const {
+    own.corners.for_each(bit_of(axis), [&](int line) {
+      const int near = line | (direction > 0 ? own.corners.last() & bit_of(axis) : 0);
+      const auto along = [&](int other) { return blocks_.first(other, own.block[other]) + ((near & bit_of(other)) != 0 ? 1 : 0); };
+      const Triple cell{along(0), along(1), along(2)};
+      if (own.piece(near) != piece || !beyond.is_crossed(cell, axis, direction)) return;
+      const FarNode& far = beyond.at(cell, axis, direction);
+      if (!far.address.exists()) return;
+      const Site site = own.corners.site(near);
+      const float g = A_.template face<float>(direction < 0 ? site.at : A_.layout.after(site, axis), axis);
+      writer.add(far.ghost, in_series(g, resistance(own, near, axis) + far.resistance));
     });
   }
 
@@ -225,10 +254,17 @@ PieceGraph aggregate(const GridOperator& fine, const CoarseGrid& coarse) {
   over_cells<place_pieces>(team, layout.n, layout, first_node.data(), first_layer.data(), members.first.data() + 1,
                            members.items.data());
   const Districts districts(layout.n, nodes);
-  // A split block has 24 outer faces and 12 inner ones, and each may add a link at both ends.
-  const NetworkSizes sizes{nodes, layout.cells(), 6 * nodes + 72 * coarse.split_blocks, districts.count()};
   Network network = with_stencil(fine, [&](const auto& stencil) {
-    return make_network(NodeMaker(stencil, coarse, first_node.data(), districts), sizes, team);
+    NodeMaker maker(stencil, coarse, first_node.data(), districts);
+    Beyond<FarNode> beyond;
+    fine.partition().look_across(beyond, [&](Face face, const Triple& cell) { return maker.far_node(face, cell, team.ranks().own()); });
+    std::vector<Address> ghosts = number_ghosts(beyond, nodes);
+    maker.beyond = beyond.view;
+    // A split block has 24 outer faces and 12 inner ones, and each may add a link at both ends.
+    const Index most_links = 6 * nodes + 72 * coarse.split_blocks + beyond.values.size();
+    Network made = make_network(maker, {nodes, layout.cells(), most_links, districts.count()}, team);
+    made.connect(std::move(ghosts), team.ranks());
+    return made;
   });
   return {{std::move(network), std::move(members)}, std::move(first_layer), layers};
 }

@@ -58,7 +58,7 @@ Products GridLevel::measure(bool /*with_step*/) {
 
 LevelInfo GridLevel::info() const {
   const Index bytes = A_.bytes() + storage_.bytes() + exchange_.bytes() + piece_words_.bytes();
-  return {A_.is_uniform() ? "uniform grid" : "variable grid", Shape(A_.layout().n), A_.unknowns(), 1, bytes};
+  return {A_.is_uniform() ? "uniform grid" : "variable grid", Shape(A_.partition().whole()), A_.unknowns(), 1, bytes};
 }
 
 TrueNorms GridLevel::true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) {

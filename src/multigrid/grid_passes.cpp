@@ -172,7 +172,7 @@ class CompiledGridCyclePasses final : public GridCyclePasses {
                const Transfer* transfer) const override {
     const int sweeps = static_cast<int>(weights.before.size());
     // The restriction of a block reads the neighbours of its second plane and row.
-    const Chain chain = transfer != nullptr ? Chain{sweeps + 1, v.u, 2} : Chain{sweeps, v.u};
+    const Chain chain = transfer != nullptr ? Chain{.stages = sweeps + 1, .field = v.u, .last_reach = 2, .ends_by_reading = true} : Chain{sweeps, v.u};
     with_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
       run_chain(A.traversal(), chain, [&](const Stage& stage) {
         const int sweep = stage.index;
@@ -194,8 +194,9 @@ class CompiledGridCyclePasses final : public GridCyclePasses {
               const Transfer* transfer, Measurement measurement) const override {
     const int first = transfer != nullptr ? 1 : 0;
     const int sweeps = static_cast<int>(weights.after.size());
-    return with_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
-      return run_chain(A.traversal(), {first + sweeps + (measurement.wanted ? 1 : 0), v.u}, [&](const Stage& stage) {
+    const Chain chain{.stages = first + sweeps + (measurement.wanted ? 1 : 0), .field = v.u, .ends_by_reading = measurement.wanted};
+    const Sums own = with_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
+      return run_chain(A.traversal(), chain, [&](const Stage& stage) {
         const int sweep = stage.index - first;
         if (sweep == sweeps) return stage.run<measure_tile<Stencil>>(stencil, v, measurement.p);
         if (sweep >= 0) {
@@ -208,6 +209,7 @@ class CompiledGridCyclePasses final : public GridCyclePasses {
                    : stage.run<correct_tile<false, Stencil>>(stencil, v.u, weights.correction, *transfer);
       });
     });
+    return measurement.wanted ? A.team().ranks().total(own) : own;
   }
 };
 

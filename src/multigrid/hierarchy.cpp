@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "multigrid/gathering.hpp"
 #include "multigrid/graph_level.hpp"
 #include "multigrid/grid_level.hpp"
 #include "multigrid/wave_floor.hpp"
@@ -15,16 +16,17 @@ namespace {
 /// Whether the coarse grid will do although some blocks are in pieces. As many as lie along a line in 3D, or a few in
 /// 2D, close off nothing and cost at most a slow mode or two. At high contrast a single one can hide a large error.
 bool may_ignore_splits(const CoarseGrid& coarse, double contrast) {
-  if (coarse.split_blocks == 0) return true;
+  const Index split_blocks = coarse.A.team().ranks().total(coarse.split_blocks);
+  if (split_blocks == 0) return true;
   const auto blocks = static_cast<double>(coarse.A.unknowns());
   const double line = coarse.A.layout().flat() ? 4 : 4 * std::cbrt(blocks);
-  return contrast <= 1e3 && static_cast<double>(coarse.split_blocks) <= std::min(line, blocks / 256);
+  return contrast <= 1e3 && static_cast<double>(split_blocks) <= std::min(line, blocks / 256);
 }
 
 /// Whether obstacles cut through so many blocks that a V-cycle would slow down.
-bool is_ragged(const GridOperator& fine, const Blocks& blocks, const GridOperator& coarse) {
+bool is_ragged(const GridOperator& fine, const GridOperator& coarse) {
   const double fill = static_cast<double>(fine.unknowns()) / static_cast<double>(coarse.unknowns());
-  const double whole = static_cast<double>(fine.layout().cells()) / static_cast<double>(blocks.count());
+  const double whole = static_cast<double>(fine.partition().whole_cells()) / static_cast<double>(coarse.partition().whole_cells());
   return fill < 0.85 * whole;
 }
 
@@ -35,11 +37,11 @@ int repeats_for(Index unknowns, const LevelInfo& above, const Team& team) {
   return 2.2 * static_cast<double>(unknowns + overhead) <= static_cast<double>(above.unknowns) ? 2 : 1;
 }
 
-Role role_of_grid(const Blocks& below, std::size_t depth) {
+Role role_of_grid(const Triple& extents, const Blocks& below, std::size_t depth) {
   constexpr std::array plane{Role::finest_2d, Role::second_2d, Role::deep_2d};
   constexpr std::array solid{Role::finest_3d, Role::second_3d, Role::deep_3d};
   if (below.axes() > 1) return (below.axes() == 2 ? plane : solid)[std::min<std::size_t>(depth, 2)];
-  return std::count(below.fine.begin(), below.fine.end(), 1) >= 2 ? Role::line : Role::flat_cells;
+  return std::count(extents.begin(), extents.end(), 1) >= 2 ? Role::line : Role::flat_cells;
 }
 
 class Builder {
@@ -47,9 +49,11 @@ class Builder {
   Builder(const Team& team, Profile& profile, FunctionRef<void()> pause)
       : team_(team), profile_(profile), pause_(pause) {
     result_.device = team_.device();
+    result_.ranks = team_.ranks();
   }
 
   Hierarchy build(const Medium& medium, Hierarchy::Needs needs) && {
+    gathering_ = Gathering(medium.partition);
     result_.is_definite = !medium.waves;
     if (medium.waves) floor_.emplace(medium, *medium.waves, medium.count_free(), needs.early_end);
     if (needs.finest_grid || !add_packed_level(medium)) add_grids(medium);
@@ -66,8 +70,10 @@ class Builder {
   }
 
  private:
+  [[nodiscard]] Index size_of(const Aggregation& graph) const { return team_.ranks().total(graph.network.size()); }
+
   Hierarchy finish() {
-    while (next_graph_ && next_graph_->network.size() > 0) add_graph();
+    while (next_graph_ && size_of(*next_graph_) > 0) add_graph();
     for (const auto& level : result_.levels) level->has_energy = result_.is_definite;
     result_.could_end_sooner = floor_ && floor_->has_passed_a_chance();
     return std::move(result_);
@@ -86,19 +92,21 @@ class Builder {
   }
 
   void add_grids(const Medium& medium) {
-    Blocks blocks(medium.n, medium.strength());
+    Blocks blocks(medium.partition, medium.strength());
     GridLevel* grid = &add_finest_grid(medium, blocks);
-    for (; !next_graph_ && grid->grid_operator().unknowns() > 1; blocks = blocks.next()) {
+    while (!next_graph_ && grid->grid_operator().unknowns() > 1) {
       const auto timer = time();
       GridOperator& fine = grid->grid_operator();
       CoarseGrid coarse(fine, blocks);
-      if (floor_) coarseness_ = floor_->coarseness(blocks.coarse);
+      const Triple extents = coarse.A.partition().whole();
+      const Blocks next(coarse.A.partition(), blocks.coarse_strength);
+      if (floor_) coarseness_ = floor_->coarseness(extents);
       is_at_floor_ = floor_ && floor_->ends_at(coarse.A.unknowns(), coarseness_, false);
       const bool is_whole =
-          may_ignore_splits(coarse, medium.contrast) && !(medium.has_void && is_ragged(fine, blocks, coarse.A));
-      if (is_whole && !is_at_floor_) {
+          may_ignore_splits(coarse, medium.contrast) && !(medium.has_void && is_ragged(fine, coarse.A));
+      if (is_whole && !is_at_floor_ && !is_too_thinly_spread(coarse.A.partition())) {
         auto& below = add<GridLevel>(std::move(coarse.A), false);
-        below.role = role_of_grid(blocks.next(), result_.levels.size() - 1);
+        below.role = role_of_grid(extents, next, result_.levels.size() - 1);
         std::exchange(grid, &below)->connect(blocks, below);
       } else {
         PieceGraph graph = aggregate(fine, coarse);
@@ -107,6 +115,7 @@ class Builder {
         if (blocks.axes() > 1 && !is_whole) grid->role = Role::above_graph;
       }
       fine.end_setup();
+      blocks = next;
     }
     grid->grid_operator().end_setup();
   }
@@ -114,7 +123,7 @@ class Builder {
   GridLevel& add_finest_grid(const Medium& medium, const Blocks& blocks) {
     const auto timer = time();
     auto& level = add<GridLevel>(GridOperator(medium), true);
-    level.role = role_of_grid(blocks, 0);
+    level.role = role_of_grid(medium.partition.whole(), blocks, 0);
     result_.finest = result_.finest_grid = &level;
     return level;
   }
@@ -122,29 +131,32 @@ class Builder {
   void add_graph() {
     const auto timer = time();
     Aggregation own = std::move(*next_graph_);
+    const Index nodes = size_of(own);
+    const LevelInfo above = result_.list().back();
     // In a large graph without locality, the links hardly thin out.
-    const bool is_thinner = links_above_ < 20'000 || 2 * own.network.links <= links_above_;
-    const int repeats = is_thinner ? repeats_for(own.network.size(), result_.list().back(), team_) : 1;
-    coarsen(add<CoarseGraphLevel>(own, *exchange_, repeats, team_), own.network);
+    const bool is_thinner = links_above_ < 20'000 || 2 * team_.ranks().total(own.network.links) <= links_above_;
+    const int repeats = is_thinner ? repeats_for(nodes, above, team_) : 1;
+    std::optional<Halo> to_gathered = gathering_.gather_if_due(own.network, nodes, above.unknowns);
+    coarsen(add<CoarseGraphLevel>(own, std::move(to_gathered), *exchange_, repeats, team_, gathering_.holders(team_)), own.network);
   }
 
   void coarsen(GraphLevel& level, Network& network) {
     next_graph_.reset();
-    if (floor_ && (is_at_floor_ || floor_->ends_at(network.size(), coarseness_, true))) {
+    if (floor_ && (is_at_floor_ || floor_->ends_at(level.info().unknowns, coarseness_, true))) {
       network.move_to_host(team_);
       floor_->match_dispersion(network, coarseness_);
       // Past this gain the coarse level's small errors in the lowest mode matter, and so does a check for resonance.
       constexpr double most_gain = 15;
       result_.has_direct_level = true;
-      result_.is_definite = level.factorise(network, pause_) <= most_gain && !has_loose_pocket_;
+      result_.is_definite = level.factorise(network, team_, pause_).gain() <= most_gain && !has_loose_pocket_;
       return;
     }
     coarseness_ *= 2;
-    links_above_ = network.links;
+    links_above_ = team_.ranks().total(network.links);
     // Such a node is a pocket that c makes indefinite. Aggregation may drop it, and the last level would never know.
     has_loose_pocket_ = has_loose_pocket_ || (floor_ && network.has_negative_diagonal(team_));
     next_graph_ = aggregate(network, team_);
-    if (next_graph_->network.size() > 0) exchange_ = &level.connect(*next_graph_);
+    if (size_of(*next_graph_) > 0) exchange_ = &level.connect(*next_graph_);
   }
 
   template <class Kind, class... Arguments>
@@ -162,6 +174,7 @@ class Builder {
   Profile& profile_;
   FunctionRef<void()> pause_;
   Hierarchy result_;
+  Gathering gathering_;
   std::optional<WaveFloor> floor_;
   double coarseness_ = 1;  ///< Of the latest level.
   Index links_above_ = 0;  ///< If the latest level is a graph.
@@ -186,6 +199,11 @@ std::vector<LevelInfo> Hierarchy::list() const {
   Index visits = 1;
   for (const auto& level : levels) result.emplace_back(level->info()).visits = visits *= level->repeats();
   return result;
+}
+
+void Cycle::apply() {
+  const Ranks::Steady steady(hierarchy_.ranks);
+  solve_on(0);
 }
 
 void Cycle::solve_on(int depth) {

@@ -49,6 +49,7 @@ struct Hierarchy {
     std::function<void()> replay;
   };
 
+  Ranks ranks;
   Device* device = nullptr;
   /// A level that is solved directly needs the host, and cannot be recorded.
   bool has_direct_level = false;
@@ -60,7 +61,7 @@ class Cycle final : public Correction {
   Cycle(const Hierarchy& hierarchy, const CycleWeights& weights, Profile& profile)
       : hierarchy_(hierarchy), weights_(weights), profile_(profile) {}
 
-  void apply() override { solve_on(0); }
+  void apply() override;
 
  private:
   void solve_on(int depth);

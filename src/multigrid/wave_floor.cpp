@@ -8,15 +8,15 @@
 namespace multirung {
 
 WaveFloor::WaveFloor(const Medium& medium, const Waves& waves, Index free_cells, bool is_eager)
-    : medium_(medium), waves_(waves), free_cells_(free_cells), is_eager_(is_eager) {}
+    : medium_(medium), whole_(medium.partition.whole()), waves_(waves), free_cells_(free_cells), is_eager_(is_eager), memory_(medium.team().ranks().least(memory_limit())) {}
 
 double WaveFloor::coarseness(const Triple& extents) const {
   double fine = 0;
   double coarse = 0;
   for (int axis = 0; axis < 3; ++axis) {
-    if (medium_.n[axis] == 1) continue;
+    if (whole_[axis] == 1) continue;
     fine = std::max(fine, medium_.spacing[axis]);
-    const double cells = static_cast<double>(medium_.n[axis]) / static_cast<double>(extents[axis]);
+    const double cells = static_cast<double>(whole_[axis]) / static_cast<double>(extents[axis]);
     coarse = std::max(coarse, medium_.spacing[axis] * cells);
   }
   return coarse / fine;
@@ -24,7 +24,7 @@ double WaveFloor::coarseness(const Triple& extents) const {
 
 std::pair<double, double> WaveFloor::cost(Index unknowns) const {
   // The extents of a box of the grid's proportions that holds so many, shortest first.
-  Triple n = medium_.n;
+  Triple n = whole_;
   std::sort(n.begin(), n.end());
   const auto size = static_cast<double>(unknowns);
   const auto [thin, middle, longest] =
@@ -62,7 +62,7 @@ void WaveFloor::match_dispersion(const Network& network, double coarseness) cons
   // A wave of phase step s has its eigenvalue lowered by s^2 / 12 times the sum of its direction's fourth powers. In d
   // dimensions that sum has the mean 3 / (d + 2).
   const auto axes = static_cast<double>(
-      std::count_if(medium_.n.begin(), medium_.n.end(), [&](Index n) { return static_cast<double>(n) > coarseness; }));
+      std::count_if(whole_.begin(), whole_.end(), [&](Index n) { return static_cast<double>(n) > coarseness; }));
   const double rate = 3 / (axes + 2) / 12 * (1 - 1 / (coarseness * coarseness));
   for (Node& node : std::span(network.nodes.data(), network.size())) {
     double strongest = 0;

@@ -30,10 +30,11 @@ class WaveFloor {
   [[nodiscard]] std::pair<double, double> cost(Index unknowns) const;
 
   const Medium& medium_;
+  Triple whole_;
   Waves waves_;
   Index free_cells_;
   bool is_eager_;
-  double memory_ = memory_limit();
+  double memory_;
   bool has_passed_a_chance_ = false;
 };
 

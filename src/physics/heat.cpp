@@ -68,8 +68,8 @@ MULTIRUNG_LOOP void move_towards(const double* u, const double* first, double fa
 class Heat::State {
  public:
   State(Problem problem, const HeatOptions& options)
-      : team_(options.setup.threads, &spares_, open_device(options.setup.device)),
-        frame_(problem.shape = shape_of(problem, options, team_)),
+      : team_(options.setup.threads, &spares_, open_device(options.setup.device), Ranks(problem.block.communicator)),
+        frame_(problem.shape = shape_of(problem, options, team_), problem.block),
         gamma_(gamma_of(options.scheme)),
         options_(options.solve),
         dt_(checked_dt(options.dt)),
@@ -89,7 +89,7 @@ class Heat::State {
 
   HeatStep step(const ForcingAt& forcing, double until) {
     try {
-      const HeatStep taken = try_step(forcing, until);
+      const HeatStep taken = ranks().together([&] { return try_step(forcing, until); });
       if (std::exchange(has_new_sides_, false)) sides_.apply({.sides = living_.problem().sides}, team_);
       return taken;
     } catch (...) {
@@ -97,6 +97,8 @@ class Heat::State {
       throw;
     }
   }
+
+  [[nodiscard]] const Ranks& ranks() const { return team_.ranks(); }
 
   void set_dt(double dt) { dt_ = checked_dt(dt); }
 
@@ -133,6 +135,7 @@ class Heat::State {
 
   HeatStep try_step(const ForcingAt& forcing, double until) {
     spares_.open();
+    ranks().require_same("dt, the time or the scheme", std::array{dt_, time_, until, gamma_});
     double end = step_on(time_, dt_);
     if (!(until > time_)) {
       throw std::invalid_argument("until is " + format_time(until) + "; it must be after the present time, " +
@@ -203,8 +206,9 @@ class Heat::State {
              const CellValues& next, HeatStep& taken) {
     const auto context = [&] { return "at time " + format_time(time) + ": "; };
     try {
-      has_new_sides_ |= !forcing.sides.empty();
-      if (!forcing.sides.empty()) living_.update({.sides = forcing.sides}, options_.monitor);
+      const bool has_sides = ranks().any(!forcing.sides.empty());
+      has_new_sides_ |= has_sides;
+      if (has_sides) living_.update({.sides = forcing.sides}, options_.monitor);
       inertia_.add_to(forcing.f, base, source_);
       // A short step changes u by less than the tolerance, and must still change it.
       const Terms terms{.least_fall = std::sqrt(options_.tol)};
@@ -243,7 +247,9 @@ class Heat::State {
   Report report_;
 };
 
-Heat::Heat(const Problem& problem, const HeatOptions& options) : state_(std::make_unique<State>(problem, options)) {}
+Heat::Heat(const Problem& problem, const HeatOptions& options) {
+  Ranks(problem.block.communicator).together([&] { state_ = std::make_unique<State>(problem, options); });
+}
 Heat::Heat(Heat&& other) noexcept = default;
 Heat& Heat::operator=(Heat&& other) noexcept = default;
 Heat::~Heat() = default;
@@ -259,7 +265,7 @@ const Shape& Heat::shape() const { return state_->shape(); }
 double Heat::time() const { return state_->time(); }
 std::span<const double> Heat::u() const { return state_->u(); }
 void Heat::copy_u(std::span<double> to) const { state_->copy_u(to); }
-double Heat::content() const { return state_->content(); }
-Flux Heat::flux() const { return state_->flux(); }
+double Heat::content() const { return state_->ranks().together([&] { return state_->content(); }); }
+Flux Heat::flux() const { return state_->ranks().together([&] { return state_->flux(); }); }
 
 }  // namespace multirung

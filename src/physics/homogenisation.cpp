@@ -17,16 +17,21 @@ constexpr double negligible_energy = 1e-16;
 std::vector<Sides> periodic_sides(const Shape&, const TransportOptions&) { return {Periodic{}}; }
 
 struct Corrector {
-  /// D(x_a + w_a) across the face before a cell.
-  [[nodiscard]] MULTIRUNG_KERNEL double difference(const MediumView& medium, int along, const Triple& cell) const {
-    return w[cell] - w[neighbour_of(cell, along, -1, medium.n)] + (along == axis ? medium.spacing[along] : 0);
-  }
-
   int axis;
   Iterate w;
 };
 
-MULTIRUNG_LOOP Sums add_energies(const MediumView& medium, Corrector a, Corrector b, const Segment& cells) {
+struct Potential {
+  /// D(x_a + w_a) across the face before a cell.
+  [[nodiscard]] MULTIRUNG_KERNEL double difference(const MediumView& medium, int along, const Triple& cell) const {
+    return w.own[cell] - w.beside(cell, along, -1) + (along == axis ? medium.spacing[along] : 0);
+  }
+
+  int axis;
+  Surroundings::View w;
+};
+
+MULTIRUNG_LOOP Sums add_energies(const MediumView& medium, const Potential& a, const Potential& b, const Segment& cells) {
   double sum = 0;
   for (int along = 0; along < 3; ++along) {
     for (Index x = 0, at = medium.box.at(cells.first); x < cells.count; ++x, ++at) {
@@ -38,7 +43,9 @@ MULTIRUNG_LOOP Sums add_energies(const MediumView& medium, Corrector a, Correcto
 }
 
 double energy_product(const Medium& medium, Corrector a, Corrector b) {
-  return over_cells<add_energies>(medium.team(), medium.n, medium, a, b)[0];
+  const Surroundings round_a(a.w, medium.partition);
+  const Surroundings round_b(b.w, medium.partition);
+  return over_cells<add_energies>(medium.team(), medium.n, medium, Potential{a.axis, round_a.view()}, Potential{b.axis, round_b.view()})[0];
 }
 
 /// f = -A x_a. Returns the energy of x_a.
@@ -68,7 +75,7 @@ Tensor homogenise(Specimen&& specimen) {
   require_room(specimen.sample.shape, 3 * sizeof(double), specimen.setup.team);
   GridSolver solver(std::move(specimen.medium), specimen.scheme, specimen.setup);
   const Medium& medium = solver.medium();
-  const auto cells = static_cast<double>(specimen.sample.shape.count());
+  const auto cells = static_cast<double>(medium.partition.whole_cells());
   Tensor result;
   const auto entry = [&](int a, int b) -> double& {
     return result.d_eff[medium.frame.array_axis(a)][medium.frame.array_axis(b)];
@@ -76,7 +83,7 @@ Tensor homogenise(Specimen&& specimen) {
   std::vector<std::pair<int, CellValues>> conducting;
   for (int axis = 0; axis < 3; ++axis) {
     if (!medium.frame.has_axis(axis)) continue;
-    if (medium.n[axis] == 1) {
+    if (!medium.extends[axis]) {
       entry(axis, axis) = medium.mean_k[axis] * specimen.sample.fraction;  // Each cell is a straight rod.
       continue;
     }
@@ -98,11 +105,11 @@ Tensor homogenise(Specimen&& specimen) {
 }  // namespace
 
 Tensor conductivity_tensor(const Field& image, std::span<const Phase> phases, const TransportOptions& options) {
-  return homogenise(Specimen(image, phases, options, periodic_sides));
+  return Ranks(options.block.communicator).together([&] { return homogenise(Specimen(image, phases, options, periodic_sides)); });
 }
 
 Tensor conductivity_tensor(const std::vector<Field>& k, const TransportOptions& options) {
-  return homogenise(Specimen(k, options, periodic_sides));
+  return Ranks(options.block.communicator).together([&] { return homogenise(Specimen(k, options, periodic_sides)); });
 }
 
 }  // namespace multirung

@@ -21,8 +21,8 @@ constexpr std::size_t most_segmented_labels = 64;
 /// Rows [begin, end) of an image.
 class ImageRows {
  public:
-  ImageRows(const Field& image, Index begin, Index end)
-      : frame_(image.shape()), rows_(frame_.view(image, "image")), begin_(begin), end_(end) {}
+  ImageRows(const Field& image, const Frame& frame, Index begin, Index end)
+      : frame_(frame), rows_(frame_.view(image, "image")), begin_(begin), end_(end) {}
 
   /// Calls `visit(first voxel, bytes)` for each row.
   template <class Visit>
@@ -55,16 +55,16 @@ class ImageRows {
   }
 
  private:
-  Frame frame_;
+  const Frame& frame_;
   FieldRows rows_;
   Index begin_;
   Index end_;
 };
 
 template <class Work>
-void share_rows(const Field& image, const Team& team, const Work& work) {
-  const Triple n = Frame(image.shape()).extents();
-  team.share(n[0] * n[1], n[2], [&](Index begin, Index end) { work(ImageRows(image, begin, end)); });
+void share_rows(const Field& image, const Frame& frame, const Team& team, const Work& work) {
+  const Triple n = frame.extents();
+  team.share(n[0] * n[1], n[2], [&](Index begin, Index end) { work(ImageRows(image, frame, begin, end)); });
 }
 
 bool holds_bytes(const Field& image) { return image.type() == Type::uint8 || image.type() == Type::boolean; }
@@ -120,18 +120,40 @@ Tally tally_of(const Field& image, const ImageRows& rows) {
   return tally;
 }
 
-Census take_census(const Field& image, const Team& team) {
+Tally tally_of_all(const Tally& own, const Ranks& ranks) {
+  if (!ranks.are_several()) return own;
+  struct Count {
+    double value;
+    Index voxels;
+  };
+  const auto list = [](const Tally& tally) {
+    std::vector<Count> counts;
+    for (const auto& [value, voxels] : tally.voxels_of) counts.push_back({value, voxels});
+    return counts;
+  };
+  const auto tally = [](const std::vector<Count>& counts, Tally sum = {}) {
+    for (const Count& count : counts) sum.include(count.value, count.voxels);
+    return sum;
+  };
+  Tally all = tally(ranks.unite(list(own), [&](auto& counts, const auto& others) { counts = list(tally(others, tally(counts))); }));
+  all.least = ranks.least(own.least);
+  all.most = ranks.most(own.most);
+  return all;
+}
+
+Census take_census(const Field& image, const Frame& frame, const Team& team) {
   Tally whole;
   std::mutex mutex;
-  share_rows(image, team, [&](const ImageRows& rows) {
+  share_rows(image, frame, team, [&](const ImageRows& rows) {
     const Tally part = tally_of(image, rows);
     const std::scoped_lock lock(mutex);
     whole.include(part);
   });
+  whole = tally_of_all(whole, team.ranks());
   Census census{{}, whole.least, whole.most};
   if (whole.is_full()) return census;
   for (const auto& [value, count] : whole.voxels_of) {
-    census.labels.push_back({value, static_cast<double>(count) / static_cast<double>(image.shape().count())});
+    census.labels.push_back({value, static_cast<double>(count) / static_cast<double>(frame.partition().whole_cells())});
   }
   return census;
 }
@@ -190,7 +212,7 @@ void require_phases(const std::vector<Phase>& phases, const Census& census) {
 
 /// Writes each voxel's conductivity, or in a mask whether it has any.
 template <class T>
-void classify(const Field& image, const std::vector<Phase>& phases, const Team& team, T* out) {
+void classify(const Field& image, const Frame& frame, const std::vector<Phase>& phases, const Team& team, T* out) {
   const auto entry_for = [&](double value) {
     const auto phase =
         std::partition_point(phases.begin(), phases.end(), [=](const Phase& p) { return p.high < value; });
@@ -199,7 +221,7 @@ void classify(const Field& image, const std::vector<Phase>& phases, const Team& 
   };
   std::array<T, 256> table{};
   for (int value = 0; value < 256; ++value) table[value] = entry_for(value);
-  share_rows(image, team, [&](const ImageRows& rows) {
+  share_rows(image, frame, team, [&](const ImageRows& rows) {
     if (holds_bytes(image)) {
       return rows.for_each_byte_row([&](Index first, std::span<const std::uint8_t> values) {
         std::transform(values.begin(), values.end(), out + first, [&](std::uint8_t value) { return table[value]; });
@@ -214,9 +236,12 @@ void classify(const Field& image, const std::vector<Phase>& phases, const Team& 
 
 }  // namespace
 
-Census take_census(const Field& image, int threads) {
-  require_array(image);
-  return take_census(image, Team(threads));
+Census take_census(const Field& image, int threads, const Block& block) {
+  const Ranks ranks(block.communicator);
+  return ranks.together([&] {
+    require_array(image);
+    return take_census(image, Frame(image.shape(), block), Team(threads, nullptr, {}, ranks));
+  });
 }
 
 std::string to_string(const Census& census, const std::function<std::string(double)>& name_of) {
@@ -240,17 +265,20 @@ std::string to_string(const Census& census, const std::function<std::string(doub
   return text.str();
 }
 
-PhaseField::PhaseField(const Field& image, std::span<const Phase> given, const Team& team) : shape_(image.shape()) {
+PhaseField::PhaseField(const Field& image, std::span<const Phase> given, const Block& block, const Team& team) : shape_(image.shape()) {
   require_array(image);
   std::vector<Phase> phases = checked(given, image.type());
   if (phases.empty() && image.type() == Type::boolean) phases = {Phase::label(1)};
   for (const Phase& phase : phases) uniform_k_ = std::max(uniform_k_, phase.conductivity);
+  std::vector<double> facts;
+  for (const Phase& phase : phases) facts.insert(facts.end(), {phase.low, phase.high, phase.conductivity});
+  team.ranks().require_same("their phases", facts);
   const bool is_uniform = std::all_of(phases.begin(), phases.end(), [&](const Phase& phase) {
     return phase.conductivity == 0 || phase.conductivity == uniform_k_;
   });
-  const Frame frame(shape_);
+  const Frame frame(shape_, block);
   require_room(shape_, is_uniform ? 1 : 2 * sizeof(double), team);
-  const Census census = take_census(image, team);
+  const Census census = take_census(image, frame, team);
   require_phases(phases, census);
   if (!is_grey(census)) labels_ = census.labels;
 
@@ -259,10 +287,10 @@ PhaseField::PhaseField(const Field& image, std::span<const Phase> given, const T
   strides_ = frame.to_array_order({n[1] * n[2] * size, n[2] * size, size});
   if (is_uniform) {
     mask_ = Buffer<std::uint8_t>(shape_.count());
-    classify(image, phases, team, mask_.data());
+    classify(image, frame, phases, team, mask_.data());
   } else {
     k_ = Buffer<double>(shape_.count());
-    classify(image, phases, team, k_.data());
+    classify(image, frame, phases, team, k_.data());
   }
 }
 

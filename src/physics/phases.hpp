@@ -12,7 +12,7 @@ namespace multirung {
 
 class PhaseField {
  public:
-  PhaseField(const Field& image, std::span<const Phase> given, const Team& team);
+  PhaseField(const Field& image, std::span<const Phase> given, const Block& block, const Team& team);
 
   /// Sets `cells` and `k`, which view this object. Phases that all conduct alike need only a mask.
   void describe(Problem& problem) const;

@@ -18,23 +18,27 @@ SolveOptions stopping_of(const TransportOptions& options) {
   return stopping;
 }
 
+Team team_for(const TransportOptions& options) {
+  return Team(options.threads, nullptr, open_device(options.device), Ranks(options.block.communicator));
+}
+
 }  // namespace
 
 Specimen::Specimen(const Field& image, std::span<const Phase> phases, const TransportOptions& options, MakeSides sides)
-    : setup(Team(options.threads, nullptr, open_device(options.device)), options.monitor),
+    : setup(team_for(options), options.monitor),
       stopping(stopping_of(options)),
       scheme({.model = options.model}, 0),
       medium(read(image, phases, options, sides)) {}
 
 Specimen::Specimen(const std::vector<Field>& k, const TransportOptions& options, MakeSides sides)
-    : setup(Team(options.threads, nullptr, open_device(options.device)), options.monitor),
+    : setup(team_for(options), options.monitor),
       stopping(stopping_of(options)),
       scheme({.model = options.model}, 0),
       medium(read({.k = k}, options, sides)) {}
 
 Medium Specimen::read(const Field& image, std::span<const Phase> phases, const TransportOptions& options,
                       MakeSides sides) {
-  const PhaseField field(Held::on_host(image, setup.team), phases, setup.team);
+  const PhaseField field(Held::on_host(image, setup.team), phases, options.block, setup.team);
   sample.labels = field.labels();
   Problem problem;
   field.describe(problem);
@@ -47,10 +51,11 @@ Medium Specimen::read(Problem problem, const TransportOptions& options, MakeSide
     throw std::invalid_argument("k holds no array; give the conductivity of each cell");
   }
   sample.shape = grid_shape(problem);
+  problem.block = options.block;
   problem.spacing = options.spacing;
   problem.sides = sides(sample.shape, options);
   Medium result = setup.read(problem);
-  sample.fraction = static_cast<double>(result.count_free()) / static_cast<double>(sample.shape.count());
+  sample.fraction = static_cast<double>(result.count_free()) / static_cast<double>(result.partition.whole_cells());
   return result;
 }
 

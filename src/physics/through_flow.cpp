@@ -10,7 +10,7 @@
 
 #include "backend/atomics.hpp"
 #include "backend/loops.hpp"
-#include "grid/clusters.hpp"
+#include "grid/shared_clusters.hpp"
 #include "physics/specimen.hpp"
 
 namespace multirung {
@@ -31,19 +31,10 @@ std::vector<Sides> through_sides(const Shape& shape, const TransportOptions& opt
   return sides;
 }
 
-/// Calls `visit(cell, g)` for each cell that a side conducts to.
-template <class Visit>
-void for_each_contact(const Medium& medium, const Side& side, const Visit& visit) {
-  if (side.conductance == nullptr) return;
-  const Triple corner = with({}, side.axis, side.layer);
-  for_each_cell(with(medium.n, side.axis, 1), [&](const Triple& place) {
-    const Triple cell{corner[0] + place[0], corner[1] + place[1], corner[2] + place[2]};
-    if (const double g = side.conductance[side.at(cell)]; g > 0 && medium.kind(cell) == free_cell) visit(cell, g);
-  });
-}
-
 /// Whether a cluster touches the inlet, and the outlet.
-using Touches = SmallArray<bool, 2>;
+struct Touches : SmallArray<bool, 2> {
+  void operator+=(const Touches& part) { *this = {items[0] || part[0], items[1] || part[1]}; }
+};
 
 /// The cells are those of the first layer across the side's axis.
 MULTIRUNG_LOOP void mark_contacts(const MediumView& medium, const Side& side, const RunsView& runs, Touches* touches,
@@ -87,8 +78,9 @@ class Percolation {
     touches_ = team.allocate_once<Touches>(runs_.size());
     for (const Side& side : medium.sides) {
       if (side.conductance == nullptr) continue;
-      over_cells<mark_contacts>(team, with(medium.n, side.axis, 1), medium, side, runs_.view(), touches_.data());
+      over_cells<mark_contacts>(team, medium.layer_of(side), medium, side, runs_.view(), touches_.data());
     }
+    SharedClusters(medium, runs_).add_up(touches_.data());
     const Sums cells =
         over_range<void_dead_runs>(team, runs_.size(), cells_per_run, medium, runs_.view(), touches_.data());
     through_cells_ = static_cast<Index>(cells[0]);
@@ -121,24 +113,17 @@ MULTIRUNG_LOOP Sums add_inflows(const MediumView& medium, const Side& side, doub
 /// What enters through a side of a sample that percolates, in the units of the equation.
 double inflow(const Medium& medium, int end, const CellValues& u) {
   const Side& side = medium.sides[end];
-  return over_cells<add_inflows>(medium.team(), with(medium.n, side.axis, 1), medium, side, held_at[end], u.iterate)[0];
-}
-
-std::vector<std::uint8_t> free_cells(const Medium& medium) {
-  std::vector<std::uint8_t> mask(medium.frame.shape().count());
-  const Triple strides = medium.frame.c_order_strides();
-  for_each_cell(medium.n, [&](const Triple& cell) { mask[offset(cell, strides)] = medium.kind(cell); });
-  return mask;
+  return over_cells<add_inflows>(medium.team(), medium.layer_of(side), medium, side, held_at[end], u.iterate)[0];
 }
 
 /// The mean of what flows through each cell's two faces across an axis, but for those on the sides.
-MULTIRUNG_LOOP void centre_flows(const MediumView& medium, int axis, Iterate u, double* flux, const Triple& strides,
+MULTIRUNG_LOOP void centre_flows(const MediumView& medium, int axis, const Surroundings::View& u, double* flux, const Triple& strides,
                                  const Segment& cells) {
   for (Index x = 0, at = medium.box.at(cells.first); x < cells.count; ++x, ++at) {
     const Triple cell = cells.cell(x);
-    const double in = medium.conductance(axis, at) * (u[neighbour_of(cell, axis, -1, medium.n)] - u[cell]);
+    const double in = medium.conductance(axis, at) * (u.beside(cell, axis, -1) - u.own[cell]);
     const double out =
-        medium.conductance(axis, at + medium.box.stride[axis]) * (u[cell] - u[neighbour_of(cell, axis, 1, medium.n)]);
+        medium.conductance(axis, at + medium.box.stride[axis]) * (u.own[cell] - u.beside(cell, axis, 1));
     flux[offset(cell, strides)] = (0 + in + out) * medium.spacing[axis] / 2;
   }
 }
@@ -146,10 +131,12 @@ MULTIRUNG_LOOP void centre_flows(const MediumView& medium, int axis, Iterate u, 
 std::vector<double> flux_along(const Medium& medium, int axis, const CellValues& u) {
   std::vector<double> flux = zeros(u.values.size());
   const Triple strides = medium.frame.c_order_strides();
-  over_cells<centre_flows>(medium.team(), medium.n, medium, axis, u.iterate, flux.data(), strides);
+  over_cells<centre_flows>(medium.team(), medium.n, medium, axis, Surroundings(u.iterate, medium.partition).view(), flux.data(), strides);
   for (const int end : {0, 1}) {
-    if (medium.sides[end].axis != axis) continue;
-    for_each_contact(medium, medium.sides[end], [&](const Triple& cell, double g) {
+    const Side& side = medium.sides[end];
+    if (side.axis != axis || side.conductance == nullptr) continue;
+    medium.for_each_beside(side, [&](const Triple& cell, Index at) {
+      const double g = side.conductance[at];
       flux[offset(cell, strides)] += (end == 0 ? g : -g) * (held_at[end] - u[cell]) * medium.spacing[axis] / 2;
     });
   }
@@ -161,8 +148,10 @@ double solve_flow(Specimen& specimen, GridSolver& solver, const CellValues& u, T
   const Medium& medium = solver.medium();
   const Shape& shape = medium.frame.shape();
   std::vector<double> straight(shape[result.axis]);
-  for (std::size_t i = 0; i < straight.size(); ++i) {
-    straight[i] = 1 - (static_cast<double>(i) + 0.5) / static_cast<double>(straight.size());
+  const Index start = medium.frame.place_of({})[result.axis];
+  const auto length = static_cast<double>(medium.frame.whole()[result.axis]);
+  for (Index i = 0; i < std::ssize(straight); ++i) {
+    straight[i] = 1 - (static_cast<double>(start + i) + 0.5) / length;
   }
   Shape strides = medium.frame.to_array_order({});
   strides[result.axis] = sizeof(double);
@@ -181,7 +170,7 @@ void add_fields(const Medium& medium, const CellValues& u, Transport& result) {
   for (int along = 0; along < 3; ++along) {
     if (medium.frame.has_axis(along)) result.flux[medium.frame.array_axis(along)] = flux_along(medium, along, u);
   }
-  result.through = free_cells(medium);
+  result.through = medium.free_mask();
   result.potential.resize(u.values.size());
   copy_out(u.iterate, medium.frame, medium.team(), result.potential);
 }
@@ -190,7 +179,8 @@ Transport through_flow(Specimen&& specimen, const TransportOptions& options) {
   Transport result;
   result.axis = flow_axis(specimen.sample.shape, options);
   const int axis = specimen.medium.sides[0].axis;
-  const auto cells = static_cast<double>(specimen.sample.shape.count());
+  const auto cells = static_cast<double>(specimen.medium.partition.whole_cells());
+  specimen.setup.team.ranks().require_same("whether they want the fields", std::array{options.fields ? 1.0 : 0.0});
   const double mean_k = specimen.medium.mean_k[axis] * specimen.sample.fraction;
   std::optional<Percolation> percolation(std::in_place, specimen.medium, specimen.setup);
   result.through_fraction = static_cast<double>(percolation->through_cells()) / cells;
@@ -201,7 +191,7 @@ Transport through_flow(Specimen&& specimen, const TransportOptions& options) {
   const Medium& medium = solver.medium();
   CellValues u(medium.n, medium.team());
   if (result.percolates) {
-    const double length = static_cast<double>(medium.n[axis]) * medium.spacing[axis];
+    const double length = static_cast<double>(medium.partition.whole()[axis]) * medium.spacing[axis];
     result.d_eff = solve_flow(specimen, solver, u, result) * length * length / cells;
   }
   constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -218,11 +208,11 @@ Transport through_flow(Specimen&& specimen, const TransportOptions& options) {
 }  // namespace
 
 Transport tortuosity(const Field& image, std::span<const Phase> phases, const TransportOptions& options) {
-  return through_flow(Specimen(image, phases, options, through_sides), options);
+  return Ranks(options.block.communicator).together([&] { return through_flow(Specimen(image, phases, options, through_sides), options); });
 }
 
 Transport effective_conductivity(const std::vector<Field>& k, const TransportOptions& options) {
-  return through_flow(Specimen(k, options, through_sides), options);
+  return Ranks(options.block.communicator).together([&] { return through_flow(Specimen(k, options, through_sides), options); });
 }
 
 Lateral parse_lateral(std::string_view name) {

@@ -1,0 +1,41 @@
+#include "multigrid/gathering.hpp"
+
+#include <algorithm>
+
+#include "graph/ghosts.hpp"
+
+namespace multirung {
+namespace {
+
+/// A sweep of so many nodes takes about as long as its messages.
+constexpr Index fewest_nodes = 1000;
+
+}  // namespace
+
+bool is_too_thinly_spread(const Partition& grid) {
+  if (!grid.ranks().are_several()) return false;
+  // Blocks that are one cell thick cannot be coarsened further by themselves.
+  const auto is_thin = [&](int axis) { return grid.cut()[axis] && grid.largest()[axis] == 1; };
+  return grid.whole_cells() < fewest_nodes * grid.ranks().size() || is_thin(0) || is_thin(1) || is_thin(2);
+}
+
+std::optional<Halo> Gathering::gather_if_due(Network& network, Index nodes, Index nodes_above) {
+  const Index before = stride_;
+  // No aggregate reaches across a cut, so where the strong links do, coarsening stalls.
+  if (count_holders() > 1 && 3 * nodes > 2 * nodes_above) stride_ *= 2;
+  while (count_holders() > 1 && nodes < fewest_nodes * count_holders()) stride_ *= 8;
+  if (stride_ == before) return std::nullopt;
+  const Index place = std::find(by_place_.begin(), by_place_.end(), ranks_.own()) - by_place_.begin();
+  Gathered gathered = gather(network, by_place_[place / stride_ * stride_], ranks_);
+  network = std::move(gathered.network);
+  return std::move(gathered.to_nodes);
+}
+
+Team Gathering::holders(const Team& all) const {
+  if (stride_ == 1) return all;
+  std::vector<int> members;
+  for (Index place = 0; place < std::ssize(by_place_); place += stride_) members.push_back(by_place_[place]);
+  return all.among(std::move(members));
+}
+
+}  // namespace multirung
