@@ -43,6 +43,18 @@ if(MULTIRUNG_MPI)
   find_package(MPI REQUIRED COMPONENTS CXX)
 endif()
 
+# Only one file of a target sees MPI, so that the others compile alike with it and without.
+function(use_mpi_in target source)
+  if(MULTIRUNG_MPI)
+    set_source_files_properties(${source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+      COMPILE_DEFINITIONS "MULTIRUNG_MPI;${MPI_CXX_COMPILE_DEFINITIONS}")
+    foreach(folder ${MPI_CXX_INCLUDE_DIRS})
+      set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS -isystem${folder})
+    endforeach()
+    target_link_libraries(${target} PRIVATE ${MPI_CXX_LINK_FLAGS} ${MPI_CXX_LIBRARIES})
+  endif()
+endfunction()
+
 add_subdirectory(src)
 add_subdirectory(src/c)
 # Without this, position-independent code may not inline one exported function into another.

@@ -39,15 +39,6 @@ CONTENDERS = {
 ALGEBRAIC = [CLASSICAL_CG + ":cf=1", PMIS_CG, HMIS_CG, HMIS_CG + ":paths=2", HMIS_CG + ":agginterp=5:aggpmax=4"]
 EDGE_ELEMENTS = ["ams:cycle=13", "ams:cycle=14", "ams:cycle=11", "ams:cycle=13:agg=0"]
 
-# Open MPI on this machine only: shared memory between ranks, loopback to launch them.
-MPI_ENVIRONMENT = {
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-    "OMPI_MCA_ess_singleton_isolated": "1",
-}
-
 _PREFIX = os.environ.get("HYPRE_PREFIX")
 
 

@@ -8,8 +8,6 @@ process of its own, and its answer is checked here against cases.assemble.
 
 import argparse
 import json
-import os
-import pwd
 import subprocess
 import sys
 import tempfile
@@ -23,6 +21,7 @@ import numpy as np
 
 import cases
 import hypre
+import launch
 import workers
 
 CAP_SECONDS = 120
@@ -60,7 +59,7 @@ class Bench:
             ranks, command = 1, [sys.executable, workers.__file__, str(self.folder), name, str(cores)]
         else:
             ranks, command = cores, hypre.command(name, self.folder, cores)
-        report = report_of(name, command, self.folder, ranks)
+        report = report_of(name, command, self.folder)
         u = np.concatenate([np.fromfile(self.folder / f"answer.{rank}") for rank in range(ranks)])
         residual = float(np.linalg.norm(self.b - self.A @ u) / np.linalg.norm(self.b))
         if not residual <= workers.TOLERANCE:
@@ -83,16 +82,9 @@ class Bench:
         return min(runs, key=lambda run: run.seconds)
 
 
-def report_of(name: str, command: list[str], folder: Path, ranks: int = 1, cap: float = CAP_SECONDS) -> Any:
+def report_of(name: str, command: list[str], folder: Path, cap: float = CAP_SECONDS) -> Any:
     """The JSON line that a solver ends with."""
-    environment = {**os.environ, **hypre.MPI_ENVIRONMENT, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    identity: dict[str, Any] = {}
-    if ranks > 1 and os.geteuid() == 0:  # mpirun asks not to be run as root.
-        nobody = pwd.getpwnam("nobody")
-        identity = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-        environment["HOME"] = str(folder)
-        os.chown(folder, nobody.pw_uid, nobody.pw_gid)
-    with subprocess.Popen(command, env=environment, cwd=folder, stdout=subprocess.PIPE, text=True, **identity) as child:
+    with launch.start(command, folder, {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}) as child:
         try:
             output: str = child.communicate(timeout=cap)[0]
         except subprocess.TimeoutExpired:

@@ -47,7 +47,7 @@ def warm_hypre(case: cases.Case, guess: cases.Array, name: str) -> tuple[float, 
     name += f":tol={TOLERANCE * np.linalg.norm(b) / np.linalg.norm(residual)}"
     with tempfile.TemporaryDirectory(prefix="simulation-") as folder:
         hypre.write_system(Path(folder), free, A, residual)
-        report = peers.report_of(name, hypre.command(name, Path(folder), 1), Path(folder), 1)
+        report = peers.report_of(name, hypre.command(name, Path(folder), 1), Path(folder))
         left = np.linalg.norm(residual - A @ np.fromfile(Path(folder, "answer.0"))) / np.linalg.norm(b)
     if not left <= TOLERANCE:
         raise peers.PeerError(f"{name} left a residual of {left:.1e}")

@@ -1,3 +1,13 @@
 add_executable(projection projection.cpp)
 target_link_libraries(projection PRIVATE multirung::multirung)
 add_test(NAME example_projection COMMAND projection 48 40)
+
+find_package(PkgConfig QUIET)
+if(MULTIRUNG_MPI AND PkgConfig_FOUND)
+  pkg_check_modules(PETSC QUIET IMPORTED_TARGET PETSc)
+endif()
+if(PETSC_FOUND)
+  add_executable(petsc_dmda petsc_dmda.c)
+  target_link_libraries(petsc_dmda PRIVATE multirung::multirung PkgConfig::PETSC MPI::MPI_CXX m)
+  set_target_properties(petsc_dmda PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()

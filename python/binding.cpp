@@ -8,8 +8,9 @@ namespace {
 
 /// It views the arrays, which the binding keeps alive.
 void make_problem(Problem* problem, const std::vector<Index>& shape, nb::handle cells, const nb::list& k,
-                  const nb::list& faces, nb::handle c, const std::vector<double>& spacing, const nb::list& sides) {
-  new (problem) Problem{Shape(shape), view(cells), views(k), views(faces), view(c), spacing, sides_of(sides)};
+                  const nb::list& faces, nb::handle c, const std::vector<double>& spacing, const nb::list& sides,
+ const std::optional<Block>& block) {
+  new (problem) Problem{Shape(shape), view(cells), views(k), views(faces), view(c), spacing, sides_of(sides), block.value_or(Block{})};
 }
 
 void make_options(SetupOptions* options, int threads, const std::string& method, const Model& model,
@@ -79,6 +80,7 @@ NB_MODULE(_core, module) {
       .def("__init__", mr::python::make_problem, nb::keep_alive<1, 3>(), nb::keep_alive<1, 4>(), nb::keep_alive<1, 5>(),
            nb::keep_alive<1, 6>(), nb::keep_alive<1, 8>());
   nb::class_<mr::SetupOptions>(module, "SetupOptions").def("__init__", mr::python::make_options);
+  mr::python::bind_block(module);
   mr::python::bind_solver(module);
   mr::python::bind_sparse(module);
   mr::python::bind_transport(module);

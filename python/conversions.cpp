@@ -109,6 +109,7 @@ nb::dict report_fields(const Report& report) {
   fields["setup_seconds"] = report.setup_seconds;
   fields["solve_seconds"] = report.solve_seconds;
   fields["profile"] = profile;
+  fields["traffic"] = std::array{report.traffic.messages, report.traffic.bytes, report.traffic.reductions};
   return fields;
 }
 

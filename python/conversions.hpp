@@ -93,6 +93,7 @@ Outcome outcome_of(const Work& work, const ToFields& to_fields) {
 }
 
 void bind_analysis(nb::module_& module);
+void bind_block(nb::module_& module);
 void bind_solver(nb::module_& module);
 void bind_sparse(nb::module_& module);
 void bind_transport(nb::module_& module);

@@ -47,7 +47,7 @@ nb::dict tensor_fields(const Tensor& tensor) {
 Outcome transport(const nb::list& arrays, const std::optional<std::vector<PhaseRow>>& rows, std::optional<int> axis,
                   const std::vector<double>& spacing, std::string_view sides, double tol,
                   std::optional<int> max_iterations, bool with_fields, int threads, const Model& model,
-                  const std::string& device) {
+                  const std::string& device, const std::optional<Block>& block) {
   const std::vector<Field> fields = views(arrays);
   std::vector<Phase> phases;
   for (const auto& [low, high, k, is_range] : rows.value_or(std::vector<PhaseRow>{}))
@@ -60,7 +60,8 @@ Outcome transport(const nb::list& arrays, const std::optional<std::vector<PhaseR
                            .threads = threads,
                            .model = model,
                            .monitor = signal_checker(),
-                           .device = device};
+                           .device = device,
+.block = block.value_or(Block{})};
   if (max_iterations) options.max_iterations = *max_iterations;
   if (axis) {
     return outcome_of(

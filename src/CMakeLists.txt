@@ -73,12 +73,7 @@ else()
   target_compile_options(multirung PRIVATE -Wno-unknown-pragmas)
 endif()
 
-if(MULTIRUNG_MPI)
-  # Only this file sees MPI, so the others compile alike with it and without.
-  set_source_files_properties(backend/ranks/mpi_courier.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
-    COMPILE_DEFINITIONS "MULTIRUNG_MPI;${MPI_CXX_COMPILE_DEFINITIONS}" INCLUDE_DIRECTORIES "${MPI_CXX_INCLUDE_DIRS}")
-  target_link_libraries(multirung PRIVATE ${MPI_CXX_LINK_FLAGS} ${MPI_CXX_LIBRARIES})
-endif()
+use_mpi_in(multirung backend/ranks/mpi_courier.cpp)
 
 function(add_to_library objects)
   target_include_directories(${objects} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)

@@ -129,6 +129,17 @@ typedef struct multirung_solver multirung_solver;
 multirung_status multirung_solver_create(const multirung_problem* problem, const multirung_setup_options* options,
                                          multirung_solver** solver);
 
+/* Says that a problem's shape and arrays are one rank's block of a larger grid. Its sides are the whole grid's. */
+typedef struct multirung_block {
+  int communicator;   /* As MPI_Comm_c2f gives it, or as Fortran has it. */
+  ptrdiff_t start[3]; /* The place in the whole grid of the block's first cell. */
+} multirung_block;
+
+/* The same, in a build with MPI. Every rank must make this call and each later one on the solver, and if one fails
+ * then all do. The blocks must be those that cuts along each axis leave, of any sizes. */
+multirung_status multirung_solver_create_for_block(const multirung_problem* problem, const multirung_block* block,
+                                                   const multirung_setup_options* options, multirung_solver** solver);
+
 /* From now on this thread's calls queue their work on a cudaStream_t. Null stands for the default stream. */
 void multirung_set_cuda_stream(void* stream);
 
@@ -138,6 +149,10 @@ void multirung_solver_destroy(multirung_solver* solver);
 /* Writes the answer to `u`, one double a cell in C order. The sources may view it. `report` may be null. */
 multirung_status multirung_solver_solve(const multirung_solver* solver, const multirung_sources* sources,
                                         const multirung_solve_options* options, double* u, multirung_report* report);
+
+/* z = B r, for a Krylov method of the caller's. B is one multigrid cycle: linear, symmetric, and near the inverse of A.
+ * Both have a double for each cell, in C order. */
+multirung_status multirung_solver_precondition(const multirung_solver* solver, const double* r, double* z);
 
 /* Gives the solver another problem of the same shape, in the same memory. On failure the problem is as it was. */
 multirung_status multirung_solver_update(multirung_solver* solver, const multirung_problem* problem);

@@ -10,13 +10,14 @@ import importlib
 from typing import TYPE_CHECKING
 
 from . import _core
+from ._block import Block, split
 from ._conditions import Condition, Dirichlet, Neumann, Periodic, Robin
 from ._core import DeviceError, TooLargeError
 from ._derived import FixedRegion, Flux, Gradient
 from ._heat import Heat, HeatStep
 from ._learning import Certificate, TrainedModel, certify, train
 from ._model import Model
-from ._result import Batch, ConvergenceError, Profile, Result, Timing, WaveWarning
+from ._result import Batch, ConvergenceError, Profile, Result, Timing, Traffic, WaveWarning
 from ._solver import FIXED, FREE, VOID, Level, Solver, instruction_set, solve
 from ._transport import Sample, Tensor, Transport, conductivity_tensor, effective_conductivity, tortuosity
 
@@ -39,6 +40,7 @@ __all__ = [
     "FREE",
     "VOID",
     "Batch",
+    "Block",
     "Certificate",
     "Condition",
     "ConvergenceError",
@@ -61,6 +63,7 @@ __all__ = [
     "Tensor",
     "Timing",
     "TooLargeError",
+    "Traffic",
     "TrainedModel",
     "Transport",
     "WaveWarning",
@@ -69,6 +72,7 @@ __all__ = [
     "effective_conductivity",
     "instruction_set",
     "solve",
+    "split",
     "tortuosity",
     "train",
 ]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._block import Block, core_block
 from ._conditions import Condition, Sides
 from ._gpu import Call, home_of, on_the_wrong_side
 
@@ -95,6 +96,7 @@ def core_problem(
     c: ArrayLike | None = None,
     spacing: ArrayLike | None = None,
     sides: Sides | None = None,
+    block: Block | None = None,
 ) -> _core.Problem:
     """The left side, as `Solver` describes it."""
     extents = [] if shape is None else [operator.index(n) for n in np.ravel(shape)]
@@ -103,9 +105,8 @@ def core_problem(
     rank = len(extents) or kinds.ndim or masses.ndim
     in_cells = [] if k is None else conductivities(k, rank)
     rank = rank or max((array.ndim for array in in_cells + on_faces), default=0)
-    return _core.Problem(
-        extents, kinds, in_cells, on_faces, masses, spacings(spacing), [] if sides is None else side_pairs(sides, rank)
-    )
+    pairs = [] if sides is None else side_pairs(sides, rank)
+    return _core.Problem(extents, kinds, in_cells, on_faces, masses, spacings(spacing), pairs, core_block(block))
 
 
 def core_stopping(tol: float, max_iterations: int | None, imbalance: str = "refuse") -> _core.SolveOptions:

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias, overload
+from typing import Any, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,8 @@ Outcome: TypeAlias = tuple[dict[str, Any], str | None]
 SidePairs: TypeAlias = list[tuple[NamedCondition, NamedCondition]]
 Vector: TypeAlias = NDArray[np.float64]
 Recipe: TypeAlias = str | Callable[[Matrix], Correction]
+
+_Returned = TypeVar("_Returned")
 
 class TooLargeError(ValueError, MemoryError): ...
 class DeviceError(ValueError, RuntimeError): ...
@@ -35,6 +37,12 @@ class Model:
     def kind(self) -> str: ...
     def theta(self) -> float: ...
 
+class Block:
+    def __init__(self, fortran_handle: int, start: list[int], /) -> None: ...
+    def together(self, job: Callable[[], _Returned], /) -> _Returned: ...
+
+def split(whole: list[int], rank: int, ranks: int, /) -> tuple[tuple[int, ...], tuple[int, ...]]: ...
+
 class Problem:
     def __init__(
         self,
@@ -45,6 +53,7 @@ class Problem:
         c: Array,
         spacing: list[float],
         sides: SidePairs,
+        block: Block | None,
         /,
     ) -> None: ...
 
@@ -208,6 +217,7 @@ def transport(
     threads: int,
     model: Model,
     device: str,
+    block: Block | None,
     /,
 ) -> Outcome: ...
 def spectrum(A: Matrix, dense: bool | None, tol: float, max_steps: int, /) -> dict[str, Any]: ...

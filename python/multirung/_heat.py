@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import Array, as_array, core_problem, core_stopping, shape_of_sources, side_pairs
+from ._block import Block, together
 from ._conditions import Condition, Neumann, Sides, Varying
 from ._derived import Flux
 from ._gpu import Call
@@ -78,8 +79,9 @@ class Heat:
         scheme: "sdirk2", which is L-stable and of second order, or "backward-euler".
     """
 
-    __slots__ = ("_core", "_dt", "_place", "_sides_in_core", "_turn", "f", "sides", "value")
+    __slots__ = ("_block", "_core", "_dt", "_place", "_sides_in_core", "_turn", "f", "sides", "value")
 
+    @together
     def __init__(
         self,
         initial: ArrayLike | None = 0.0,
@@ -103,7 +105,9 @@ class Heat:
         method: str = "auto",
         model: ModelSource | None = None,
         device: str = "cpu",
+        block: Block | None = None,
     ) -> None:
+        self._block = block
         self.f, self.value, self.sides = f, value, sides
         self._dt, time = float(dt), float(time)
         self._sides_in_core: list[object] | None = None
@@ -112,16 +116,18 @@ class Heat:
             start, capacity = as_array("initial", initial, 0.0), as_array("rho", rho, 1.0)
             first_f, first_value = self._sources(time)
             shape = shape_of_sources(shape, cells, start, capacity, first_f, first_value)
-            problem = core_problem(shape, cells, k, faces, c, spacing, _sides_at(time, sides))
+            problem = core_problem(shape, cells, k, faces, c, spacing, _sides_at(time, sides), block)
             setup = core_options(threads, method, model, None, None, call.device)
             stopping = core_stopping(tol, max_iterations)
             self._core = _core.Heat(problem, self._dt, capacity, start, time, str(scheme), setup, stopping, first_value)
         self._place = call.device, call.home
 
+    @together
     def step(self, count: int = 1) -> list[HeatStep]:
         """Takes `count` steps of dt. If one raises, `u` and `time` are those of the step before."""
         return [self._step(math.inf) for _ in range(operator.index(count))]
 
+    @together
     def run(self, until: float) -> list[HeatStep]:
         """Steps on to the time `until`. The last step may be shorter than dt."""
         slack = 1e-9 * self.dt + 4 * math.ulp(self.time)

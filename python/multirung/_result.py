@@ -20,6 +20,15 @@ class Timing(NamedTuple):
     seconds: float
 
 
+class Traffic(NamedTuple):
+    """What one MPI rank has sent."""
+
+    messages: int = 0
+    bytes: int = 0
+    reductions: int = 0
+    """Sums and checks over many ranks, whose messages are not among the others."""
+
+
 class Profile(tuple[Timing, ...]):
     """A solve's time by level and operation. It prints as a table."""
 
@@ -53,6 +62,8 @@ class Result:
     profile: Profile
     warning: str | None = None
     """None, unless c makes the problem nearly resonant or under-resolved. It is also issued as a `WaveWarning`."""
+    traffic: Traffic = Traffic()
+    """Of this rank, during the solve."""
 
     def __repr__(self) -> str:
         sealed = f", sealed_regions={self.sealed_regions}, removed_imbalance={self.removed_imbalance:.1e}"
@@ -77,7 +88,8 @@ class WaveWarning(RuntimeWarning):
 def result_from(report: dict[str, Any], kind: type[Result] = Result) -> Result:
     """From the fields that the core returns."""
     profile = Profile(map(Timing._make, report.pop("profile")))
-    return kind(**report, profile=profile)
+    traffic = Traffic(*report.pop("traffic"))
+    return kind(**report, profile=profile, traffic=traffic)
 
 
 def checked(outcome: tuple[dict[str, Any], str | None], u: NDArray[np.float64]) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from ._arguments import (
     source_arrays,
     spacings,
 )
+from ._block import Block, together
 from ._conditions import Sides
 from ._derived import INPUTS, Flux, Gradient
 from ._gpu import Call
@@ -66,7 +67,7 @@ def core_options(
 
 def _warn(result: Result) -> None:
     if result.warning is not None:
-        warnings.warn(result.warning, WaveWarning, stacklevel=3)
+        warnings.warn(result.warning, WaveWarning, stacklevel=4)
 
 
 class Solver:
@@ -95,6 +96,8 @@ class Solver:
         device: "cpu", "cuda" or a numbered GPU such as "cuda:1". With a GPU, arrays may also be CuPy's or PyTorch's
             that lie on it. If any is, so is the answer.
         updatable: Whether to keep the copy of the arrays that `update` needs.
+        block: For a grid that MPI ranks share. The shape and all arrays are then this rank's, and the sides the whole
+            grid's.
 
     Raises:
         ValueError: Naming the argument, the first bad cell and the remedy.
@@ -102,6 +105,7 @@ class Solver:
         DeviceError: If the GPU cannot be used.
     """
 
+    @together
     def __init__(
         self,
         *,
@@ -119,14 +123,17 @@ class Solver:
         omega: float | None = None,
         device: str = "cpu",
         updatable: bool = True,
+        block: Block | None = None,
     ) -> None:
+        self._block = block
         with Call(device) as call:
-            problem = core_problem(shape, cells, k, faces, c, spacing, sides)
+            problem = core_problem(shape, cells, k, faces, c, spacing, sides, block)
             self._core = _core.Solver(
                 problem, core_options(threads, method, model, theta, omega, call.device, updatable)
             )
         self._place = call.device, call.home
 
+    @together
     def solve(
         self,
         f: ArrayLike | None = 0.0,
@@ -162,6 +169,7 @@ class Solver:
         _warn(result)
         return result
 
+    @together
     def solve_many(
         self,
         f: ArrayLike | None = 0.0,
@@ -188,6 +196,7 @@ class Solver:
             _warn(batch[0])
         return batch
 
+    @together
     def update(
         self,
         *,
@@ -233,6 +242,7 @@ class Solver:
 
         return LinearOperator((count, count), matvec=cycle, rmatvec=cycle, dtype=np.float64)
 
+    @together
     def flux(self, u: ArrayLike) -> Flux:
         """What flows through the faces, the sides and the fixed regions, for an answer `u`."""
         with Call(*self._place):
@@ -288,6 +298,7 @@ class Solver:
         return str(self._core).rstrip()
 
 
+@together
 def solve(
     f: ArrayLike | None = 0.0,
     *,
@@ -309,6 +320,7 @@ def solve(
     theta: float | None = None,
     omega: float | None = None,
     device: str = "cpu",
+    block: Block | None = None,
 ) -> Result:
     """Solves -div(k grad u) + c u = f: sets up a `Solver` and calls its `solve`, which describe the arguments."""
     with Call(device) as call:
@@ -328,6 +340,7 @@ def solve(
         omega=omega,
         device=call.device,
         updatable=False,
+        block=block,
     )
     return solver.solve(f, value=value, guess=guess, tol=tol, max_iterations=max_iterations, imbalance=imbalance)
 

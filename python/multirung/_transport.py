@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import Array, Phase, PhaseRow, as_array, conductivities, iteration_limit, phase_rows, spacings
+from ._block import Block, core_block, together
 from ._gpu import Call
 from ._model import Model, ModelSource
 from ._result import ConvergenceError, result_from
@@ -29,6 +30,7 @@ class Options(TypedDict, total=False):
     threads: int | None
     model: ModelSource | None
     device: str
+    block: Block | None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -101,6 +103,7 @@ def tortuosity(
     spacing: ArrayLike = ...,
     **options: "Unpack[Options]",
 ) -> list[Transport]: ...
+@together
 def tortuosity(
     image: ArrayLike,
     phase: Phase | None = None,
@@ -114,6 +117,7 @@ def tortuosity(
     threads: int | None = None,
     model: ModelSource | None = None,
     device: str = "cpu",
+    block: Block | None = None,
 ) -> Transport | list[Transport]:
     """The tortuosity factor of a segmented or grey-level image, in TauFactor's convention.
 
@@ -133,6 +137,8 @@ def tortuosity(
         threads: By default OpenMP's count. The result has the same bits at every count.
         model: The weights of the cycle, by default the learned ones.
         device: As for `Solver`. The fields are NumPy's arrays, wherever the image lies.
+        block: For an image that MPI ranks share. The shape and the fields are then this rank's, and all else the whole
+            image's.
 
     Raises:
         ValueError: For bad input. If the phase is missing or absent, the message lists the labels and their fractions.
@@ -141,7 +147,7 @@ def tortuosity(
     """
     with Call(device) as call:
         job = _Job(
-            [as_array("image", image)], phase_rows(phase), spacing, tol, max_iterations, threads, model, call.device
+            [as_array("image", image)], phase_rows(phase), spacing, tol, max_iterations, threads, model, call.device, block
         )
         return job.flows(axis, sides, fields)
 
@@ -154,6 +160,7 @@ def effective_conductivity(
 def effective_conductivity(
     k: Conductivity, axis: Literal["all"], spacing: ArrayLike = ..., **options: "Unpack[Options]"
 ) -> list[Transport]: ...
+@together
 def effective_conductivity(
     k: Conductivity,
     axis: int | Literal["all"] = 0,
@@ -166,16 +173,18 @@ def effective_conductivity(
     threads: int | None = None,
     model: ModelSource | None = None,
     device: str = "cpu",
+    block: Block | None = None,
 ) -> Transport | list[Transport]:
     """The conductivity, `value`, of the uniform block that would carry the same flux along an axis.
 
     `k` is an array, or a list or tuple with an array or a scalar for each axis. The rest is as for `tortuosity`.
     """
     with Call(device) as call:
-        job = _Job(conductivities(k, 0), None, spacing, tol, max_iterations, threads, model, call.device)
+        job = _Job(conductivities(k, 0), None, spacing, tol, max_iterations, threads, model, call.device, block)
         return job.flows(axis, sides, fields)
 
 
+@together
 def conductivity_tensor(
     k: Conductivity,
     phase: Phase | None = None,
@@ -186,6 +195,7 @@ def conductivity_tensor(
     threads: int | None = None,
     model: ModelSource | None = None,
     device: str = "cpu",
+    block: Block | None = None,
 ) -> Tensor:
     """The whole tensor of effective conductivity, by periodic homogenisation.
 
@@ -194,7 +204,7 @@ def conductivity_tensor(
     """
     with Call(device) as call:
         arrays, rows = (conductivities(k, 0), None) if phase is None else ([as_array("image", k)], phase_rows(phase))
-        found = _Job(arrays, rows, spacing, tol, max_iterations, threads, model, call.device).run(
+        found = _Job(arrays, rows, spacing, tol, max_iterations, threads, model, call.device, block).run(
             None, "periodic", False
         )
     rank = len(found["shape"])
@@ -213,6 +223,7 @@ class _Job:
     threads: int | None
     model: ModelSource | None
     device: str
+    block: Block | None
 
     def flows(self, axis: int | str, sides: str, fields: bool) -> Transport | list[Transport]:
         if not isinstance(axis, str):
@@ -235,6 +246,7 @@ class _Job:
             operator.index(self.threads or 0),
             Model(self.model)._core,
             self.device,
+            core_block(self.block),
         )
         if failure is not None:
             raise ConvergenceError(failure, result_from(found))

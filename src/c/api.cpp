@@ -14,6 +14,7 @@
 struct multirung_solver {
   multirung::Solver solver;
   std::string description;
+  multirung::Communicator ranks;
 };
 
 namespace multirung::c {
@@ -42,8 +43,6 @@ multirung_status guarded(const Work& work) noexcept {
     return finish(MULTIRUNG_OK, "");
   } catch (const ConvergenceError& error) {
     return finish(MULTIRUNG_NOT_CONVERGED, error.what());
-  } catch (const Cancelled& error) {
-    return finish(MULTIRUNG_CANCELLED, error.what());
   } catch (const TooLargeError& error) {
     return finish(MULTIRUNG_OUT_OF_MEMORY, error.what());
   } catch (const DeviceError& error) {
@@ -53,7 +52,8 @@ multirung_status guarded(const Work& work) noexcept {
   } catch (const std::invalid_argument& error) {
     return finish(MULTIRUNG_BAD_INPUT, error.what());
   } catch (const std::exception& error) {
-    return finish(MULTIRUNG_INTERNAL_ERROR, error.what());
+    const bool is_cancelled = std::string_view(error.what()).ends_with(Cancelled::message);  // On another rank.
+    return finish(is_cancelled ? MULTIRUNG_CANCELLED : MULTIRUNG_INTERNAL_ERROR, error.what());
   } catch (...) {
     return finish(MULTIRUNG_INTERNAL_ERROR, "unknown exception");
   }
@@ -63,9 +63,31 @@ void require(const void* pointer, const char* name) {
   if (pointer == nullptr) throw std::invalid_argument(std::string(name) + " is null");
 }
 
+/// For a call on a solver, which ranks may share.
+template <class Work>
+multirung_status guarded(const multirung_solver* solver, const Work& work) noexcept {
+  return guarded([&] {
+    require(solver, "solver");
+    solver->ranks.together(std::cref(work));
+  });
+}
+
 template <class Struct>
 Struct or_default(const Struct* given) {
   return given ? *given : Struct{};
+}
+
+void create(const multirung_problem* problem, const multirung_block& block, const Communicator& ranks,
+            const multirung_setup_options* options, multirung_solver** solver) {
+  ranks.together([&] {
+    require(solver, "solver");
+    require(problem, "problem");
+    Problem converted = convert(*problem);
+    converted.block = {ranks, Shape(std::span(block.start, problem->rank))};
+    Solver made(converted, convert(or_default(options)));
+    std::string description = describe(made);
+    *solver = new multirung_solver{std::move(made), std::move(description), ranks};
+  });
 }
 
 void publish(const Report& report, multirung_report* destination) {
@@ -103,13 +125,16 @@ const char* multirung_instruction_set() {
 
 multirung_status multirung_solver_create(const multirung_problem* problem, const multirung_setup_options* options,
                                          multirung_solver** solver) {
+  if (solver != nullptr) *solver = nullptr;
+  return c::guarded([&] { c::create(problem, {}, {}, options, solver); });
+}
+
+multirung_status multirung_solver_create_for_block(const multirung_problem* problem, const multirung_block* block,
+                                                   const multirung_setup_options* options, multirung_solver** solver) {
+  if (solver != nullptr) *solver = nullptr;
   return c::guarded([&] {
-    c::require(solver, "solver");
-    *solver = nullptr;
-    c::require(problem, "problem");
-    multirung::Solver made(c::convert(*problem), c::convert(c::or_default(options)));
-    std::string description = c::describe(made);
-    *solver = new multirung_solver{std::move(made), std::move(description)};
+    c::require(block, "block");
+    c::create(problem, *block, multirung::Communicator::from_mpi(block->communicator), options, solver);
   });
 }
 
@@ -122,8 +147,7 @@ void multirung_solver_destroy(multirung_solver* solver) { delete solver; }
 
 multirung_status multirung_solver_solve(const multirung_solver* solver, const multirung_sources* sources,
                                         const multirung_solve_options* options, double* u, multirung_report* report) {
-  return c::guarded([&] {
-    c::require(solver, "solver");
+  return c::guarded(solver, [&] {
     c::require(u, "u");
     const multirung::Shape& grid = solver->solver.shape();
     // A monitor may start a solve of its own, so the thread's report is only borrowed.
@@ -141,9 +165,17 @@ multirung_status multirung_solver_solve(const multirung_solver* solver, const mu
 
 const char* multirung_warning() { return c::latest_report.warning.c_str(); }
 
+multirung_status multirung_solver_precondition(const multirung_solver* solver, const double* r, double* z) {
+  return c::guarded(solver, [&] {
+    c::require(r, "r");
+    c::require(z, "z");
+    const multirung::Shape& grid = solver->solver.shape();
+    solver->solver.precondition({r, grid}, std::span(z, grid.count()));
+  });
+}
+
 multirung_status multirung_solver_update(multirung_solver* solver, const multirung_problem* problem) {
-  return c::guarded([&] {
-    c::require(solver, "solver");
+  return c::guarded(solver, [&] {
     c::require(problem, "problem");
     solver->solver.update(c::changes_to(c::convert(*problem), solver->solver.shape()));
     solver->description = c::describe(solver->solver);
@@ -152,8 +184,7 @@ multirung_status multirung_solver_update(multirung_solver* solver, const multiru
 
 multirung_status multirung_solver_flux(const multirung_solver* solver, const double* u, double* const* faces,
                                        double (*sides)[2]) {
-  return c::guarded([&] {
-    c::require(solver, "solver");
+  return c::guarded(solver, [&] {
     c::require(u, "u");
     const multirung::Flux flux = solver->solver.flux({u, solver->solver.shape()});
     for (int axis = 0; axis < flux.shape.rank(); ++axis) {

@@ -10,7 +10,9 @@ namespace multirung::c {
 
 /// Carries a C monitor's wish to stop out of the solver.
 struct Cancelled : std::runtime_error {
-  Cancelled() : std::runtime_error("cancelled by the monitor") {}
+  static constexpr const char* message = "cancelled by the monitor";
+
+  Cancelled() : std::runtime_error(message) {}
 };
 
 Problem convert(const multirung_problem& problem);

@@ -34,6 +34,7 @@ inline std::vector<Option> operator+(std::vector<Option> first, const std::vecto
 struct Context {
   Console console;
   std::optional<int> threads;
+  Communicator ranks{};
 };
 
 class Command {
@@ -42,6 +43,8 @@ class Command {
 
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual std::string summary() const = 0;
+  /// Whether several ranks can run it together.
+  [[nodiscard]] virtual bool can_share() const { return false; }
   /// Their targets are members of the command, which are set before `run`.
   virtual std::vector<Option> options() = 0;
   virtual void run(Context& context) = 0;

@@ -52,6 +52,9 @@ void Console::report(const Report& report, bool with_profile, Json& fields) {
                  {"removed_imbalance", report.removed_imbalance},
                  {"setup_seconds", report.setup_seconds},
                  {"solve_seconds", report.solve_seconds}});
+  if (const auto [messages, bytes, reductions] = report.traffic; reductions > 0) {
+    fields["traffic"] = {{"messages", messages}, {"bytes", bytes}, {"reductions", reductions}};
+  }
   if (!with_profile) return;
   say(to_string(report.profile));
   Json& rows = fields["profile"] = Json::array();
@@ -87,7 +90,7 @@ int Console::finish(Status status, std::string_view error) {
     json()["error"] = error;
   }
   if (wants_json_) std::cout << to_text(json());
-  if (!std::cout.flush() && status == Status::done) {
+  if (std::cout.rdbuf() != nullptr && !std::cout.flush() && status == Status::done) {
     complain("cannot write to standard output");
     status = Status::bad_input;
   }

@@ -62,11 +62,11 @@ std::vector<FieldFiles::File> FieldFiles::claim(const fs::path& input, int rank,
   return files;
 }
 
-std::optional<io::ColourRange> write_field(const FieldFiles::File& file, const Transport& flow,
+std::optional<io::ColourRange> write_field(const FieldFiles::File& file, const Transport& flow, const io::Part& part,
                                            const std::vector<double>& spacing, const io::Section& section) {
   const Problem grid{.shape = flow.shape, .cells = Field(flow.through.data(), flow.shape), .spacing = spacing};
   const auto write = [&](std::span<const double> values, std::string_view name) {
-    return io::write_solution(file.path, {grid, values, name}, section);
+    return io::write_solution(file.path, {grid, values, name, part}, section);
   };
   if (file.content == Content::potential) return write(flow.potential, "potential");
   if (file.content == Content::flux_magnitude) return write(magnitude(flow.flux), "flux");

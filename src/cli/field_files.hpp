@@ -37,7 +37,7 @@ class FieldFiles {
 };
 
 /// Returns the range of a picture's colours.
-std::optional<io::ColourRange> write_field(const FieldFiles::File& file, const Transport& flow,
+std::optional<io::ColourRange> write_field(const FieldFiles::File& file, const Transport& flow, const io::Part& part,
                                            const std::vector<double>& spacing, const io::Section& section);
 
 }  // namespace multirung::cli

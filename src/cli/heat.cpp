@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "backend/ranks/ranks.hpp"
 #include "cli/heat_job.hpp"
 #include "cli/heat_run.hpp"
 #include "io/output_file.hpp"
@@ -50,6 +51,8 @@ class HeatCommand : public Command {
     return "Step a problem through time, and write a series for ParaView";
   }
 
+  [[nodiscard]] bool can_share() const override { return true; }
+
   std::vector<Option> options() override {
     return common_.common_options(
         std::vector<Option>{{"problem", "FILE", "A .toml problem file or a .npz archive", &problem_}} + job_.options(),
@@ -79,9 +82,11 @@ std::optional<io::Checkpoint> HeatJob::checkpoint_to_resume(const io::Series& se
   if (resume_ && restart_) io::refuse("give --resume or --restart, not both");
   const fs::path path = series.checkpoint_path();
   io::check_writable(path, loaded.inputs);
-  if (restart_ || !exists(path)) return std::nullopt;
+  if (restart_ || !Ranks(loaded.part.ranks()).any(exists(path))) return std::nullopt;
   return io::within(path.string() + " (--restart would replace it)", [&]() -> std::optional<io::Checkpoint> {
-    io::Checkpoint found = io::decode_checkpoint(io::map_file(path));
+    // Its shape is not yet known to be the grid's.
+    io::Part part(loaded.part.ranks());
+    io::Checkpoint found = io::decode_checkpoint(io::map_file(path, !part.is_shared()), part.cells());
     const io::RunState& state = found.state;
     if (!resume_ && state.is_finished) return std::nullopt;
     if (state.fingerprint != io::fingerprint(loaded))

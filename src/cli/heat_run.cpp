@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "backend/ranks/ranks.hpp"
 #include "io/refuse.hpp"
 #include "physics/clock.hpp"
 
@@ -72,7 +73,7 @@ void HeatRun::run(const std::function<void()>& on_step) {
     const double frame = next_frame();
     const HeatStep step = heat_.step(forcing, knot != knots.end() && *knot < frame + margin() ? *knot : frame);
     if (state_.frames.empty()) {
-      series_.remove();
+      loaded_.part.on_first([&] { series_.remove(); });
       write_frame(std::exchange(initial, {}));
     }
     state_.time = step.time;
@@ -82,7 +83,7 @@ void HeatRun::run(const std::function<void()>& on_step) {
     if (step.time >= frame - margin()) write_frame(heat_.u());
     // As often as takes a twentieth of the time.
     state_.is_finished = false;
-    if (since_saving_.seconds() >= 20 * saving_seconds_) save();
+    if (Ranks(loaded_.part.ranks()).any(since_saving_.seconds() >= 20 * saving_seconds_)) save();
     on_step();
   }
   state_.is_finished = true;
@@ -102,14 +103,14 @@ double HeatRun::next_frame() const {
 }
 
 void HeatRun::write_frame(std::span<const double> u) {
-  series_.write_frame(state_.frames.size(), {loaded_.problem, u});
+  series_.write_frame(state_.frames.size(), {loaded_.problem, u, "u", loaded_.part});
   state_.frames.push_back(state_.time);
 }
 
 void HeatRun::save() {
   const Stopwatch stopwatch;
-  series_.write_index(state_.frames);
-  io::write_checkpoint(series_.checkpoint_path(), state_, {heat_.u().data(), heat_.shape()});
+  loaded_.part.on_first([&] { series_.write_index(state_.frames); });
+  io::write_checkpoint(series_.checkpoint_path(), state_, {heat_.u().data(), heat_.shape()}, loaded_.part);
   saving_seconds_ = stopwatch.seconds();
   since_saving_ = {};
 }

@@ -5,7 +5,9 @@
 #include <csignal>
 
 #include "cli/command.hpp"
+#include "cli/job_ranks.hpp"
 #include "io/output_file.hpp"
+#include "io/refuse.hpp"
 
 namespace multirung::cli {
 namespace {
@@ -56,7 +58,10 @@ void dispatch(int argc, char** argv, Context& context) {
     for (const Option& option : command->options()) add_option(parser, option);
     add_option(parser, {"--threads", "N", "Number of threads (default: all cores)", &context.threads});
     parser.add_flag("--json")->description("Print one JSON object in place of text");
-    parser.callback([&] { command->run(context); });
+    parser.callback([&] {
+      if (context.ranks.size() > 1 && !command->can_share()) io::refuse("{} runs on one rank; start it without mpirun", command->name());
+      command->run(context);
+    });
   }
   try {
     app.parse(argc, argv);
@@ -71,10 +76,15 @@ void dispatch(int argc, char** argv, Context& context) {
 
 int run(int argc, char** argv) {
   handle_signals();
+  const JobRanks job(std::span(argv, argc));
+  // The first rank speaks for all.
+  for (std::ostream* out : {&std::cout, &std::cerr}) {
+    if (job.all().rank() > 0) out->rdbuf(nullptr);
+  }
   // Looked for ahead of the parser, so that a usage error is reported in JSON too.
-  Context context{Console(std::count(argv, argv + argc, std::string_view("--json")) > 0), {}};
+  Context context{Console(std::count(argv, argv + argc, std::string_view("--json")) > 0), {}, job.all()};
   try {
-    dispatch(argc, argv, context);
+    context.ranks.together([&] { dispatch(argc, argv, context); });
     return context.console.finish(Status::done);
   } catch (const std::exception& error) {
     const Failure failure = Failure::of(error);

@@ -23,13 +23,14 @@ void ScanOptions::check() const {
   if (!holds_k && keys.size() > 1) io::refuse("only --conductivity takes a --key for each axis");
 }
 
-Scan::Scan(const std::string& file, const ScanOptions& options) : holds_k_(options.holds_k) {
+Scan::Scan(const std::string& file, const ScanOptions& options, const Communicator& ranks) : holds_k_(options.holds_k), part_(ranks) {
   for (const std::string& key : options.keys.empty() ? std::vector<std::string>{""} : options.keys) {
-    arrays_.push_back(io::read_array(file, {key, options.shape, options.dtype.value_or("")}));
+    arrays_.push_back(io::read_array(file, {key, options.shape, options.dtype.value_or(""), part_.cells()}));
   }
   io::within(file, [&] {
     for (const io::Array& array : arrays_) fields_.push_back(array.field());
     if (fields_.front().is_constant()) io::refuse("it holds one number, not an image");
+    if (!part_.is_shared()) part_.set_grid(fields_.front().shape());
     read_phases(options);
   });
 }
@@ -38,10 +39,10 @@ void Scan::read_phases(const ScanOptions& options) {
   const io::Array& image = arrays_.front();
   if (image.holds_colours && (options.labels.empty() || !options.ranges.empty())) {
     io::refuse("it is a colour image, so name what conducts as --phase '#rrggbb'; it has {}",
-               io::describe(image, take_census(fields_.front())));
+               io::describe(image, take_census(fields_.front(), 0, part_.block())));
   }
   for (const std::string& text : options.labels) {
-    const std::vector<Phase> named = io::within("--phase", [&] { return io::parse_phases(text, image); });
+    const std::vector<Phase> named = io::within("--phase", [&] { return io::parse_phases(text, image, part_.block()); });
     phases_.insert(phases_.end(), named.begin(), named.end());
   }
   for (const std::string& text : options.ranges) {
@@ -49,11 +50,13 @@ void Scan::read_phases(const ScanOptions& options) {
   }
 }
 
-Transport Scan::transport(const TransportOptions& options) const {
+Transport Scan::transport(TransportOptions options) const {
+  options.block = part_.block();
   return holds_k_ ? effective_conductivity(fields_, options) : tortuosity(fields_.front(), phases_, options);
 }
 
-Tensor Scan::tensor(const TransportOptions& options) const {
+Tensor Scan::tensor(TransportOptions options) const {
+  options.block = part_.block();
   return holds_k_ ? conductivity_tensor(fields_, options) : conductivity_tensor(fields_.front(), phases_, options);
 }
 

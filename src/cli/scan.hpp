@@ -4,7 +4,7 @@
 #include <multirung/transport.hpp>
 
 #include "cli/command.hpp"
-#include "io/array.hpp"
+#include "io/part.hpp"
 
 namespace multirung::cli {
 
@@ -24,11 +24,12 @@ struct ScanOptions {
 
 class Scan {
  public:
-  Scan(const std::string& file, const ScanOptions& options);
+  Scan(const std::string& file, const ScanOptions& options, const Communicator& ranks);
 
-  [[nodiscard]] const Shape& shape() const { return fields_.front().shape(); }
-  [[nodiscard]] Transport transport(const TransportOptions& options) const;
-  [[nodiscard]] Tensor tensor(const TransportOptions& options) const;
+  [[nodiscard]] const io::Part& part() const { return part_; }
+  [[nodiscard]] const Shape& shape() const { return part_.whole(); }
+  [[nodiscard]] Transport transport(TransportOptions options) const;
+  [[nodiscard]] Tensor tensor(TransportOptions options) const;
 
   /// The shape and the labels, for people to read.
   [[nodiscard]] std::string describe(const Sample& sample) const;
@@ -39,6 +40,7 @@ class Scan {
   void read_phases(const ScanOptions& options);
 
   bool holds_k_;
+  io::Part part_;
   /// The image, or k for all axes, or k for each.
   std::vector<io::Array> arrays_;
   std::vector<Field> fields_;

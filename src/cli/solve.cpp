@@ -10,6 +10,8 @@ class Solve : public Command {
   [[nodiscard]] std::string name() const override { return "solve"; }
   [[nodiscard]] std::string summary() const override { return "Solve the problem in a .toml file or a .npz archive"; }
 
+  [[nodiscard]] bool can_share() const override { return true; }
+
   std::vector<Option> options() override {
     return job_.options({{"problem", "FILE", "A .toml problem file or a .npz archive", &problem_}});
   }

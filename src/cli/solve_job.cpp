@@ -1,7 +1,6 @@
 #include "cli/solve_job.hpp"
 
 #include <nlohmann/json.hpp>
-#include <sstream>
 
 #include "io/read_array.hpp"
 #include "io/refuse.hpp"
@@ -10,8 +9,10 @@ namespace multirung::cli {
 namespace {
 
 void report_problem(const io::Case& loaded, Console& console) {
-  const Shape& shape = loaded.problem.shape;
-  console.say("grid " + to_string(shape));
+  const Shape& shape = loaded.part.whole();
+  const int ranks = loaded.problem.block.communicator.size();
+  console.say("grid " + to_string(shape) + (ranks > 1 ? fmt::format(", on {} ranks", ranks) : ""));
+  if (loaded.part.is_shared()) console.json()["ranks"] = ranks;
   console.json()["shape"] = io::Extents(shape.begin(), shape.end());
   if (loaded.materials.empty()) return;
   std::string shares;
@@ -80,7 +81,7 @@ std::vector<Option> SolveJob::options(std::vector<Option> first) {
 }
 
 io::Case SolveJob::load(const std::filesystem::path& problem, Context& context) const {
-  io::Case loaded = io::read_case(problem);
+  io::Case loaded = io::read_case(problem, context.ranks);
   loaded.options.tol = tol_.value_or(loaded.options.tol);
   if (max_iterations_) loaded.options.max_iterations = max_iterations_;
   loaded.options.monitor = context.console.monitor();
@@ -88,14 +89,14 @@ io::Case SolveJob::load(const std::filesystem::path& problem, Context& context) 
   if (imbalance_) loaded.options.imbalance = parse_imbalance(*imbalance_);
   if (!outputs_.empty()) loaded.outputs.assign(outputs_.begin(), outputs_.end());
   if (guess_) {
-    loaded.sources.guess = io::within("--guess", [&] { return loaded.keep(io::read_array(*guess_)); });
+    loaded.sources.guess = io::within("--guess", [&] { return loaded.keep(io::read_array(*guess_, {.crop = loaded.part.cells()})); });
     loaded.inputs.emplace_back(*guess_);
   }
   return loaded;
 }
 
 void SolveJob::announce(const io::Case& loaded, Console& console) const {
-  static_cast<void>(slice_.section(loaded.problem.shape, 0));
+  static_cast<void>(slice_.section(loaded.part.whole(), 0));
   for (const std::filesystem::path& output : loaded.outputs) io::check_output(output, loaded.inputs);
   report_problem(loaded, console);
 }
@@ -103,7 +104,7 @@ void SolveJob::announce(const io::Case& loaded, Console& console) const {
 void SolveJob::finish(const io::Case& loaded, std::span<const double> u, const std::function<Flux()>& flux,
                       Console& console) const {
   if (flux_) report_flux(flux(), console);
-  write_outputs(loaded, {loaded.problem, u}, slice_.section(loaded.problem.shape, 0), console);
+  write_outputs(loaded, {loaded.problem, u, "u", loaded.part}, slice_.section(loaded.part.whole(), 0), console);
 }
 
 void SolveJob::run(const std::filesystem::path& problem, Context& context) const {
@@ -117,7 +118,7 @@ void SolveJob::run(const std::filesystem::path& problem, Context& context) const
 
   loaded.setup.updatable = false;
   const Solver solver(loaded.problem, loaded.setup);
-  if (profile_) console.say((std::ostringstream() << solver).str());
+  if (profile_) console.say("Solver on a grid of shape " + to_string(loaded.part.whole()) + "\n" + to_string(solver.levels()));
   const io::Buffer<double> u(solver.shape().count());
   console.report(solve(loaded, solver, u.span(), console, profile_), profile_);
   finish(

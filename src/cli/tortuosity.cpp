@@ -38,7 +38,7 @@ Json row_of(const std::string& file, const Scan& scan, const Measured& result) {
   row.update({{"error_estimate", result.error_estimate},
               {"iterations", result.iterations},
               {"seconds", result.seconds},
-              {"shape", io::Extents(result.shape.begin(), result.shape.end())},
+              {"shape", io::Extents(scan.shape().begin(), scan.shape().end())},
               {"labels", scan.fractions(result)}});
   return row;
 }
@@ -64,6 +64,8 @@ class Tortuosity : public Command {
   [[nodiscard]] std::string summary() const override {
     return "Find the tortuosity or effective conductivity of scans";
   }
+
+  [[nodiscard]] bool can_share() const override { return true; }
 
   std::vector<Option> options() override {
     const std::vector<Option> own{
@@ -94,14 +96,14 @@ class Tortuosity : public Command {
     std::vector<Failure> failures;
     for (const std::string& file : files_) {
       try {
-        measure(file, fields, console);
+        context.ranks.together([&] { measure(file, fields, context); });
       } catch (const std::exception& error) {
         failures.push_back(Failure::of(error));
         rows_.push_back({{"file", file}, {"error", failures.back().what()}});
         if (files_.size() > 1) console.complain(failures.back().what());
       }
       // After each file, so that an interrupted run keeps its results. A run without any keeps an earlier table.
-      if (rows_.size() > failures.size()) write_tables(tables);
+      if (rows_.size() > failures.size()) io::Part(context.ranks).on_first([&] { write_tables(tables); });
     }
 
     console.json() = as_json();
@@ -153,9 +155,10 @@ class Tortuosity : public Command {
     return tables;
   }
 
-  void measure(const std::string& file, FieldFiles& fields, Console& console) {
-    const Scan scan(file, scan_);
-    try {
+  void measure(const std::string& file, FieldFiles& fields, Context& context) {
+    Console& console = context.console;
+    const Scan scan(file, scan_, context.ranks);
+    const auto measure_all = [&] {
       if (wants_tensor_) {
         const Tensor tensor = scan.tensor(options_);
         say(console, file + ": " + scan.describe(tensor));
@@ -164,6 +167,9 @@ class Tortuosity : public Command {
       }
       const int count = axis_ == "all" ? scan.shape().rank() : 1;
       for (int step = 0; step < count; ++step) measure_flow(file, scan, step, fields, console);
+    };
+    try {
+      context.ranks.together(measure_all);
     } catch (const std::exception& error) {
       const Failure failure = Failure::of(error);
       throw Failure(failure.status, file + ": " + failure.what());
@@ -189,7 +195,7 @@ class Tortuosity : public Command {
     if (scan_.holds_k) row["value"] = flow.d_eff;
     row["outputs"] = Json::array();
     for (const FieldFiles::File& output : outputs) {
-      const std::optional<io::ColourRange> range = write_field(output, flow, options.spacing, section);
+      const std::optional<io::ColourRange> range = write_field(output, flow, scan.part(), options.spacing, section);
       say(console, file + ": wrote " + output.path.string() + (range ? " (" + to_string(*range) + ")" : ""));
       row["outputs"].push_back(output.path.string());
       if (range) row["picture_ranges"][output.path.string()] = {range->low, range->high};

@@ -3,6 +3,7 @@ find_package(fmt QUIET)
 find_package(PNG QUIET)
 find_package(TIFF QUIET)
 find_package(tomlplusplus QUIET)
+find_package(ZLIB QUIET)  # It comes with libpng.
 # Debian's CMake package for libzip demands its command-line tools, and older libdeflate has no package.
 foreach(name zip deflate)
   find_library(MULTIRUNG_${name}_LIBRARY ${name})
@@ -22,9 +23,10 @@ add_library(multirung_io STATIC
   labels.cpp line_reader.cpp materials.cpp matrix_file.cpp matrix_market.cpp npy.cpp npz.cpp output_file.cpp picture.cpp
   pixels.cpp png.cpp problem_file.cpp read_array.cpp series.cpp setting.cpp slices.cpp solution.cpp tiff_handle.cpp
   tiff_read.cpp tiff_write.cpp timeline.cpp vti.cpp)
+target_sources(multirung_io PRIVATE fingerprint.cpp part.cpp shared_file.cpp)
 add_library(multirung::io ALIAS multirung_io)
 target_include_directories(multirung_io PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_include_directories(multirung_io SYSTEM PRIVATE ${MULTIRUNG_zip_INCLUDE} ${MULTIRUNG_deflate_INCLUDE})
 target_link_libraries(multirung_io
   PUBLIC multirung fmt::fmt
-  PRIVATE PNG::PNG TIFF::TIFF tomlplusplus::tomlplusplus ${MULTIRUNG_zip_LIBRARY} ${MULTIRUNG_deflate_LIBRARY})
+  PRIVATE ZLIB::ZLIB PNG::PNG TIFF::TIFF tomlplusplus::tomlplusplus ${MULTIRUNG_zip_LIBRARY} ${MULTIRUNG_deflate_LIBRARY})

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <numeric>
+
 #include "io/refuse.hpp"
 
 namespace multirung::io {
@@ -20,14 +22,49 @@ Index element_count(const Extents& extents) {
   return count;
 }
 
-Array::Array(Bytes memory, Type element, Extents shape, Order order)
-    : bytes(std::move(memory)), type(element), extents(std::move(shape)), byte_strides(extents.size()) {
-  Index stride = size_of(type);
-  for (int step = 0; step < rank(); ++step) {
-    const int axis = order == Order::c ? rank() - 1 - step : step;
-    byte_strides[axis] = stride;
-    stride *= extents[axis];
+Window Crop::of(const Extents& extents, int before, int after) const {
+  const Window inner = of(Extents(extents.begin() + before, extents.end() - after));
+  Window window = Window::all_of(extents);
+  std::copy(inner.start.begin(), inner.start.end(), window.start.begin() + before);
+  std::copy(inner.extents.begin(), inner.extents.end(), window.extents.begin() + before);
+  return window;
+}
+
+Bytes copy_window(const Bytes& array, const Extents& byte_strides, Index size, const Window& window) {
+  const Buffer<std::byte> copy(std::reduce(window.extents.begin(), window.extents.end(), size, std::multiplies()));
+  // The last axes make one run as far as they are contiguous.
+  std::size_t outer = byte_strides.size();
+  while (outer > 0 && byte_strides[outer - 1] == size) size *= window.extents[--outer];
+  const Index first = std::inner_product(window.start.begin(), window.start.end(), byte_strides.begin(), Index{0});
+  for (Index run = 0; run * size < std::ssize(copy.span()); ++run) {
+    Index from = first;
+    Index rest = run;
+    for (std::size_t axis = outer; axis-- > 0; rest /= window.extents[axis]) from += rest % window.extents[axis] * byte_strides[axis];
+    std::memcpy(copy.data() + run * size, array.data() + from, size);
   }
+  return copy.bytes();
+}
+
+Extents strides_of(const Extents& extents, Index size, Order order) {
+  Extents strides(extents.size());
+  for (std::size_t step = 0; step < extents.size(); ++step) {
+    const std::size_t axis = order == Order::c ? extents.size() - 1 - step : step;
+    strides[axis] = size;
+    size *= extents[axis];
+  }
+  return strides;
+}
+
+Array::Array(Bytes memory, Type element, Extents shape, Order order)
+    : bytes(std::move(memory)), type(element), extents(std::move(shape)), byte_strides(strides_of(extents, size_of(type), order)) {}
+
+Array Array::cropped(const Window& window) const {
+  if (window.extents == extents) return *this;
+  Array part = *this;
+  part.bytes = copy_window(bytes, byte_strides, size_of(type), window);
+  part.extents = window.extents;
+  part.byte_strides = strides_of(window.extents, size_of(type), Order::c);
+  return part;
 }
 
 Array Array::slice(int axis, Index index) const {

@@ -3,7 +3,8 @@
 
 #include <cstdint>
 #include <cstring>
-#include <multirung/field.hpp>
+#include <functional>
+#include <multirung/block.hpp>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,29 @@ constexpr Colour make_colour(unsigned red, unsigned green, unsigned blue, unsign
 
 enum class Order { c, fortran };
 
+/// A box within an array.
+struct Window {
+  static Window all_of(const Extents& extents) { return {Extents(extents.size()), extents}; }
+
+  Extents start;
+  Extents extents;
+};
+
+/// Which part of an array a reader is to keep, and whose other ranks read the rest. By default it keeps all.
+struct Crop {
+  [[nodiscard]] Window of(const Extents& extents) const { return choose ? choose(extents) : Window::all_of(extents); }
+  /// For an array that has `before` more axes in front, and `after` behind, which stay whole.
+  [[nodiscard]] Window of(const Extents& extents, int before, int after) const;
+
+  std::function<Window(const Extents&)> choose{};
+  Communicator ranks{};
+};
+
+/// A copy in C order of a window of an array, whose elements are `size` bytes long.
+Bytes copy_window(const Bytes& array, const Extents& byte_strides, Index size, const Window& window);
+
+Extents strides_of(const Extents& extents, Index size, Order order);
+
 struct Array {
   Array() = default;
   Array(Bytes memory, Type element, Extents shape, Order order = Order::c);
@@ -39,6 +63,9 @@ struct Array {
 
   /// The part at `index` along `axis`, without that axis. It shares this array's memory.
   [[nodiscard]] Array slice(int axis, Index index) const;
+
+  /// Itself, or else a copy of the window.
+  [[nodiscard]] Array cropped(const Window& window) const;
 
   /// A view for the solver, valid while a copy of this array lives. Refuses more than three axes.
   [[nodiscard]] Field field() const;

@@ -40,7 +40,7 @@ Bytes Bytes::slice(Index offset, Index size) const {
   return {std::shared_ptr<const std::byte>(data_, data() + offset), size};
 }
 
-Bytes map_file(const std::filesystem::path& path) {
+Bytes map_file(const std::filesystem::path& path, bool is_all_wanted) {
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
   if (error) refuse("{}", error.message());
@@ -51,7 +51,7 @@ Bytes map_file(const std::filesystem::path& path) {
   if (!file) refuse("{}", std::generic_category().message(errno));
   const auto size = static_cast<Index>(file_size(path));
   if (size == 0) refuse("the file is empty");
-  return {map(size, PROT_READ, MAP_PRIVATE | map_at_once, fileno(file.get())), size};
+  return {map(size, PROT_READ, MAP_PRIVATE | (is_all_wanted ? map_at_once : 0), fileno(file.get())), size};
 }
 
 std::shared_ptr<std::byte> allocate(Index size) {

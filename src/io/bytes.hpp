@@ -32,8 +32,8 @@ class Bytes {
   Index size_ = 0;
 };
 
-/// The contents of a regular file, without a copy.
-Bytes map_file(const std::filesystem::path& path);
+/// The contents of a regular file, without a copy. Unless it `is_all_wanted`, only what is touched is read.
+Bytes map_file(const std::filesystem::path& path, bool is_all_wanted = true);
 
 /// Uninitialised memory, on huge pages where the system has them. Refuses more than the machine holds.
 std::shared_ptr<std::byte> allocate(Index size);

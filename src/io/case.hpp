@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "io/array.hpp"
+#include "io/part.hpp"
 #include "io/timeline.hpp"
 
 namespace multirung::io {
@@ -32,6 +32,8 @@ struct Transient {
 };
 
 struct Case {
+  /// The arrays below are of this part.
+  Part part;
   /// Its `shape` is always set.
   Problem problem;
   /// What varies in time is here as it is at the start.
@@ -51,17 +53,19 @@ struct Case {
 
   /// A view of an array of numbers, valid as long as this case.
   Field keep(const Array& array);
-  /// As `grid_shape`, with the arrays of a run through time too.
-  [[nodiscard]] Shape find_shape() const;
+  /// For a file that states it.
+  void set_shape(const Shape& whole);
+  /// Sets it as `grid_shape` does, with the arrays of a run through time too.
+  void find_shape();
 };
 
 /// Reads a .npz archive or a .toml problem file.
-Case read_case(const std::filesystem::path& path);
+Case read_case(const std::filesystem::path& path, const Communicator& ranks = {});
 
 /// An archive whose arrays are named as the arguments of `multirung.solve` in Python.
-Case read_archive_case(const std::filesystem::path& path);
+Case read_archive_case(const std::filesystem::path& path, const Communicator& ranks);
 
 /// The format of docs/problem-files.md.
-Case read_problem_file(const std::filesystem::path& path);
+Case read_problem_file(const std::filesystem::path& path, const Communicator& ranks);
 
 }  // namespace multirung::io

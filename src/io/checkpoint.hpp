@@ -28,12 +28,13 @@ struct Checkpoint {
   Array u;
 };
 
-/// It changes with any number that the equation or its start depends on, but not with the steps or the outputs.
+/// It changes with any number that the equation or its start depends on, but not with the steps, the outputs or the
+/// ranks.
 std::uint64_t fingerprint(const Case& loaded);
 
-void write_checkpoint(const std::filesystem::path& path, const RunState& state, const Field& u);
+void write_checkpoint(const std::filesystem::path& path, const RunState& state, const Field& u, const Part& part);
 
-/// Refuses a damaged file, and one of a later version.
-Checkpoint decode_checkpoint(const Bytes& file);
+/// Refuses a damaged file, and one of another version.
+Checkpoint decode_checkpoint(const Bytes& file, const Crop& crop = {});
 
 }  // namespace multirung::io

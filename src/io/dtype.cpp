@@ -123,14 +123,17 @@ std::string to_string(const Dtype& dtype) {
   return fmt::format("{}{}{}", dtype.byte_order == std::endian::big ? '>' : '<', dtype.kind, dtype.size);
 }
 
-Array decode_numbers(const Bytes& bytes, const Dtype& dtype, const Extents& extents, Order order) {
+Array decode_numbers(const Bytes& bytes, const Dtype& dtype, const Extents& extents, Order order, const Crop& crop) {
   const Type type = held_as(dtype);
   const Index needed = element_count(extents) * dtype.size;
   if (needed != bytes.size()) {
     refuse("the shape {} of {}-byte numbers needs {} bytes, but there are {}: {}the shape or dtype is wrong",
            to_string(extents), dtype.size, needed, bytes.size(), needed > bytes.size() ? "it is truncated, or " : "");
   }
-  return {viewable(in_native_order(bytes, dtype), dtype), type, extents, order};
+  const Window window = crop.of(extents);
+  if (window.extents == extents) return {viewable(in_native_order(bytes, dtype), dtype), type, extents, order};
+  const Bytes part = copy_window(bytes, strides_of(extents, dtype.size, order), dtype.size, window);
+  return {viewable(in_native_order(part, dtype), dtype), type, window.extents};
 }
 
 }  // namespace multirung::io

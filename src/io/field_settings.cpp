@@ -25,8 +25,8 @@ Extents extents(const Setting& setting) {
   return values;
 }
 
-Array array(const Setting& setting, Case& target) {
-  ReadOptions options;
+Array array(const Setting& setting, Case& target, const Crop& crop) {
+  ReadOptions options{.crop = crop};
   if (setting.is_table()) {
     setting.allow_keys({"file", "key", "shape", "dtype"});
     if (const auto key = setting.find("key")) options.key = key->text();
@@ -38,25 +38,25 @@ Array array(const Setting& setting, Case& target) {
   return within(setting.place(), [&] { return read_array(path, options); });
 }
 
-Field field(const Setting& setting, Case& target) {
+Field field(const Setting& setting, Case& target, const Crop& crop) {
   if (setting.is_number()) return setting.number();
   if (!setting.is_text() && !setting.is_table()) setting.reject("expected a number or the name of a file");
   if (is_schedule(setting)) setting.reject("only f, value and the sides may vary in time");
-  const Array values = array(setting, target);
+  const Array values = array(setting, target, crop);
   return within(setting.place(), [&] { return target.keep(values); });
 }
 
-std::vector<Field> fields(const Setting& setting, Case& target) {
+std::vector<Field> fields(const Setting& setting, Case& target, const Crop& crop) {
   std::vector<Field> result;
-  for (const Setting& item : setting.list()) result.push_back(field(item, target));
+  for (const Setting& item : setting.list()) result.push_back(field(item, target, crop));
   return result;
 }
 
-Schedule schedule(const Setting& setting, Case& target) {
-  if (!is_schedule(setting)) return field(setting, target);
+Schedule schedule(const Setting& setting, Case& target, const Crop& crop) {
+  if (!is_schedule(setting)) return field(setting, target, crop);
   setting.allow_keys({"times", "values"});
   const std::vector<double> times = numbers(setting.at("times"));
-  const std::vector<Field> values = fields(setting.at("values"), target);
+  const std::vector<Field> values = fields(setting.at("values"), target, crop);
   return within(setting.place(), [&] { return Schedule(times, values); });
 }
 

@@ -23,11 +23,11 @@ std::pair<std::string_view, double> split_conductivity(std::string_view text) {
 }
 
 /// A palette may give one colour to several labels.
-std::vector<double> labels_named(std::string_view name, const Array& image) {
+std::vector<double> labels_named(std::string_view name, const Array& image, const Block& block) {
   if (!name.starts_with('#') && name != "transparent") {
     if (image.holds_colours) {
       refuse("it is a colour image, so name a colour as '#rrggbb', and not {}; it has {}", name,
-             describe(image, take_census(image.field())));
+             describe(image, take_census(image.field(), 0, block)));
     }
     if (name.find(':') != std::string_view::npos)
       refuse("'{}' is not a label; for grey levels use --range LOW,HIGH", name);
@@ -36,7 +36,7 @@ std::vector<double> labels_named(std::string_view name, const Array& image) {
     return {parse_number(name)};
   }
   const Colour colour = parse_colour(name);
-  const Census census = take_census(image.field());
+  const Census census = take_census(image.field(), 0, block);
   std::vector<double> labels;
   for (const Label& label : census.labels) {
     if (colour_of(image, label.value) == colour) labels.push_back(label.value);
@@ -84,12 +84,12 @@ std::string describe(const Array& labels, const Census& census) {
   });
 }
 
-std::vector<Phase> parse_phases(std::string_view text, const Array& image) {
+std::vector<Phase> parse_phases(std::string_view text, const Array& image, const Block& block) {
   std::vector<Phase> phases;
   for (std::size_t start = 0, comma = 0; comma != std::string_view::npos; start = comma + 1) {
     comma = text.find(',', start);
     const auto [name, k] = split_conductivity(text.substr(start, comma - start));
-    for (const double label : labels_named(name, image)) phases.push_back(Phase::label(label, k));
+    for (const double label : labels_named(name, image, block)) phases.push_back(Phase::label(label, k));
   }
   return phases;
 }

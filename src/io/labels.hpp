@@ -24,7 +24,7 @@ std::string name_of(const Array& labels, double label);
 std::string describe(const Array& labels, const Census& census);
 
 /// From "LABEL" or "LABEL=K", or several with commas between. A label is a number, or a colour of the image.
-std::vector<Phase> parse_phases(std::string_view text, const Array& image);
+std::vector<Phase> parse_phases(std::string_view text, const Array& image, const Block& block = {});
 
 /// From "LOW,HIGH" or "LOW,HIGH=K".
 Phase parse_range(std::string_view text);

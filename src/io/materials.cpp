@@ -20,7 +20,7 @@ class MaterialMap {
         target_(target),
         shape_(labels.field().shape()),
         of_cell_(shape_.count()),
-        census_(take_census(labels.field())) {
+        census_(take_census(labels.field(), 0, target.part.block())) {
     for (const Material& material : materials) {
       if (!labels.holds_colours || material.ranges.empty()) continue;
       refuse("it is a colour image, so give '{}' a 'colour' in place of a 'label' or 'range'; it holds {}",
@@ -50,7 +50,7 @@ class MaterialMap {
   void record_shares() const {
     target_.labels = describe(labels_, census_);
     for (const Material& material : materials_) target_.materials.push_back({material.name});
-    for (const Label& share : take_census(Field(of_cell_.data(), shape_)).labels) {
+    for (const Label& share : take_census(Field(of_cell_.data(), shape_), 0, target_.part.block()).labels) {
       target_.materials[static_cast<std::size_t>(share.value)].fraction = share.fraction;
     }
   }

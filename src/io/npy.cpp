@@ -5,8 +5,8 @@
 #include <optional>
 
 #include "io/dtype.hpp"
-#include "io/output_file.hpp"
 #include "io/refuse.hpp"
+#include "io/shared_file.hpp"
 
 namespace multirung::io {
 namespace {
@@ -61,7 +61,7 @@ class Tokens {
   std::string_view rest_;
 };
 
-Array decode_with_header(std::string_view header, const Bytes& numbers) {
+Array decode_with_header(std::string_view header, const Bytes& numbers, const Crop& crop) {
   std::optional<Dtype> dtype;
   std::optional<Order> order;
   std::optional<Extents> extents;
@@ -83,7 +83,7 @@ Array decode_with_header(std::string_view header, const Bytes& numbers) {
     tokens.accept(",");
   }
   if (!dtype || !order || !extents) Tokens::fail("descr, fortran_order and shape");
-  return decode_numbers(numbers, *dtype, *extents, *order);
+  return decode_numbers(numbers, *dtype, *extents, *order, crop);
 }
 
 constexpr Index version_offset = npy_signature.size();
@@ -91,7 +91,7 @@ constexpr Index length_offset = version_offset + 2;
 
 }  // namespace
 
-Array decode_npy(const Bytes& file) {
+Array decode_npy(const Bytes& file, const Crop& crop) {
   if (!file.text().starts_with(npy_signature)) refuse("not a .npy array");
   const int version = std::to_integer<int>(*file.slice(version_offset, 2).data());
   if (version < 1 || version > 3) refuse(".npy version {} is unknown; versions 1 to 3 are read", version);
@@ -101,7 +101,7 @@ Array decode_npy(const Bytes& file) {
   const auto length = static_cast<Index>(to_vector(stored_length).front());
   const Bytes rest = file.from(length_offset + length_dtype.size);
   const Bytes header = rest.slice(0, length);
-  return decode_with_header(header.text(), rest.from(length));
+  return decode_with_header(header.text(), rest.from(length), crop);
 }
 
 std::string npy_header(const Field& values, Order order) {
@@ -115,8 +115,8 @@ std::string npy_header(const Field& values, Order order) {
   return fmt::format("{}{:c}{:c}{:c}{:c}{:{}}\n", npy_signature, 1, 0, length, 0, dictionary, length - 1);
 }
 
-void write_npy(const std::filesystem::path& path, const Field& values) {
-  write_file(path, {npy_header(values), contents_of(values)});
+void write_npy(const std::filesystem::path& path, const Field& values, const Part& part) {
+  write_pieces(path, part, {npy_header(Field(values.data(), values.type(), part.whole())), values});
 }
 
 }  // namespace multirung::io

@@ -10,6 +10,7 @@
 
 #include "io/npy.hpp"
 #include "io/refuse.hpp"
+#include "io/shared_file.hpp"
 
 namespace multirung::io {
 namespace {
@@ -51,18 +52,18 @@ NpzArchive::NpzArchive(Bytes file)
   }
 }
 
-Array NpzArchive::read(std::string_view key) const {
-  const Bytes file = member(key);
-  return within(key, [&] { return decode_npy(file); });
+Array NpzArchive::read(std::string_view key, const Crop& crop) const {
+  const Bytes file = member(key, crop.ranks);
+  return within(key, [&] { return decode_npy(file, crop); });
 }
 
-Bytes NpzArchive::member(std::string_view key) const {
+Bytes NpzArchive::member(std::string_view key, const Communicator& ranks) const {
   const auto found = std::find(keys_.begin(), keys_.end(), key);
   if (found == keys_.end()) refuse("no array is named '{}'; it holds {}", key, fmt::join(keys_, ", "));
-  return within(key, [&] { return unpack(found - keys_.begin()); });
+  return within(key, [&] { return unpack(found - keys_.begin(), ranks); });
 }
 
-Bytes NpzArchive::unpack(std::size_t index) const {
+Bytes NpzArchive::unpack(std::size_t index, const Communicator& ranks) const {
   zip_stat_t entry;
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> stream(
       zip_fopen_index(archive_.get(), index, ZIP_FL_COMPRESSED), zip_fclose);
@@ -77,7 +78,7 @@ Bytes NpzArchive::unpack(std::size_t index) const {
   const Bytes packed = file_.slice(zip_source_tell(source_) - 1, static_cast<Index>(entry.comp_size));
 
   Bytes contents = entry.comp_method == ZIP_CM_STORE ? packed : inflate(packed, entry.size);
-  if (libdeflate_crc32(0, contents.data(), contents.size()) != entry.crc) refuse("damaged: its checksum is wrong");
+  if (checksum(contents, ranks) != entry.crc) refuse("damaged: its checksum is wrong");
   return contents;
 }
 

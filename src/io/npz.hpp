@@ -23,13 +23,13 @@ class NpzArchive {
   [[nodiscard]] const std::vector<std::string>& keys() const { return keys_; }
 
   /// Checks the member against its checksum. One that is not compressed is viewed where it lies.
-  [[nodiscard]] Array read(std::string_view key) const;
+  [[nodiscard]] Array read(std::string_view key, const Crop& crop = {}) const;
 
   /// The .npy file itself, for one that holds no numbers.
-  [[nodiscard]] Bytes member(std::string_view key) const;
+  [[nodiscard]] Bytes member(std::string_view key, const Communicator& ranks = {}) const;
 
  private:
-  [[nodiscard]] Bytes unpack(std::size_t index) const;
+  [[nodiscard]] Bytes unpack(std::size_t index, const Communicator& ranks) const;
 
   Bytes file_;
   zip_source* source_ = nullptr;

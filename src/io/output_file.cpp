@@ -86,6 +86,10 @@ void replace_file(const fs::path& path, const std::function<void(const fs::path&
   });
 }
 
+UnfinishedFile::UnfinishedFile(const fs::path& path) : earlier_(unfinished_file.exchange(path.c_str())) {}
+
+UnfinishedFile::~UnfinishedFile() { unfinished_file = earlier_; }
+
 void remove_unfinished_file() noexcept {
   if (const char* path = unfinished_file) unlink(path);
 }

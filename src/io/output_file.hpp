@@ -20,6 +20,18 @@ void check_writable(const std::filesystem::path& path, std::span<const std::file
 /// Has `write` fill a temporary file beside `path`, which then takes its name. One thread at a time may call it.
 void replace_file(const std::filesystem::path& path, const std::function<void(const std::filesystem::path&)>& write);
 
+/// While it lives, `remove_unfinished_file` removes this one.
+class UnfinishedFile {
+ public:
+  explicit UnfinishedFile(const std::filesystem::path& path);
+  UnfinishedFile(const UnfinishedFile&) = delete;
+  UnfinishedFile& operator=(const UnfinishedFile&) = delete;
+  ~UnfinishedFile();
+
+ private:
+  const char* earlier_;
+};
+
 /// Removes the temporary file that is being written, if there is one. A signal handler may call it.
 void remove_unfinished_file() noexcept;
 

@@ -14,7 +14,7 @@ constexpr Colour void_colour = make_colour(208, 208, 208);
 constexpr Colour ink = make_colour(24, 24, 32);
 constexpr Colour paper = make_colour(255, 255, 255);
 constexpr double usual_length = 960;  // pixels along the longer edge, to which small grids are enlarged
-constexpr double greatest_length = 4096;
+constexpr double greatest_length = greatest_picture_length;
 constexpr double greatest_aspect = 8;  // Thinner grids are stretched, or they would be a line.
 constexpr int contour_bands = 20;
 

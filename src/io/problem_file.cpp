@@ -21,11 +21,12 @@ TimedCondition condition(const Setting& setting, const TimedCondition& inherited
     setting.reject(R"(expected "insulated", "periodic", or a table such as { dirichlet = 0 })");
   }
   std::vector<TimedCondition> stated;
-  if (const auto value = setting.find("dirichlet")) stated.push_back({Dirichlet{}, schedule(*value, target)});
-  if (const auto inflow = setting.find("neumann")) stated.push_back({Neumann{}, schedule(*inflow, target)});
+  const auto values = [&](const Setting& given) { return schedule(given, target, target.part.everything()); };
+  if (const auto value = setting.find("dirichlet")) stated.push_back({Dirichlet{}, values(*value)});
+  if (const auto inflow = setting.find("neumann")) stated.push_back({Neumann{}, values(*inflow)});
   if (const auto robin = setting.find("robin")) {
     robin->allow_keys({"h", "ambient"});
-    stated.push_back({Robin{}, schedule(robin->at("ambient"), target), schedule(robin->at("h"), target)});
+    stated.push_back({Robin{}, values(robin->at("ambient")), values(robin->at("h"))});
   }
   if (stated.size() > 1) setting.reject("give only one of dirichlet, neumann and robin");
   return stated.empty() ? inherited : stated.front();
@@ -61,6 +62,17 @@ std::vector<TimedSides> sides(const Setting& setting, Case& target) {
     result[axis] = axis_sides(*entry, everywhere, target);
   }
   return result;
+}
+
+void crop_sides(Case& target) {
+  for (int side = 0; side < 2 * std::ssize(target.transient.timeline.sides); ++side) {
+    TimedCondition& condition = target.transient.timeline.sides[side / 2][side % 2];
+    for (Schedule* schedule : {&condition.value, &condition.h}) {
+      std::vector<Field> values = schedule->values();
+      for (Field& field : values) field = target.part.of_side(field, side / 2);
+      *schedule = Schedule(schedule->times(), values);
+    }
+  }
 }
 
 void read_selection(const Setting& setting, Material& material) {
@@ -102,7 +114,7 @@ double positive(const Setting& setting) {
 Schedule schedule_of_numbers(const Setting& setting, Case& target) {
   if (!setting.is_table()) return Field(setting.number());
   numbers(setting.at("values"));  // Refuses the name of a file.
-  return schedule(setting, target);
+  return schedule(setting, target, {});
 }
 
 Material material(const Setting& setting, Case& target) {
@@ -143,7 +155,7 @@ void read_materials(const Setting& file, Case& target) {
           "it has no rho, though others do; give it one, or give the file a rho to fall back on");
     }
   }
-  const Array image = array(labels, target);
+  const Array image = array(labels, target, target.part.cells());
   within(labels.place(), [&] { apply_materials(image, materials, target); });
 }
 
@@ -180,17 +192,18 @@ void read_time(const Setting& time, Transient& target) {
 
 void read_sources(const Setting& file, Case& target) {
   Transient& transient = target.transient;
-  if (const auto f = file.find("f")) transient.timeline.f.base = schedule(*f, target);
-  if (const auto value = file.find("value")) transient.timeline.value.base = schedule(*value, target);
+  const Crop crop = target.part.cells();
+  if (const auto f = file.find("f")) transient.timeline.f.base = schedule(*f, target, crop);
+  if (const auto value = file.find("value")) transient.timeline.value.base = schedule(*value, target, crop);
   target.sources = {transient.timeline.f.base.at(transient.start), transient.timeline.value.base.at(transient.start)};
-  if (const auto guess = file.find("guess")) target.sources.guess = field(*guess, target);
-  if (const auto rho = file.find("rho")) transient.rho = field(*rho, target);
-  if (const auto initial = file.find("initial")) transient.initial = field(*initial, target);
+  if (const auto guess = file.find("guess")) target.sources.guess = field(*guess, target, crop);
+  if (const auto rho = file.find("rho")) transient.rho = field(*rho, target, crop);
+  if (const auto initial = file.find("initial")) transient.initial = field(*initial, target, crop);
 }
 
 }  // namespace
 
-Case read_problem_file(const std::filesystem::path& path) {
+Case read_problem_file(const std::filesystem::path& path, const Communicator& ranks) {
   const Setting file = Setting::read_file(path);
   // The version comes first, because a newer file may well have keys that are unknown here.
   if (const auto version = file.find("version"); version && version->count() != format_version) {
@@ -201,19 +214,26 @@ Case read_problem_file(const std::filesystem::path& path) {
                    "materials", "sides", "solver", "output", "rho", "initial", "time"});
 
   Case result;
+  result.part = Part(ranks);
+  const Crop crop = result.part.cells();
   Problem& problem = result.problem;
   if (const auto solver = file.find("solver")) read_solver(*solver, result);
-  if (const auto shape = file.find("shape")) problem.shape = Shape(extents(*shape));
+  if (const auto shape = file.find("shape")) result.set_shape(Shape(extents(*shape)));
   if (const auto spacing = file.find("spacing")) problem.spacing = numbers(*spacing);
-  if (const auto cells = file.find("cells")) problem.cells = field(*cells, result);
-  if (const auto k = file.find("k")) problem.k = fields(*k, result);
-  if (const auto faces = file.find("faces")) problem.faces = fields(*faces, result);
-  if (const auto c = file.find("c")) problem.c = field(*c, result);
+  if (const auto cells = file.find("cells")) problem.cells = field(*cells, result, crop);
+  if (const auto k = file.find("k")) problem.k = fields(*k, result, crop);
+  if (const auto c = file.find("c")) problem.c = field(*c, result, crop);
   if (const auto time = file.find("time")) read_time(*time, result.transient);
   read_sources(file, result);
   read_materials(file, result);
-  problem.shape = within(file.place(), [&] { return result.find_shape(); });
-  if (const auto conditions = file.find("sides")) result.transient.timeline.sides = sides(*conditions, result);
+  if (const auto faces = file.find("faces")) {
+    for (int axis = 0; const Setting& item : faces->list()) problem.faces.push_back(field(item, result, result.part.faces(axis++)));
+  }
+  within(file.place(), [&] { result.find_shape(); });
+  if (const auto conditions = file.find("sides")) {
+    result.transient.timeline.sides = sides(*conditions, result);
+    within(conditions->place(), [&] { crop_sides(result); });
+  }
   problem.sides = result.transient.timeline.sides_at(result.transient.start);
   if (const auto outputs = file.find("output")) {
     for (const Setting& output : outputs->list()) result.outputs.push_back(output.path());

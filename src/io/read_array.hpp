@@ -15,6 +15,7 @@ struct ReadOptions {
   /// Those of a raw volume, which has no header and is in C order. See `parse_dtype`.
   Extents shape{};
   std::string dtype{};
+  Crop crop{};
 };
 
 /// Reads .npy, .npz, PNG, TIFF, a raw volume or a folder of slices. The contents decide the format, not the name.

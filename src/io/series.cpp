@@ -38,9 +38,11 @@ void Series::remove() const {
 
 void Series::write_frame(std::size_t number, const Solution& solution) const {
   const fs::path frame = frame_path(number);
-  std::error_code error;
-  create_directory(frame.parent_path(), error);
-  if (error) refuse("cannot make the folder {}: {}", frame.parent_path().string(), error.message());
+  solution.part.on_first([&] {
+    std::error_code error;
+    create_directory(frame.parent_path(), error);
+    if (error) refuse("cannot make the folder {}: {}", frame.parent_path().string(), error.message());
+  });
   write_vti(frame, solution);
 }
 

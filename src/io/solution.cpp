@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "backend/ranks/ranks.hpp"
 #include "io/array.hpp"
 #include "io/npy.hpp"
 #include "io/output_file.hpp"
@@ -22,6 +23,55 @@ Format format_of(const fs::path& path) {
   if (extension == ".vti") return Format::vti;
   if (extension == ".png") return Format::png;
   refuse("cannot write {}: the name must end in .npy, .tif, .vti or .png", path.string());
+}
+
+/// The first rank is sent the cells that the picture shows, and of a long axis only as many as it can resolve.
+ColourRange write_shared_picture(const fs::path& path, const Solution& solution, const Section& section) {
+  struct Shown {
+    Index place;
+    double u;
+    std::uint8_t kind;
+  };
+  const Part& part = solution.part;
+  const Shape& whole = part.whole();
+  Problem plane{.shape = whole};
+  Shape steps = whole;
+  Shape firsts(Extents(whole.rank()));
+  for (int axis = 0; axis < whole.rank(); ++axis) {
+    const bool is_across = whole.rank() == 3 && axis == section.axis;
+    if (is_across) firsts[axis] = section.index.value_or(whole[axis] / 2);
+    if (!is_across) steps[axis] = (whole[axis] - 1) / greatest_picture_length + 1;
+    plane.shape[axis] = (whole[axis] - 1) / steps[axis] + 1;
+    plane.spacing.push_back(solution.spacing(axis) * static_cast<double>(steps[axis]));
+  }
+  const Buffer<std::uint8_t> kinds = solution.cell_kinds();
+  const auto place_in_plane = [&](Index cell) -> Index {
+    Index place = 0;
+    Index stride = 1;
+    for (int axis = whole.rank() - 1; axis >= 0; cell /= whole[axis], stride *= plane.shape[axis--]) {
+      if (cell % whole[axis] % steps[axis] != firsts[axis]) return -1;
+      place += cell % whole[axis] / steps[axis] * stride;
+    }
+    return place;
+  };
+  Parcels<Shown> shown;
+  part.for_each_run([&](Index own, Index first, Index count) {
+    for (Index i = 0; i < count; ++i) {
+      if (const Index place = place_in_plane(first + i); place >= 0) shown[0].push_back({place, solution.u[own + i], kinds.data()[own + i]});
+    }
+  });
+  shown = Ranks(part.ranks()).deliver(std::move(shown));
+  ColourRange range;
+  part.on_first([&] {
+    std::vector<double> u(plane.shape.count());
+    std::vector<std::uint8_t> cells(u.size());
+    for (const auto& [rank, parcel] : shown) {
+      for (const Shown& cell : parcel) std::tie(u[cell.place], cells[cell.place]) = std::pair(cell.u, cell.kind);
+    }
+    plane.cells = Field(cells.data(), plane.shape);
+    range = write_picture(path, {plane, u}, {section.axis, 0});
+  });
+  return range;
 }
 
 }  // namespace
@@ -61,10 +111,10 @@ void check_output(const fs::path& path, std::span<const fs::path> inputs) {
 
 std::optional<ColourRange> write_solution(const fs::path& path, const Solution& solution, const Section& section) {
   switch (format_of(path)) {
-    case Format::npy: write_npy(path, solution.field()); break;
-    case Format::tiff: write_tiff(path, solution.field()); break;
+    case Format::npy: write_npy(path, solution.field(), solution.part); break;
+    case Format::tiff: write_tiff(path, solution.field(), solution.part); break;
     case Format::vti: write_vti(path, solution); break;
-    case Format::png: return write_picture(path, solution, section);
+    case Format::png: return solution.part.is_shared() ? write_shared_picture(path, solution, section) : write_picture(path, solution, section);
   }
   return std::nullopt;
 }

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "io/bytes.hpp"
+#include "io/part.hpp"
 
 namespace multirung::io {
 
@@ -17,12 +17,16 @@ struct Solution {
   std::span<const double> u;
   /// What a .vti file calls the values.
   std::string_view name = "u";
+  Part part = Part::all_of(problem.shape);
 
   [[nodiscard]] Field field() const { return {u.data(), problem.shape}; }
   [[nodiscard]] double spacing(int axis) const;
   /// The `CellKind` of each cell as the solver sees it: a cell with k = 0 on every axis is void.
   [[nodiscard]] Buffer<std::uint8_t> cell_kinds() const;
 };
+
+/// In pixels.
+constexpr Index greatest_picture_length = 4096;
 
 /// The slice of a 3D grid that a picture shows.
 struct Section {
@@ -51,7 +55,7 @@ std::optional<ColourRange> write_solution(const std::filesystem::path& path, con
 /// VTK image data with a cell array for the values, and "cells". The last array axis is x.
 void write_vti(const std::filesystem::path& path, const Solution& solution);
 
-/// A PNG heat map with contour lines, or the graph of a 1D answer.
+/// A PNG heat map with contour lines, or the graph of a 1D answer. The solution must be whole.
 ColourRange write_picture(const std::filesystem::path& path, const Solution& solution, const Section& section);
 
 }  // namespace multirung::io

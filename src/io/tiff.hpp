@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "io/array.hpp"
+#include "io/part.hpp"
 
 namespace multirung::io {
 
@@ -12,9 +12,14 @@ namespace multirung::io {
 bool has_tiff_signature(std::string_view file);
 
 /// The stored samples of every page, on the axes of `SampleAxis`. Thumbnails are left out.
-Array decode_tiff(const Bytes& file);
+/// The crop is of those axes.
+Array decode_tiff(const Bytes& file, const Crop& crop = {});
 
 /// Writes one uncompressed page for each slice of `values`, which must be contiguous and in C order.
-void write_tiff(const std::filesystem::path& path, const Field& values);
+void write_tiff(const std::filesystem::path& path, const Field& values, const Part& part);
+
+inline void write_tiff(const std::filesystem::path& path, const Field& values) {
+  write_tiff(path, values, Part::all_of(values.shape()));
+}
 
 }  // namespace multirung::io

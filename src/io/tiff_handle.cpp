@@ -1,6 +1,9 @@
 #include "io/tiff_handle.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <cstdarg>
 #include <cstdio>
 #include <cstring>
@@ -50,6 +53,22 @@ struct Cursor {
   toff_t position = 0;
 };
 
+/// A file in which writing `hole` only makes it longer.
+struct Sparse {
+  static int of(thandle_t handle) { return fileno(static_cast<std::FILE*>(handle)); }
+
+  static toff_t seek(thandle_t handle, toff_t offset, int whence) { return lseek(of(handle), static_cast<off_t>(offset), whence); }
+  static toff_t size(thandle_t handle) { return seek(handle, 0, SEEK_END); }
+  static tmsize_t read(thandle_t handle, void* to, tmsize_t size) { return ::read(of(handle), to, size); }
+
+  static tmsize_t write(thandle_t handle, void* from, tmsize_t size) {
+    if (from != &hole) return ::write(of(handle), from, size);
+    return ftruncate(of(handle), lseek(of(handle), size, SEEK_CUR)) == 0 ? size : -1;
+  }
+
+  static inline char hole = 0;
+};
+
 }  // namespace
 
 TiffHandle open_tiff(const Bytes& file) {
@@ -61,11 +80,20 @@ TiffHandle open_tiff(const Bytes& file) {
   return {tiff, [cursor](TIFF* open) { TIFFClose(open); }};
 }
 
-TiffHandle create_tiff(const std::filesystem::path& path, bool big) {
+TiffSkeleton::TiffSkeleton(const std::filesystem::path& path, bool big) {
   capture_errors();
-  TIFF* tiff = TIFFOpen(path.c_str(), big ? "w8" : "w");
+  std::FILE* file = std::fopen(path.c_str(), "r+b");
+  if (file == nullptr) refuse("{}", std::generic_category().message(errno));
+  file_.reset(file, std::fclose);
+  TIFF* tiff = TIFFClientOpen("TIFF", big ? "w8" : "w", file, Sparse::read, Sparse::write, Sparse::seek, Cursor::close,
+                              Sparse::size, nullptr, nullptr);
   check_tiff(tiff != nullptr);
-  return {tiff, TIFFClose};
+  tiff_.reset(tiff, TIFFClose);
+}
+
+Index TiffSkeleton::skip_strip(Index size) const {
+  check_tiff(TIFFWriteRawStrip(get(), 0, &Sparse::hole, size) == size);
+  return static_cast<Index>(TIFFGetStrileOffset(get(), 0));
 }
 
 void check_tiff(bool succeeded) {

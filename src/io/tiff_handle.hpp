@@ -14,7 +14,20 @@ namespace multirung::io {
 using TiffHandle = std::shared_ptr<TIFF>;
 
 TiffHandle open_tiff(const Bytes& file);
-TiffHandle create_tiff(const std::filesystem::path& path, bool big);
+
+/// For a file whose pages are filled in later.
+class TiffSkeleton {
+ public:
+  TiffSkeleton(const std::filesystem::path& path, bool big);
+
+  [[nodiscard]] TIFF* get() const { return tiff_.get(); }
+  /// Leaves a hole for the current page's one strip, and returns where it begins.
+  Index skip_strip(Index size) const;
+
+ private:
+  std::shared_ptr<std::FILE> file_;
+  TiffHandle tiff_;
+};
 
 /// Refuses with libtiff's own account of the failure.
 void check_tiff(bool succeeded);

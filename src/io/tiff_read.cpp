@@ -110,8 +110,8 @@ void place_row(const std::byte* from, Index count, bool planar, const Layout& la
   }
 }
 
-/// A strip is read as a tile that spans the page.
-void read_page(TIFF* tiff, const Layout& layout, std::byte* page) {
+/// A strip is read as a tile that spans the page. Tiles that miss the window are left out.
+void read_page(TIFF* tiff, const Layout& layout, const Window& window, std::byte* page) {
   const bool tiled = TIFFIsTiled(tiff) != 0;
   const bool planar = layout.channels > 1 && short_tag(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
   const Index height = std::min(long_tag(tiff, tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP), layout.rows);
@@ -121,10 +121,15 @@ void read_page(TIFF* tiff, const Layout& layout, std::byte* page) {
   const Buffer<std::byte> block(element_count({height, row_size}));
   const auto read_block = tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
 
+  const auto meets = [&](int axis, Index first, Index count) {
+    return first < window.start[axis] + window.extents[axis] && window.start[axis] < first + count;
+  };
+
   std::uint32_t index = 0;
   for (Index plane = 0; plane < (planar ? layout.channels : 1); ++plane) {
     for (Index top = 0; top < layout.rows; top += height) {
       for (Index left = 0; left < layout.columns; left += width, ++index) {
+        if (!meets(row_axis, top, height) || !meets(column_axis, left, width)) continue;
         const Index rows = std::min(height, layout.rows - top);
         if (TIFFGetStrileByteCount(tiff, index) == 0) refuse("block {} has no data", index);
         check_tiff(read_block(tiff, index, block.data(), rows * row_size) == rows * row_size);
@@ -180,7 +185,7 @@ Index announced_slices(TIFF* tiff, const Layout& layout) {
 }
 
 /// ImageJ gives a stack over 4 GB one directory entry, and puts the slices one after another.
-Array read_contiguous_stack(const Bytes& file, const Layout& layout, Index slices) {
+Array read_contiguous_stack(const Bytes& file, const Layout& layout, Index slices, const Crop& crop) {
   const TiffHandle handle = open_tiff(file);
   TIFF* tiff = handle.get();
   if (short_tag(tiff, TIFFTAG_COMPRESSION) != COMPRESSION_NONE || TIFFIsTiled(tiff) != 0 || layout.bits % 8 != 0 ||
@@ -193,20 +198,19 @@ Array read_contiguous_stack(const Bytes& file, const Layout& layout, Index slice
   }
   Dtype stored = layout.dtype;
   stored.byte_order = TIFFIsBigEndian(tiff) != 0 ? std::endian::big : std::endian::little;
-  return decode_numbers(rest.slice(0, layout.size(slices)), stored, layout.extents(slices));
+  return decode_numbers(rest.slice(0, layout.size(slices)), stored, layout.extents(slices), Order::c, crop);
 }
 
-Array read_pages(const Bytes& file, const Layout& layout, Index pages) {
-  const Buffer<std::byte> samples =
-      within(fmt::format("it claims the shape {}", to_string(Extents{pages, layout.rows, layout.columns})),
-             [&] { return Buffer<std::byte>(layout.size(pages)); });
+Array read_pages(const Bytes& file, const Layout& layout, Index pages, const Window& window) {
+  PageStack stack = within(fmt::format("it claims the shape {}", to_string(Extents{pages, layout.rows, layout.columns})),
+                           [&] { return PageStack(layout.extents(pages), layout.dtype.size, window); });
   Index page = 0;
   for_each_page(file, [&](TIFF* tiff, const Layout& /*same*/) {
     within(fmt::format("page {} is truncated, damaged or unreadable", page + 1),
-           [&] { read_page(tiff, layout, samples.data() + page * layout.size(1)); });
+           [&] { stack.fill(page, [&](std::byte* samples) { read_page(tiff, layout, window, samples); }); });
     ++page;
   });
-  return decode_numbers(samples.bytes(), layout.dtype, layout.extents(pages));
+  return decode_numbers(stack.bytes(), layout.dtype, window.extents);
 }
 
 }  // namespace
@@ -217,7 +221,7 @@ bool has_tiff_signature(std::string_view file) {
   return start == "II*\0"sv || start == "MM\0*"sv || start == "II+\0"sv || start == "MM\0+"sv;
 }
 
-Array decode_tiff(const Bytes& file) {
+Array decode_tiff(const Bytes& file, const Crop& crop) {
   Layout first;
   std::vector<Colour> palette;
   Index announced = 0;
@@ -237,7 +241,8 @@ Array decode_tiff(const Bytes& file) {
   if (pages == 0) refuse("it holds only thumbnails");
   if (pages > 1 && announced > pages) refuse("truncated: it announces {} slices, but holds {}", announced, pages);
 
-  Array samples = announced > pages ? read_contiguous_stack(file, first, announced) : read_pages(file, first, pages);
+  element_count(first.extents(pages));  // Refuses a size that would overflow.
+  Array samples = announced > pages ? read_contiguous_stack(file, first, announced, crop) : read_pages(file, first, pages, crop.of(first.extents(pages)));
   samples.palette = palette;
   return samples;
 }

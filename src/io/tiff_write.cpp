@@ -1,5 +1,5 @@
 #include "io/dtype.hpp"
-#include "io/output_file.hpp"
+#include "io/shared_file.hpp"
 #include "io/tiff.hpp"
 #include "io/tiff_handle.hpp"
 
@@ -13,8 +13,8 @@ int sample_format(const Dtype& dtype) {
 
 }  // namespace
 
-void write_tiff(const std::filesystem::path& path, const Field& values) {
-  const Shape& shape = values.shape();
+void write_tiff(const std::filesystem::path& path, const Field& values, const Part& part) {
+  const Shape& shape = part.whole();
   const Dtype dtype = dtype_of(values.type());
   const Index columns = shape[shape.rank() - 1];
   const Index rows = shape.rank() > 1 ? shape[shape.rank() - 2] : 1;
@@ -24,8 +24,9 @@ void write_tiff(const std::filesystem::path& path, const Field& values) {
   constexpr Index directory_size = 256;
   const bool big = pages * (page_size + directory_size) >= Index{1} << 32;
 
-  replace_file(path, [&](const std::filesystem::path& temporary) {
-    const TiffHandle handle = create_tiff(temporary, big);
+  write_pages(path, part, values, [&](const std::filesystem::path& temporary) {
+    const TiffSkeleton handle(temporary, big);
+    std::vector<Index> starts;
     const auto set = [&](std::uint32_t tag, Index value) {
       check_tiff(TIFFSetField(handle.get(), tag, static_cast<std::uint32_t>(value)) == 1);
     };
@@ -38,11 +39,10 @@ void write_tiff(const std::filesystem::path& path, const Field& values) {
       set(TIFFTAG_SAMPLEFORMAT, sample_format(dtype));
       set(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
       set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
-      // libtiff only reads a raw strip, despite the type of its pointer.
-      auto* strip = const_cast<std::byte*>(values.data() + page * page_size);
-      check_tiff(TIFFWriteRawStrip(handle.get(), 0, strip, page_size) == page_size);
+      starts.push_back(handle.skip_strip(page_size));
       check_tiff(TIFFWriteDirectory(handle.get()) == 1);
     }
+    return starts;
   });
 }
 

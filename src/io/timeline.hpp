@@ -59,8 +59,6 @@ class Timeline {
 
   /// The times of all knots, rising.
   [[nodiscard]] std::vector<double> knots() const;
-  /// Visits those that vary.
-  void for_each_schedule(const std::function<void(const Schedule&)>& visit) const;
 
   TimedField f;
   TimedField value;
@@ -69,6 +67,8 @@ class Timeline {
   std::optional<Buffer<std::uint8_t>> materials;
 
  private:
+  /// Visits those that vary.
+  void for_each_schedule(const std::function<void(const Schedule&)>& visit) const;
   Field paint(const TimedField& field, double time, const Shape& shape, std::optional<Buffer<double>>& room) const;
 
   std::array<std::optional<Buffer<double>>, 2> rooms_;

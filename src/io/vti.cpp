@@ -2,6 +2,7 @@
 
 #include "io/output_file.hpp"
 #include "io/refuse.hpp"
+#include "io/shared_file.hpp"
 #include "io/solution.hpp"
 
 namespace multirung::io {
@@ -26,7 +27,7 @@ constexpr std::string_view footer = "\n  </AppendedData>\n</VTKFile>\n";
 
 void write_vti(const std::filesystem::path& path, const Solution& solution) {
   // VTK runs fastest along x, as C order does along the last axis. Its extents count points, from 0.
-  const Shape& shape = solution.problem.shape;
+  const Shape& shape = solution.part.whole();
   std::array<Index, 3> cells{};
   std::array<double, 3> spacing{1, 1, 1};
   for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -35,14 +36,14 @@ void write_vti(const std::filesystem::path& path, const Solution& solution) {
   }
 
   const Buffer<std::uint8_t> kinds = solution.cell_kinds();
-  const std::string_view u = contents_of(solution.field());
-  const std::array<std::uint64_t, 2> sizes{u.size(), kinds.span().size()};
+  const auto count = static_cast<std::uint64_t>(shape.count());
+  const std::array<std::uint64_t, 2> sizes{sizeof(double) * count, count};
   const auto size_of_array = [&](int array) { return contents_of(Field(&sizes[array], Shape{1})); };
   const std::string header = fmt::format(
       header_template, std::endian::native == std::endian::big ? "BigEndian" : "LittleEndian",
       fmt::format("0 {} 0 {} 0 {}", cells[0], cells[1], cells[2]),
-      fmt::format("{} {} {}", spacing[0], spacing[1], spacing[2]), sizeof(sizes[0]) + u.size(), solution.name);
-  write_file(path, {header, size_of_array(0), u, size_of_array(1), kinds.bytes().text(), footer});
+      fmt::format("{} {} {}", spacing[0], spacing[1], spacing[2]), sizeof(sizes[0]) + sizes[0], solution.name);
+  write_pieces(path, solution.part, {header, size_of_array(0), solution.field(), size_of_array(1), Field(kinds.data(), solution.problem.shape), footer});
 }
 
 }  // namespace multirung::io

@@ -118,7 +118,7 @@ def test_a_finished_run_is_extended_or_run_again(cli):
     [
         (lambda data: data[:-9], "damaged"),
         (lambda data: data[:-1] + b"!", "damaged"),
-        (lambda data: data.replace(b"checkpoint 1", b"checkpoint 2"), "reads version 1 of the format, not 2"),
+        (lambda data: data.replace(b"checkpoint 2", b"checkpoint 3"), "reads version 2 of the format, not 3"),
         (lambda data: b"notes", "not a checkpoint"),
     ],
 )
@@ -136,11 +136,11 @@ def test_a_changed_problem_is_not_resumed(cli, edit):
     assert "another problem" in cli.refusal("heat", cli.problem(WALL.replace(*edit)), "--resume")
 
 
-def test_a_checkpoint_of_version_1_resumes(cli):
+def test_a_checkpoint_of_version_2_resumes(cli):
     problem = cli.problem(
         "shape = [3]\nf = 2\nsides.axis0.low.robin = { h = 0, ambient = { times = [0, 1], values = [1, 2] } }"
     )
-    Path("problem.checkpoint").write_bytes(Path(__file__).with_name("version-1.checkpoint").read_bytes())
+    Path("problem.checkpoint").write_bytes(Path(__file__).with_name("version-2.checkpoint").read_bytes())
     Path("problem-frames").mkdir()
     for frame in (0, 1):
         Path(f"problem-frames/{frame:06}.vti").touch()

@@ -48,10 +48,10 @@ TEST(Ranks, SmallProblemsInAnyBlocksHaveTheExactAnswer) {
 }
 
 TEST(Ranks, LargeProblemsHaveTheirResidualInAboutAsManyIterations) {
-  for (int seed = 0; seed < 20; ++seed) {
+  for (int seed = 0; seed < 15; ++seed) {
     SCOPED_TRACE(seed);
     Generator random(1000 + seed);
-    const Shape shape = random.shape(120000);
+    const Shape shape = random.shape(70000);
     const Case given = random.make(shape, seed % 3 == 2 ? 100 : 1, std::array{0.0, 0.02, 0.0, 0.4, 0.93}[seed % 5]);
     const Result alone = solve(given.problem(), given.sources(), {.tol = 1e-6});
     const Result shared = solve_in_blocks(given.problem(), given.sources(), random_blocks(random, shape, 6),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 #include <multirung/block.hpp>
 #include <span>
 #include <vector>
@@ -36,6 +37,8 @@ class Courier {
 
   Traffic traffic_;
   bool is_steady_ = false;
+  /// Another rank's, until it has been passed on to the caller.
+  std::exception_ptr failure_;
   std::vector<std::byte> room_;
 };
 

@@ -6,13 +6,17 @@
 #include <multirung/report.hpp>
 #include <new>
 #include <stdexcept>
+#include <utility>
 
 namespace multirung {
 namespace {
 
 constexpr int nobody_failed = INT32_MAX;
 
-/// Another rank's exception, on its way out to `together`.
+/// Takes a rank out to `together` when another has thrown. No handler on the way is to know its type.
+struct Abandoned {};
+
+/// An exception, as it passes between ranks.
 struct RemoteFailure {
   enum class Kind { bad_input, too_large, out_of_memory, other };
 
@@ -48,11 +52,11 @@ struct RemoteFailure {
     }
   }
 
-  [[noreturn]] void rethrow() const {
-    if (kind == Kind::too_large) throw TooLargeError(text.data());
-    if (kind == Kind::bad_input) throw std::invalid_argument(text.data());
-    if (kind == Kind::out_of_memory) throw std::bad_alloc();
-    throw std::runtime_error(text.data());
+  [[nodiscard]] std::exception_ptr exception() const {
+    if (kind == Kind::too_large) return std::make_exception_ptr(TooLargeError(text.data()));
+    if (kind == Kind::bad_input) return std::make_exception_ptr(std::invalid_argument(text.data()));
+    if (kind == Kind::out_of_memory) return std::make_exception_ptr(std::bad_alloc());
+    return std::make_exception_ptr(std::runtime_error(text.data()));
   }
 
   Kind kind = Kind::other;
@@ -118,7 +122,8 @@ void Ranks::reduce(void* value, std::size_t bytes, Add add) const {
   if (record.first_failed != nobody_failed) {
     RemoteFailure failure;
     failure.broadcast(*courier_, static_cast<int>(record.first_failed));
-    throw failure;  // NOLINT(cert-err09-cpp,cert-err61-cpp): no handler on the way is to know its type
+    courier_->failure_ = failure.exception();
+    throw Abandoned();
   }
   std::copy_n(record.value.data(), bytes, static_cast<std::byte*>(value));
 }
@@ -128,17 +133,12 @@ void Ranks::check() const {
 }
 
 void Ranks::fail_together() const {
-  try {
-    throw;
-  } catch (const RemoteFailure& failure) {
-    failure.rethrow();
-  } catch (...) {
-    RemoteFailure failure = RemoteFailure::current(own());
-    Record record{.first_failed = own()};
-    butterfly(record, nullptr);
-    failure.broadcast(*courier_, static_cast<int>(record.first_failed));
-    throw;
-  }
+  if (courier_->failure_) std::rethrow_exception(std::exchange(courier_->failure_, nullptr));
+  RemoteFailure failure = RemoteFailure::current(own());
+  Record record{.first_failed = own()};
+  butterfly(record, nullptr);
+  failure.broadcast(*courier_, static_cast<int>(record.first_failed));
+  throw;
 }
 
 void Ranks::require_same(std::string_view name, std::span<const double> facts) const {
