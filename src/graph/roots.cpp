@@ -81,27 +81,27 @@ struct Aggregator {
     constexpr int most_seen = 64;
     constexpr std::int32_t seen_once = unclaimed - 1;
     SmallArray<std::int32_t, most> members{root};
-    int size = 1;
+    int count = 1;
     SmallArray<std::int32_t, most_seen> seen;
     int seen_count = 0;
     root_of[root] = root;
-    for (int next = 0; next < size && size < most; ++next) {
+    for (int next = 0; next < count && count < most; ++next) {
       const std::int32_t from = members[next];
       for (const Link& link : nodes[from].links()) {
         if (!set.has(link.to) || root_of[link.to] > unclaimed) continue;
         if (link.g < strong_share * larger(strongest[from], strongest[link.to])) continue;
         if (next == 0 || root_of[link.to] == seen_once) {
-          root_of[members[size++] = link.to] = root;
-          if (size == most) break;
+          root_of[members[count++] = link.to] = root;
+          if (count == most) break;
         } else if (seen_count < most_seen) {
           root_of[seen[seen_count++] = link.to] = seen_once;
         }
       }
     }
     for (int i = 0; i < seen_count; ++i) {
-      if (root_of[seen[i]] == seen_once) root_of[seen[i]] = size++ < 3 ? root : unclaimed;
+      if (root_of[seen[i]] == seen_once) root_of[seen[i]] = count++ < 3 ? root : unclaimed;
     }
-    if (size == 1) root_of[root] = unclaimed;
+    if (count == 1) root_of[root] = unclaimed;
   }
 
   /// A node joins the aggregate that it is most strongly tied to. Only if there is none does it pair up with another
@@ -112,8 +112,10 @@ struct Aggregator {
     set.for_each([&](std::int32_t node) {
       if (root_of[node] != unclaimed) return;
       const Link* best = nullptr;
+      // It cannot join a ghost, so any strong link of its own rank's will do better.
+      const auto worth = [&](const Link& link) { return link.to < size ? link.g : strong_share * link.g; };
       for (const Link& link : nodes[node].links()) {
-        if (seen_root(link.to) != dropped && (best == nullptr || link.g > best->g)) best = &link;
+        if (seen_root(link.to) != dropped && (best == nullptr || worth(link) > worth(*best))) best = &link;
       }
       if (best == nullptr || best->g < strong_share * strongest[node]) {
         root_of[node] = dropped;  // It is tied mostly to nodes that are.
@@ -125,6 +127,7 @@ struct Aggregator {
   }
 
   const Node* nodes;
+  Index size;
   float* strongest;
   std::int32_t* root_of;
 };
@@ -144,7 +147,7 @@ Buffer<std::int32_t> find_roots(const Network& network, const Team& team) {
   const Index size = network.size();
   auto root_of = team.allocate_once<std::int32_t>(network.size_with_ghosts());
   const auto strongest = team.allocate_once<float>(size);
-  const Aggregator aggregator{network.nodes.data(), strongest.data(), root_of.data()};
+  const Aggregator aggregator{network.nodes.data(), size, strongest.data(), root_of.data()};
   if (team.device() != nullptr) {
     const Groups districts = group_by(team, network.district_of, network.districts);
     const District all{network.district_of.data(), districts.view(), 0};

@@ -3,12 +3,29 @@
 #include <algorithm>
 
 #include "graph/ghosts.hpp"
+#include "graph/roots.hpp"
 
 namespace multirung {
 namespace {
 
 /// A sweep of so many nodes takes about as long as its messages.
 constexpr Index fewest_nodes = 1000;
+/// A cycle comes to a grid only once, and with few messages.
+constexpr Index fewest_cells = 64;
+
+/// No aggregate reaches across a cut, so a node whose strong links all do cannot be coarsened.
+Index count_stranded(const Network& network) {
+  Index count = 0;
+  network.halo.for_each_lent([&](Index node) {
+    std::array<float, 2> strongest{};
+    for (const Link& link : network.nodes[node].links()) {
+      float& most = strongest[link.to < network.size() ? 0 : 1];
+      most = std::max(most, link.g);
+    }
+    count += strongest[0] < strong_share * strongest[1] ? 1 : 0;
+  });
+  return count;
+}
 
 }  // namespace
 
@@ -16,13 +33,12 @@ bool is_too_thinly_spread(const Partition& grid) {
   if (!grid.ranks().are_several()) return false;
   // Blocks that are one cell thick cannot be coarsened further by themselves.
   const auto is_thin = [&](int axis) { return grid.cut()[axis] && grid.largest()[axis] == 1; };
-  return grid.whole_cells() < fewest_nodes * grid.ranks().size() || is_thin(0) || is_thin(1) || is_thin(2);
+  return grid.whole_cells() < fewest_cells * grid.ranks().size() || is_thin(0) || is_thin(1) || is_thin(2);
 }
 
-std::optional<Halo> Gathering::gather_if_due(Network& network, Index nodes, Index nodes_above) {
+std::optional<Halo> Gathering::gather_if_due(Network& network, Index nodes) {
   const Index before = stride_;
-  // No aggregate reaches across a cut, so where the strong links do, coarsening stalls.
-  if (count_holders() > 1 && 3 * nodes > 2 * nodes_above) stride_ *= 2;
+  if (count_holders() > 1 && 16 * ranks_.total(count_stranded(network)) > nodes) stride_ *= 8;
   while (count_holders() > 1 && nodes < fewest_nodes * count_holders()) stride_ *= 8;
   if (stride_ == before) return std::nullopt;
   const Index place = std::find(by_place_.begin(), by_place_.end(), ranks_.own()) - by_place_.begin();

@@ -18,8 +18,8 @@ class Gathering {
   Gathering() = default;
   explicit Gathering(const Partition& grid) : ranks_(grid.ranks()), by_place_(grid.ranks_by_place()) {}
 
-  /// Given the nodes of all ranks, here and on the level above. If it moves the network, it returns the way there.
-  std::optional<Halo> gather_if_due(Network& network, Index nodes, Index nodes_above);
+  /// Given the nodes of all ranks. If it moves the network, it returns the way there.
+  std::optional<Halo> gather_if_due(Network& network, Index nodes);
 
   /// The team, among the ranks that hold the latest level.
   [[nodiscard]] Team holders(const Team& all) const;

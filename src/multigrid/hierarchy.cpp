@@ -112,6 +112,7 @@ class Builder {
         PieceGraph graph = aggregate(fine, coarse);
         exchange_ = &grid->connect(std::move(coarse), graph);
         next_graph_ = std::move(graph.nodes);
+        replaces_grid_ = is_whole && !is_at_floor_;
         if (blocks.axes() > 1 && !is_whole) grid->role = Role::above_graph;
       }
       fine.end_setup();
@@ -135,8 +136,8 @@ class Builder {
     const LevelInfo above = result_.list().back();
     // In a large graph without locality, the links hardly thin out.
     const bool is_thinner = links_above_ < 20'000 || 2 * team_.ranks().total(own.network.links) <= links_above_;
-    const int repeats = is_thinner ? repeats_for(nodes, above, team_) : 1;
-    std::optional<Halo> to_gathered = gathering_.gather_if_due(own.network, nodes, above.unknowns);
+    const int repeats = std::exchange(replaces_grid_, false) ? 2 : is_thinner ? repeats_for(nodes, above, team_) : 1;
+    std::optional<Halo> to_gathered = gathering_.gather_if_due(own.network, nodes);
     coarsen(add<CoarseGraphLevel>(own, std::move(to_gathered), *exchange_, repeats, team_, gathering_.holders(team_)), own.network);
   }
 
@@ -179,6 +180,8 @@ class Builder {
   double coarseness_ = 1;  ///< Of the latest level.
   Index links_above_ = 0;  ///< If the latest level is a graph.
   bool is_at_floor_ = false;
+  /// Whether the next graph stands in for a grid that was spread too thinly. Only cycled twice is it as good.
+  bool replaces_grid_ = false;
   bool has_loose_pocket_ = false;
   std::optional<Aggregation> next_graph_;
   const Buffer<float>* exchange_ = nullptr;  ///< Of the last level, for the graph below it.
