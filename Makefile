@@ -1,4 +1,5 @@
 # make demo         solve a built-in example, and leave its picture in build/demo
+# make mgnet        build the program with its classifier; TORCH=FOLDER names a LibTorch to use in place of Debian's
 # make test         run every test
 # make lint         check the format and run the static analysers
 # make format       rewrite the sources in the project's format
@@ -21,9 +22,10 @@ MAKEFLAGS += --no-print-directory
 COMPILER := g++ cmake libeigen3-dev
 FILE_FORMATS := pkg-config libcli11-dev libdeflate-dev libfmt-dev libpng-dev libtiff-dev libtomlplusplus-dev libzip-dev \
   nlohmann-json3-dev
-DEVELOPMENT := $(COMPILER) $(FILE_FORMATS) ccache git libgtest-dev ninja-build python3-dev python3-venv
+PHOTOS := libexif-dev libjpeg-dev
+DEVELOPMENT := $(COMPILER) $(FILE_FORMATS) $(PHOTOS) ccache git libgtest-dev ninja-build python3-dev python3-venv
 HYPRE := libhypre-dev openmpi-bin
-FUZZ_TARGETS := decode_array decode_matrix names read_case
+FUZZ_TARGETS := dataset decode_array decode_matrix names read_case
 
 VENV := .venv/bin
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
@@ -36,8 +38,9 @@ test cuda portability fuzz bench: export CMAKE_CXX_COMPILER_LAUNCHER := ccache
 test cuda portability: export CCACHE_BASEDIR := $(CURDIR)
 test cuda portability: export CXX := $(CXX)
 test: export CXXFLAGS := -Werror
+test: export MULTIRUNG_CLI := $(CURDIR)/build/ci/bin/multirung
 
-.PHONY: demo test lint format cuda portability fuzz bench models development cross-tools package
+.PHONY: demo mgnet test lint format cuda portability fuzz bench models development libtorch cross-tools package
 .NOTPARALLEL:
 
 demo:
@@ -46,14 +49,19 @@ demo:
 	cmake --build --preset release
 	build/release/bin/multirung example electrodes --directory build/demo
 
+mgnet: $(if $(TORCH),,libtorch)
+	$(INSTALL_PACKAGES) $(COMPILER) $(FILE_FORMATS) $(PHOTOS)
+	cmake --preset mgnet -DCMAKE_PREFIX_PATH='$(TORCH)'
+	cmake --build --preset mgnet
+
 test: package build-ci build-sanitize
 	ctest --preset ci
 	ctest --preset sanitize
-	MULTIRUNG_CLI=$(CURDIR)/build/ci/bin/multirung $(VENV)/pytest
+	$(VENV)/pytest
 	$(INSTALL_PACKAGES) python3-torch
-	PYTHONPATH=/usr/lib/python3/dist-packages $(VENV)/pytest tests/python/test_torch.py
+	PYTHONPATH=/usr/lib/python3/dist-packages $(VENV)/pytest tests/python/test_torch.py tests/cli/test_cli_mgnet_torch.py
 
-lint: .venv/ready
+lint: .venv/ready libtorch
 	$(INSTALL_PACKAGES) clang clang-format clang-tidy libomp-dev $(HYPRE)
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
@@ -90,12 +98,12 @@ portability: cross-tools build-aarch64 build-ci
 fuzz: .venv/ready
 	$(INSTALL_PACKAGES) clang libclang-rt-dev
 	cmake -B build/fuzz -DCMAKE_BUILD_TYPE=None -DBUILD_SHARED_LIBS=OFF -DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON \
-	  -DCMAKE_CXX_COMPILER=clang++ \
+	  -DCMAKE_CXX_COMPILER=clang++ -DMULTIRUNG_MGNET=FILES \
 	  -DCMAKE_CXX_FLAGS='-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	cmake --build build/fuzz --target $(FUZZ_TARGETS:%=fuzz_%)
 	$(VENV)/python tests/io/fuzz_seeds.py build/fuzz/corpus
 	cd build/fuzz && for target in $(FUZZ_TARGETS); do \
-	  tests/io/fuzz_$$target -max_total_time=$(FUZZ_SECONDS) corpus/$$target || exit; done
+	  tests/*/fuzz_$$target -max_total_time=$(FUZZ_SECONDS) corpus/$$target || exit; done
 
 bench: package $(if $(filter scans,$(BENCH)),build-release)
 	$(INSTALL_PACKAGES) $(HYPRE)
@@ -115,6 +123,10 @@ development:
 # For scripts/gpu-check, on a machine that has no Eigen.
 build/eigen: | .venv/ready
 	$(VENV)/pip install --quiet --no-deps --target $@ cmeel-eigen
+
+build-ci: libtorch
+libtorch:
+	$(INSTALL_PACKAGES) libtorch-dev
 
 cross-tools:
 	$(INSTALL_PACKAGES) g++-aarch64-linux-gnu qemu-user

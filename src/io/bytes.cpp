@@ -54,15 +54,18 @@ Bytes map_file(const std::filesystem::path& path, bool is_all_wanted) {
   return {map(size, PROT_READ, MAP_PRIVATE | (is_all_wanted ? map_at_once : 0), fileno(file.get())), size};
 }
 
+void check_memory(double bytes) {
+  const auto installed = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  if (bytes > installed) {
+    refuse("needs {:.3g} GB of memory, and the machine has {:.3g} GB", bytes / gigabyte, installed / gigabyte);
+  }
+}
+
 std::shared_ptr<std::byte> allocate(Index size) {
   if (size < huge_page) {
     return {static_cast<std::byte*>(operator new(size)), [](std::byte* start) { operator delete(start); }};
   }
-  const Index installed = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  if (size > installed) {
-    refuse("needs {:.3g} GB of memory, and the machine has {:.3g} GB", static_cast<double>(size) / gigabyte,
-           static_cast<double>(installed) / gigabyte);
-  }
+  check_memory(static_cast<double>(size));
   const Index whole_pages = (size + huge_page - 1) / huge_page * huge_page;
   auto memory = map(whole_pages, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1);
 #ifdef MADV_HUGEPAGE

@@ -35,6 +35,9 @@ class Bytes {
 /// The contents of a regular file, without a copy. Unless it `is_all_wanted`, only what is touched is read.
 Bytes map_file(const std::filesystem::path& path, bool is_all_wanted = true);
 
+/// Refuses more than the machine holds.
+void check_memory(double bytes);
+
 /// Uninitialised memory, on huge pages where the system has them. Refuses more than the machine holds.
 std::shared_ptr<std::byte> allocate(Index size);
 

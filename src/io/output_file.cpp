@@ -94,7 +94,7 @@ void remove_unfinished_file() noexcept {
   if (const char* path = unfinished_file) unlink(path);
 }
 
-void write_file(const fs::path& path, std::initializer_list<std::string_view> parts) {
+void write_file(const fs::path& path, const std::vector<std::string_view>& parts) {
   replace_file(path, [&](const fs::path& temporary) {
     // Appending spares the truncation, after which ext4 would flush the whole file on closing it.
     std::ofstream out(temporary, std::ios::binary | std::ios::app);

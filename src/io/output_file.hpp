@@ -3,11 +3,11 @@
 
 #include <filesystem>
 #include <functional>
-#include <initializer_list>
 #include <multirung/field.hpp>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace multirung::io {
 
@@ -36,7 +36,7 @@ class UnfinishedFile {
 void remove_unfinished_file() noexcept;
 
 /// Replaces a file with these parts, one after another.
-void write_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
+void write_file(const std::filesystem::path& path, const std::vector<std::string_view>& parts);
 
 /// The bytes of a contiguous array, as a part for `write_file`.
 std::string_view contents_of(const Field& values);

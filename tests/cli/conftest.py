@@ -13,8 +13,11 @@ class Program:
     def __init__(self, path):
         self.path = path
 
+    def command(self, *arguments):
+        return [self.path, *map(str, arguments)]
+
     def run(self, *arguments, status=0, **options):
-        done = subprocess.run([self.path, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
+        done = subprocess.run(self.command(*arguments), capture_output=True, text=True, timeout=300, **options)
         assert done.returncode == status, done.stderr
         return done
 
@@ -57,6 +60,20 @@ def cli(tmp_path, monkeypatch):
     return program
 
 
+class Classifier(Program):
+    """`multirung mgnet`. One thread is the fastest for networks as small as the tests'."""
+
+    def command(self, *arguments):
+        return [self.path, "mgnet", *map(str, arguments), "--threads", "1"]
+
+
+@pytest.fixture
+def mgnet(cli):
+    if not cli.path.with_name("multirung-mgnet").exists():
+        pytest.skip("the program was built without MULTIRUNG_MGNET")
+    return Classifier(cli.path)
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
@@ -70,10 +87,19 @@ def case(cli, rng):
     return "case.npz"
 
 
+def public_folder(name):
+    """Its SOURCES.md gives the origins of the files, and reference values."""
+    folder = Path(os.environ.get("MULTIRUNG_TEST_DATA", "absent"), name).resolve()
+    if not folder.is_dir():
+        pytest.skip(f"MULTIRUNG_TEST_DATA has no {name}/")
+    return folder
+
+
 @pytest.fixture(scope="session")
 def grids():
-    """The folder of public scans. Its SOURCES.md gives their origins and reference values."""
-    folder = Path(os.environ.get("MULTIRUNG_TEST_DATA", "absent"), "grids").resolve()
-    if not folder.is_dir():
-        pytest.skip("MULTIRUNG_TEST_DATA has no grids/")
-    return folder
+    return public_folder("grids")
+
+
+@pytest.fixture(scope="session")
+def learning_data():
+    return public_folder("learning")

@@ -13,10 +13,10 @@ import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
-from test_cli_outputs import VOID_GREY, read_vti
 
 import multirung as mr
 import transport_reference as direct
+from test_cli_outputs import VOID_GREY, read_vti
 
 
 @pytest.fixture

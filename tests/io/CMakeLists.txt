@@ -11,12 +11,16 @@ target_link_libraries(io_tests PRIVATE multirung::io GTest::gtest_main PNG::PNG 
 gtest_discover_tests(io_tests DISCOVERY_MODE PRE_TEST)
 
 # Other builds only compile the fuzz targets, which keeps them in step with the readers. fuzzing.hpp says how to run them.
-foreach(name fuzz_decode_array fuzz_decode_matrix fuzz_names fuzz_read_case)
+function(add_fuzz_target name readers)
   add_library(${name}_object OBJECT ${name}.cpp)
-  target_link_libraries(${name}_object PUBLIC multirung::io)
+  target_link_libraries(${name}_object PUBLIC ${readers})
   if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
     add_executable(${name})
     target_link_libraries(${name} PRIVATE ${name}_object)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
   endif()
+endfunction()
+
+foreach(name fuzz_decode_array fuzz_decode_matrix fuzz_names fuzz_read_case)
+  add_fuzz_target(${name} multirung::io)
 endforeach()

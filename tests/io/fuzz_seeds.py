@@ -40,6 +40,12 @@ MARKETS = [
     "%%MatrixMarket vector coordinate double general\n3 1\n2 1e-400\n",
 ]
 
+TABLES = [
+    "1,2,3,0\n4,5,6,1\n7,8.5,9,0\n1e3,+2,-3,1\n",
+    '\ufeffsep=;\r\n# a comment\r\nA title\r\n;label;a;b\r\n0;"x""y";1,5;2\r\n\r\n1;z;1,234;4;\r\n',
+    "0\t1\t2\rup\t1\t2\rdown\t3\t4\rup\t5\t6",
+]
+
 
 def write_arrays(folder):
     for index, dtype in enumerate(["?", "u1", ">i2", "<f2", ">f8"]):
@@ -70,6 +76,19 @@ def write_matrices(folder):
         sp.save_npz(folder / form, sp.csr_array(STACK[0] % 3).asformat(form), compressed=form == "csr")
 
 
+def write_datasets(folder):
+    write_texts(folder, TABLES)
+    np.savez(folder / "keras.npz", x_train=STACK[:, :, :5], y_train=[0, 1])
+    np.save(folder / "colour.npy", np.stack([STACK] * 3, axis=-1).astype(">f8"))
+    (folder / "idx").write_bytes(bytes([0, 0, 8, 3, 0, 0, 0, 2, 0, 0, 0, 2, 0, 0, 0, 2, *range(8)]))
+    (folder / "cifar").write_bytes(bytes(3073))
+    (folder / "model").write_bytes((Path(__file__).parents[1] / "cli/version-1.mgnet").read_bytes())
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    for name in ["L.jpg", "RGB.jpg", "CMYK.jpg", "P.png", "LA.png", "I;16.png", "RGBA.tif"]:
+        Image.fromarray(STACK[0]).convert(name[:-4]).save(folder / name, exif=exif, progressive=name == "L.jpg")
+
+
 def write_texts(folder, texts=(*NAMES, *SLICES, *MODELS)):
     for index, text in enumerate(texts):
         (folder / f"{index}.txt").write_text(text, encoding="utf-8")
@@ -77,6 +96,7 @@ def write_texts(folder, texts=(*NAMES, *SLICES, *MODELS)):
 
 if __name__ == "__main__":
     writers = {
+        "dataset": write_datasets,
         "decode_array": write_arrays,
         "decode_matrix": write_matrices,
         "read_case": write_cases,
