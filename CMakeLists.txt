@@ -1,5 +1,10 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(multirung VERSION 0.1.0 DESCRIPTION "Multigrid on masked Cartesian grids" LANGUAGES CXX)
+
+# The Arm build is checked with the newest cross compiler to be had, which is older.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16 AND NOT CMAKE_CROSSCOMPILING)
+  message(FATAL_ERROR "multirung needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}; name another in CXX")
+endif()
 
 option(MULTIRUNG_BUILD_CLI "Build the file formats and the program, if their libraries are found" ${PROJECT_IS_TOP_LEVEL})
 option(MULTIRUNG_BUILD_TESTS "Build the C tests, and the C++ tests if GoogleTest is found" ${PROJECT_IS_TOP_LEVEL})
@@ -17,15 +22,18 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 include(GNUInstallDirs)
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE bin_to_lib)
 if(APPLE)
   list(APPEND CMAKE_INSTALL_RPATH @loader_path/${bin_to_lib})
 else()
   list(APPEND CMAKE_INSTALL_RPATH $ORIGIN/${bin_to_lib})
 endif()
 
-set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_CXX_EXTENSIONS OFF)
+foreach(language C CXX CUDA)
+  set(CMAKE_${language}_STANDARD 23)
+  set(CMAKE_${language}_EXTENSIONS OFF)
+endforeach()
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # There are none, and to look would preprocess each file twice.
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wpedantic>")
 
 if(MULTIRUNG_CUDA AND NOT MULTIRUNG_CUDA STREQUAL EMULATED)
@@ -35,8 +43,7 @@ if(MULTIRUNG_CUDA AND NOT MULTIRUNG_CUDA STREQUAL EMULATED)
     add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-arch=compute_80;-code=sm_80,sm_90,compute_80>")
   endif()
   enable_language(CUDA)
-  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)  # CMake before 3.25.2 does not know the flag.
-  find_package(CUDAToolkit 12 REQUIRED)
+  find_package(CUDAToolkit 13.5 REQUIRED)
 endif()
 
 if(MULTIRUNG_MPI)

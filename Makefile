@@ -1,17 +1,19 @@
 # make demo         solve a built-in example, and leave its picture in build/demo
 # make mgnet        build the program with its classifier; TORCH=FOLDER names a LibTorch to use in place of Debian's
+# make mpi          build the library and the program with MPI
 # make test         run every test
 # make lint         check the format and run the static analysers
 # make format       rewrite the sources in the project's format
-# make cuda         compile the CUDA back end, with NVIDIA's own packages from PyPI if there is no nvcc
-# make portability  run the library on emulated Arm and older x86 processors
+# make cuda         compile the CUDA back end, with NVIDIA's own packages from PyPI
+# make portability  run the library on emulated Arm and older x86 processors; it needs micromamba
 # make fuzz         run each fuzz target of the file readers for FUZZ_SECONDS, under the sanitizers
 # make bench        time multirung against hypre; for its options, make bench ARGS=--help
 #                   BENCH=scans times the tortuosity of real scans instead, BENCH=simulation the work of a time loop,
-#                   and BENCH=matrices the solvers for sparse matrices
+#                   BENCH=matrices the solvers for sparse matrices, and BENCH=ranks the solver under MPI
 # make models       train the shipped models again
 #
-# Each first installs the Debian or Ubuntu packages that it lacks. INSTALL_PACKAGES=true skips that.
+# They need GCC 16 and CMake 4.4. Each first installs the other Debian or Ubuntu packages that it lacks, unless
+# INSTALL_PACKAGES=true.
 
 INSTALL_PACKAGES ?= scripts/install-packages
 JOBS ?= $(shell nproc)
@@ -19,11 +21,12 @@ BENCH ?= compare
 FUZZ_SECONDS ?= 600
 MAKEFLAGS += --no-print-directory
 
-COMPILER := g++ cmake libeigen3-dev
+EIGEN := libeigen3-dev
 FILE_FORMATS := pkg-config libcli11-dev libdeflate-dev libfmt-dev libpng-dev libtiff-dev libtomlplusplus-dev libzip-dev \
   nlohmann-json3-dev
 PHOTOS := libexif-dev libjpeg-dev
-DEVELOPMENT := $(COMPILER) $(FILE_FORMATS) $(PHOTOS) ccache git libgtest-dev ninja-build python3-dev python3-venv
+MPI := libopenmpi-dev openmpi-bin
+DEVELOPMENT := $(EIGEN) $(FILE_FORMATS) $(PHOTOS) $(MPI) ccache git libgtest-dev ninja-build python3-dev python3-venv
 HYPRE := libhypre-dev openmpi-bin
 FUZZ_TARGETS := dataset decode_array decode_matrix names read_case
 
@@ -40,19 +43,24 @@ test cuda portability: export CXX := $(CXX)
 test: export CXXFLAGS := -Werror
 test: export MULTIRUNG_CLI := $(CURDIR)/build/ci/bin/multirung
 
-.PHONY: demo mgnet test lint format cuda portability fuzz bench models development libtorch cross-tools package
+.PHONY: demo mgnet mpi test lint format cuda portability fuzz bench models development libtorch petsc package
 .NOTPARALLEL:
 
 demo:
-	$(INSTALL_PACKAGES) $(COMPILER) $(FILE_FORMATS)
+	$(INSTALL_PACKAGES) $(EIGEN) $(FILE_FORMATS)
 	cmake --preset release
 	cmake --build --preset release
 	build/release/bin/multirung example electrodes --directory build/demo
 
 mgnet: $(if $(TORCH),,libtorch)
-	$(INSTALL_PACKAGES) $(COMPILER) $(FILE_FORMATS) $(PHOTOS)
+	$(INSTALL_PACKAGES) $(EIGEN) $(FILE_FORMATS) $(PHOTOS)
 	cmake --preset mgnet -DCMAKE_PREFIX_PATH='$(TORCH)'
 	cmake --build --preset mgnet
+
+mpi:
+	$(INSTALL_PACKAGES) $(EIGEN) $(FILE_FORMATS) $(MPI)
+	cmake --preset mpi
+	cmake --build --preset mpi
 
 test: package build-ci build-sanitize
 	ctest --preset ci
@@ -61,25 +69,25 @@ test: package build-ci build-sanitize
 	$(INSTALL_PACKAGES) python3-torch
 	PYTHONPATH=/usr/lib/python3/dist-packages $(VENV)/pytest tests/python/test_torch.py tests/cli/test_cli_mgnet_torch.py
 
-lint: .venv/ready libtorch
-	$(INSTALL_PACKAGES) clang clang-format clang-tidy libomp-dev $(HYPRE)
+lint: .venv/ready libtorch petsc
+	$(INSTALL_PACKAGES) clang-22 clang-format-22 clang-tidy-22 libomp-22-dev $(HYPRE)
 	$(VENV)/ruff format --check
 	$(VENV)/ruff check
 	$(VENV)/mypy
-	clang-format --dry-run --Werror $(C_FAMILY)
+	clang-format-22 --dry-run --Werror $(C_FAMILY)
 	cmake --preset lint
-	run-clang-tidy -quiet -j $(JOBS) -p build/UnifiedSource '^(?!.*nanobind)'
-	clang-tidy --quiet bench/*_driver.cpp -- -std=c++20 -DOMPI_SKIP_MPICXX -isystem /usr/include/hypre \
+	run-clang-tidy-22 -quiet -j $(JOBS) -p build/UnifiedSource '^(?!.*nanobind)'
+	clang-tidy-22 --quiet bench/*_driver.cpp -- -std=c++23 -DOMPI_SKIP_MPICXX -isystem /usr/include/hypre \
 	  $$(mpicxx --showme:compile)
 
 format: .venv/ready
-	$(INSTALL_PACKAGES) clang-format
+	$(INSTALL_PACKAGES) clang-format-22
 	$(VENV)/ruff format
-	clang-format -i $(C_FAMILY)
+	clang-format-22 -i $(C_FAMILY)
 
 WHEELS_CUDA = $(shell echo $(CURDIR)/.venv/lib/python3*/site-packages/nvidia/cu13)
-cuda: $(if $(shell command -v nvcc),development,.venv/has-nvcc)
-	PATH="$$PATH:$(WHEELS_CUDA)/bin" cmake --preset cuda
+cuda: .venv/has-nvcc
+	cmake --preset cuda -DCMAKE_CUDA_COMPILER=$(WHEELS_CUDA)/bin/nvcc
 	cmake --build --preset cuda
 	ctest --preset cuda
 
@@ -90,23 +98,23 @@ cuda: $(if $(shell command -v nvcc),development,.venv/has-nvcc)
 	touch $@
 
 # One x86 binary must choose its kernels at run time: Nehalem has no AVX, and Haswell no AVX-512.
-portability: cross-tools build-aarch64 build-ci
+portability: build/cross build-aarch64 build-ci
 	ctest --preset aarch64
 	qemu-x86_64 -cpu Nehalem build/ci/tests/c/c_api_test portable
 	qemu-x86_64 -cpu Haswell,check=off build/ci/tests/c/c_api_test avx2
 
 fuzz: .venv/ready
-	$(INSTALL_PACKAGES) clang libclang-rt-dev
+	$(INSTALL_PACKAGES) clang-22 libclang-rt-22-dev
 	cmake -B build/fuzz -DCMAKE_BUILD_TYPE=None -DBUILD_SHARED_LIBS=OFF -DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON \
-	  -DCMAKE_CXX_COMPILER=clang++ -DMULTIRUNG_MGNET=FILES \
+	  -DCMAKE_CXX_COMPILER=clang++-22 -DMULTIRUNG_MGNET=FILES \
 	  -DCMAKE_CXX_FLAGS='-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	cmake --build build/fuzz --target $(FUZZ_TARGETS:%=fuzz_%)
 	$(VENV)/python tests/io/fuzz_seeds.py build/fuzz/corpus
 	cd build/fuzz && for target in $(FUZZ_TARGETS); do \
 	  tests/*/fuzz_$$target -max_total_time=$(FUZZ_SECONDS) corpus/$$target || exit; done
 
-bench: package $(if $(filter scans,$(BENCH)),build-release)
-	$(INSTALL_PACKAGES) $(HYPRE)
+bench: package $(if $(filter scans,$(BENCH)),build-release) $(if $(filter ranks,$(BENCH)),build-mpi)
+	$(INSTALL_PACKAGES) $(HYPRE) time
 	$(VENV)/python bench/$(BENCH).py $(ARGS)
 
 # The program is built again at the end, because it embeds them.
@@ -120,16 +128,16 @@ models: build-release
 development:
 	$(INSTALL_PACKAGES) $(DEVELOPMENT)
 
-# For scripts/gpu-check, on a machine that has no Eigen.
-build/eigen: | .venv/ready
-	$(VENV)/pip install --quiet --no-deps --target $@ cmeel-eigen
-
-build-ci: libtorch
+build-ci: libtorch petsc
 libtorch:
 	$(INSTALL_PACKAGES) libtorch-dev
 
-cross-tools:
-	$(INSTALL_PACKAGES) g++-aarch64-linux-gnu qemu-user
+petsc:
+	$(INSTALL_PACKAGES) libpetsc-real-dev
+
+build/cross:
+	$(INSTALL_PACKAGES) qemu-user
+	micromamba create --yes --quiet --prefix $(CURDIR)/$@ --channel conda-forge gxx_impl_linux-aarch64
 
 build-%: development
 	cmake --preset $*
@@ -144,4 +152,5 @@ build-%: development
 
 # Its GPU is emulated, so that the tests reach all but the CUDA runtime.
 package: .venv/ready
-	$(VENV)/pip install --quiet --no-build-isolation -C build-dir=build/python -C cmake.define.MULTIRUNG_CUDA=EMULATED .
+	$(VENV)/pip install --quiet --no-build-isolation -C build-dir=build/python -C cmake.define.MULTIRUNG_CUDA=EMULATED \
+	  -C cmake.define.MULTIRUNG_MPI=ON .

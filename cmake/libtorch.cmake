@@ -12,5 +12,5 @@ target_include_directories(multirung_libtorch SYSTEM INTERFACE ${torch_include} 
 # Nothing calls libtorch itself, but it loads the GPU's kernels.
 target_link_libraries(multirung_libtorch INTERFACE
   -Wl,--push-state,--no-as-needed ${torch_library} -Wl,--pop-state ${torch_cpu_library} ${c10_library})
-# In C++20, Clang takes the headers of LibTorch 1.13 only if this one comes first.
+# Clang takes the headers of LibTorch 1.13 only if this one comes first.
 target_compile_options(multirung_libtorch INTERFACE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-include ATen/core/ivalue.h>")

@@ -41,7 +41,8 @@ static PetscErrorCode set_up(DM da, Mat A, multirung_solver** solver) {
   PetscCall(DMDAGetLocalInfo(da, &grid));
   PetscCall(PetscMalloc1(grid.xm * grid.ym * grid.zm, &k));
   for (PetscInt at = 0; at < grid.xm * grid.ym * grid.zm; ++at) {
-    const MatStencil cell = {grid.zs + at / grid.xm / grid.ym, grid.ys + at / grid.xm % grid.ym, grid.xs + at % grid.xm, 0};
+    const MatStencil cell = {grid.zs + at / grid.xm / grid.ym, grid.ys + at / grid.xm % grid.ym, grid.xs + at % grid.xm,
+                             0};
     k[at] = conductivity(cell);
     PetscCall(set_row(A, &grid, cell));
   }

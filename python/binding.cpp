@@ -9,8 +9,9 @@ namespace {
 /// It views the arrays, which the binding keeps alive.
 void make_problem(Problem* problem, const std::vector<Index>& shape, nb::handle cells, const nb::list& k,
                   const nb::list& faces, nb::handle c, const std::vector<double>& spacing, const nb::list& sides,
- const std::optional<Block>& block) {
-  new (problem) Problem{Shape(shape), view(cells), views(k), views(faces), view(c), spacing, sides_of(sides), block.value_or(Block{})};
+                  const std::optional<Block>& block) {
+  new (problem) Problem{Shape(shape), view(cells), views(k),        views(faces),
+                        view(c),      spacing,     sides_of(sides), block.value_or(Block{})};
 }
 
 void make_options(SetupOptions* options, int threads, const std::string& method, const Model& model,

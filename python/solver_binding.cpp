@@ -109,9 +109,7 @@ Outcome gradient(const Solver& solver, nb::handle u, nb::handle by_u, std::array
                  const SolveOptions& options) {
   const std::array fields{view(u), view(by_u)};
   return outcome_of(
-      [&] {
-        return solver.gradient(fields[0], fields[1], {wanted[0], wanted[1], wanted[2], wanted[3]}, options);
-      },
+      [&] { return solver.gradient(fields[0], fields[1], {wanted[0], wanted[1], wanted[2], wanted[3]}, options); },
       gradient_fields);
 }
 

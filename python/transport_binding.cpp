@@ -61,7 +61,7 @@ Outcome transport(const nb::list& arrays, const std::optional<std::vector<PhaseR
                            .model = model,
                            .monitor = signal_checker(),
                            .device = device,
-.block = block.value_or(Block{})};
+                           .block = block.value_or(Block{})};
   if (max_iterations) options.max_iterations = *max_iterations;
   if (axis) {
     return outcome_of(

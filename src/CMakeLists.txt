@@ -38,7 +38,7 @@ add_library(multirung ${loops}
   batch.cpp dispatch.cpp field.cpp grid_solver.cpp kept_problem.cpp living_solver.cpp problem.cpp solver.cpp
   split.cpp)
 add_library(multirung::multirung ALIAS multirung)
-target_compile_features(multirung PUBLIC cxx_std_20)
+target_compile_features(multirung PUBLIC cxx_std_23)
 target_include_directories(multirung
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

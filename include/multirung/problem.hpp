@@ -45,7 +45,8 @@ using Condition = std::variant<Neumann, Dirichlet, Robin, Periodic>;
 struct Sides {
   Sides() = default;
   template <class Both>
-  requires std::is_convertible_v<Both, Condition> Sides(const Both& both) : low(both), high(both) {}
+    requires std::is_convertible_v<Both, Condition>
+  Sides(const Both& both) : low(both), high(both) {}
   Sides(const Condition& low_side, const Condition& high_side) : low(low_side), high(high_side) {}
 
   Condition low;

@@ -147,7 +147,15 @@ def tortuosity(
     """
     with Call(device) as call:
         job = _Job(
-            [as_array("image", image)], phase_rows(phase), spacing, tol, max_iterations, threads, model, call.device, block
+            [as_array("image", image)],
+            phase_rows(phase),
+            spacing,
+            tol,
+            max_iterations,
+            threads,
+            model,
+            call.device,
+            block,
         )
         return job.flows(axis, sides, fields)
 

@@ -108,8 +108,7 @@ Convergence krylov_convergence(const sparse::Correction& B, const Options& optio
     const Vector z = plain(x);
     return z + times(transposed, x.load - times(A, z));
   };
-  const Dominant dominant = arnoldi(
-      space, [&](const Loaded& x) -> Vector { return x.v - plain(x); }, options);
+  const Dominant dominant = arnoldi(space, [&](const Loaded& x) -> Vector { return x.v - plain(x); }, options);
   Convergence found =
       general_convergence(lanczos(space, symmetrised, accuracy, options), {dominant.value}, dominant.uncertainty);
   found.arnoldi_steps = dominant.steps;
@@ -126,10 +125,8 @@ Spectrum spectrum(const sparse::Matrix& A, const Options& options) {
   // The small end comes from the inverse, in a number of steps that does not grow with the condition number.
   EnergySpace space(A, options.monitor);
   const auto accuracy = [](const Spectrum& s) { return s.largest_uncertainty / s.largest; };
-  const Spectrum inverse = lanczos(
-      space, [&](const Loaded& x) { return space.solve(x.v); }, accuracy, options);
-  const Spectrum direct = lanczos(
-      space, [](const Loaded& x) { return x.load; }, accuracy, options);
+  const Spectrum inverse = lanczos(space, [&](const Loaded& x) { return space.solve(x.v); }, accuracy, options);
+  const Spectrum direct = lanczos(space, [](const Loaded& x) { return x.load; }, accuracy, options);
   Spectrum found = spectrum_between({1 / inverse.largest, accuracy(inverse) / inverse.largest},
                                     {direct.largest, direct.largest_uncertainty});
   found.steps = inverse.steps + direct.steps;

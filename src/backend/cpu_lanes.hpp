@@ -53,8 +53,7 @@ template <int count, class Source, class V>
 MULTIRUNG_KERNEL auto shuffle(V a, V b) {
   return [&]<int... lane>(std::integer_sequence<int, lane...>) {
     return __builtin_shufflevector(a, b, Source::of(lane)...);
-  }
-  (std::make_integer_sequence<int, count>{});
+  }(std::make_integer_sequence<int, count>{});
 }
 
 /// a x + y, for where all cells must round alike. Left to itself, a compiler may fuse a different product of a sum in
@@ -132,8 +131,9 @@ MULTIRUNG_KERNEL void store_first(double* to, Index count, Doubles lanes) {
 }
 
 MULTIRUNG_KERNEL Floats gather(const float* values, const std::int32_t* indices) {
-  return [&]<int... lane>(std::integer_sequence<int, lane...>) { return Floats{values[indices[lane]]...}; }
-  (std::make_integer_sequence<int, float_lanes>{});
+  return [&]<int... lane>(std::integer_sequence<int, lane...>) {
+    return Floats{values[indices[lane]]...};
+  }(std::make_integer_sequence<int, float_lanes>{});
 }
 
 MULTIRUNG_KERNEL Doubles to_double(HalfFloats lanes) {

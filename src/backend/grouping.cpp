@@ -75,7 +75,8 @@ Groups group_on_gpu(const Team& team, const Buffer<std::int32_t>& group_of, Inde
 
 template <class T>
 T add_up(const Team& team, const Buffer<T>& counts) {
-  if (team.device() == nullptr) return std::partial_sum(counts.data(), counts.data() + counts.size(), counts.data())[-1];
+  if (team.device() == nullptr)
+    return std::partial_sum(counts.data(), counts.data() + counts.size(), counts.data())[-1];
   constexpr Index most_depth = 13;
   const auto room = team.allocate_once<T>(counts.size() / (counts_in_piece - 1) + most_depth);
   add_up_in_tree(team, counts.data(), counts.size(), room.data());

@@ -19,8 +19,9 @@ struct Site {
 };
 
 /// A row is stored as its odd cells and then its even cells, so that a red-black sweep and a restriction both run at
-/// unit stride. Ghost cells surround the grid: they hold 0, or a copy on a periodic axis or of another rank's cell. Those at the ends of a row
-/// lie in its padding, for which a vector is added if need be. A flat grid, with one row in a plane, has no ghost rows.
+/// unit stride. Ghost cells surround the grid: they hold 0, or a copy on a periodic axis or of another rank's cell.
+/// Those at the ends of a row lie in its padding, for which a vector is added if need be. A flat grid, with one row in
+/// a plane, has no ghost rows.
 struct Layout {
   Layout(const Triple& extents, const AxisFlags& wraps, const AxisFlags& is_cut = {}, const Triple& start = {})
       : n(extents),
@@ -83,11 +84,11 @@ struct Layout {
   AxisFlags periodic;
   AxisFlags cut;    ///< Into the blocks of several ranks.
   bool is_shifted;  ///< Whether the first cell is black in the whole grid.
-  Index half;    ///< The room for the cells of one parity in a row.
-  Index pitch;   ///< From row to row.
-  Index plane;   ///< From plane to plane.
-  Index origin;  ///< The start of the first row.
-  Index size;    ///< The length of a field.
+  Index half;       ///< The room for the cells of one parity in a row.
+  Index pitch;      ///< From row to row.
+  Index plane;      ///< From plane to plane.
+  Index origin;     ///< The start of the first row.
+  Index size;       ///< The length of a field.
 
  private:
   /// Fields that share a buffer start five cache lines apart within a page, so that they do not evict each other.

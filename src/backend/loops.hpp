@@ -23,7 +23,9 @@ ResultOf<kernel> over_range(const Team& team, Index count, Index cost, const Arg
 #ifdef MULTIRUNG_CUDA
   if (team.device() != nullptr) return cuda::launch<kernel>(team, cuda::RangeWalk<1>{count}, arguments...);
 #endif
-  return team.in_total([&] { return team.share(count, cost, [&](Index begin, Index end) { return kernel(arguments..., begin, end); }); });
+  return team.in_total([&] {
+    return team.share(count, cost, [&](Index begin, Index end) { return kernel(arguments..., begin, end); });
+  });
 }
 
 /// For a kernel that only a GPU runs. Calls `kernel(arguments..., item, item + 1)` for each item.
@@ -44,7 +46,8 @@ ResultOf<kernel> over_cells(const Team& team, const Triple& box, const Arguments
 #ifdef MULTIRUNG_CUDA
   if (team.device() != nullptr) return cuda::launch<kernel>(team, cuda::CellWalk(box), arguments...);
 #endif
-  return team.in_total([&] { return team.share_rows(box, [&](const Segment& cells) { return kernel(arguments..., cells); }); });
+  return team.in_total(
+      [&] { return team.share_rows(box, [&](const Segment& cells) { return kernel(arguments..., cells); }); });
 }
 
 }  // namespace multirung

@@ -29,8 +29,7 @@ MULTIRUNG_KERNEL bool has_place(const Tile& tile, Index i) {
 /// The tile's cells in row j. In the padding their count may be 0 or less.
 MULTIRUNG_KERNEL Segment own_cells(const Layout& layout, const Tile& tile, Index j) {
   const Index first = on_gpu ? 2 * tile.place : 0;
-  return {
-      {tile.k, j, first}, on_gpu ? smaller<Index>(float_lanes, layout.n[2] - first) : layout.n[2], tile.rooms[0]};
+  return {{tile.k, j, first}, on_gpu ? smaller<Index>(float_lanes, layout.n[2] - first) : layout.n[2], tile.rooms[0]};
 }
 
 #ifdef MULTIRUNG_GPU_LANES

@@ -37,7 +37,8 @@ class FlushSubnormals {
 
 Team::Team(int threads, Spares* spares, std::shared_ptr<Device> device, Ranks ranks)
     : spares_(spares), device_(std::move(device)), ranks_(std::move(ranks)) {
-  if (device_ && ranks_.are_several()) throw std::invalid_argument("several ranks cannot use GPUs; use the device \"cpu\"");
+  if (device_ && ranks_.are_several())
+    throw std::invalid_argument("several ranks cannot use GPUs; use the device \"cpu\"");
   if (threads == 0) threads = ranks_.fair_threads();
   constexpr int most_threads = 1024;
   if (threads < 0 || threads > most_threads) {

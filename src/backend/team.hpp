@@ -25,7 +25,8 @@ struct Mirror {
 /// A team of threads, perhaps with a GPU. Its arrays lie on the GPU if it has one, and loops.hpp runs kernels there.
 /// The loops below always run on the threads. Results must never depend on their number.
 ///
-/// It may be one of several ranks' teams. The loops of loops.hpp then return totals over all ranks, and those below do not.
+/// It may be one of several ranks' teams. The loops of loops.hpp then return totals over all ranks, and those below do
+/// not.
 class Team {
  public:
   /// 0 asks for OpenMP's default.

@@ -73,9 +73,8 @@ MULTIRUNG_LOOP void wrap_axis(const Layout& layout, T* field, int axis, const Se
 }  // namespace
 
 Traversal::Traversal(const Partition& partition, const Team& team)
-    : Traversal(partition, team, [&, &n = partition.n()](Span* spans) {
-        over_range<cover_rows>(team, n[0] * n[1], 1, spans, n[2]);
-      }) {}
+    : Traversal(partition, team,
+                [&, &n = partition.n()](Span* spans) { over_range<cover_rows>(team, n[0] * n[1], 1, spans, n[2]); }) {}
 
 Traversal::Traversal(const Partition& partition, const Team& team, FunctionRef<void(Span*)> write_spans)
     : partition_(partition),
@@ -112,16 +111,16 @@ void Traversal::exchange(T* field) const {
       visit(field + (axis == 2 ? layout_.site(cell).at : layout_.row(cell[0], cell[1])), length(axis));
     });
   };
-  partition_.swap_layers<T>(
-      [&](int axis) { return runs(axis)[0] * runs(axis)[1] * length(axis); },
-      [&](Face face, T* to) {
-        for_each_run(face.axis, face.layer(layout_.n), [&](const T* run, Index count) { to = std::copy_n(run, count, to); });
-      },
-      [&](Face face, const T* from) {
-        for_each_run(face.axis, face.ghost_layer(layout_.n), [&](T* run, Index count) {
-          std::copy_n(std::exchange(from, from + count), count, run);
-        });
-      });
+  partition_.swap_layers<T>([&](int axis) { return runs(axis)[0] * runs(axis)[1] * length(axis); },
+                            [&](Face face, T* to) {
+                              for_each_run(face.axis, face.layer(layout_.n),
+                                           [&](const T* run, Index count) { to = std::copy_n(run, count, to); });
+                            },
+                            [&](Face face, const T* from) {
+                              for_each_run(face.axis, face.ghost_layer(layout_.n), [&](T* run, Index count) {
+                                std::copy_n(std::exchange(from, from + count), count, run);
+                              });
+                            });
 }
 
 template Index Traversal::narrow(const std::uint8_t*);

@@ -129,7 +129,8 @@ ResultOf<kernel> over_vectors(const Team& team, const Extent& extent, const Argu
   const auto job = [&](Index begin, Index end) {
     return kernel(arguments..., extent.begin + begin * vector_width, extent.begin + end * vector_width);
   };
-  return team.in_total([&] { return team.share((extent.end - extent.begin) / vector_width, extent.cost * vector_width, job); });
+  return team.in_total(
+      [&] { return team.share((extent.end - extent.begin) / vector_width, extent.cost * vector_width, job); });
 }
 
 /// Leaves the result in the team's memory, so that the host need not wait for it.

@@ -24,7 +24,8 @@ class Traversal::Pass {
     constexpr Index fewest_rows = 12;
     const Index rows = std::max(fewest_rows, cells_in_strip / layout_.pitch);
     strips_ = layout_.periodic[1] || depth_ == 0 ? 1 : std::max<Index>(1, layout_.n[1] / rows);
-    for (int side = 0; side < 4; ++side) has_neighbour_[side] = traversal.partition_.has_neighbour({side / 2, side % 2});
+    for (int side = 0; side < 4; ++side)
+      has_neighbour_[side] = traversal.partition_.has_neighbour({side / 2, side % 2});
   }
 
   void run() const {

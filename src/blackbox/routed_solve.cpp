@@ -149,8 +149,7 @@ class RoutedSolve {
   [[nodiscard]] bool is_null(std::span<const double> x) const {
     const std::vector<double> product = A_ * x;
     const double energy = std::transform_reduce(x.begin(), x.end(), product.begin(), 0.0);
-    return std::abs(energy) < null_energy * diagonal_energy(
-                                                A_, [&](Index i) { return x[i]; });
+    return std::abs(energy) < null_energy * diagonal_energy(A_, [&](Index i) { return x[i]; });
   }
 
   [[noreturn]] void refuse_runaway() const {

@@ -122,8 +122,7 @@ void HeatJob::run(const fs::path& problem, Context& context) const {
                                  run.state().steps));
   });
   report(run, series, stopwatch.seconds(), console);
-  common_.finish(
-      loaded, run.heat().u(), [&] { return run.heat().flux(); }, console);
+  common_.finish(loaded, run.heat().u(), [&] { return run.heat().flux(); }, console);
 }
 
 std::unique_ptr<Command> heat_command() { return std::make_unique<HeatCommand>(); }

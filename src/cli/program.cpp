@@ -71,15 +71,13 @@ void dispatch(const Program& program, int argc, char** argv, Context& context) {
     add_option(parser, {"--threads", "N", "Number of threads (default: all cores)", &context.threads});
     parser.add_flag("--json")->description("Print one JSON object in place of text");
     parser.callback([&] {
-      if (context.ranks.size() > 1 && !command->can_share()) io::refuse("{} runs on one rank; start it without mpirun", command->name());
+      if (context.ranks.size() > 1 && !command->can_share())
+        io::refuse("{} runs on one rank; start it without mpirun", command->name());
       command->run(context);
     });
   }
   for (const Companion& companion : program.companions) {
-    if (argc > 1 && argv[1] == companion.name) {
-      if (context.ranks.size() > 1) io::refuse("{} runs on one rank; start it without mpirun", companion.name);
-      hand_over(companion, argv + 1);
-    }
+    if (argc > 1 && argv[1] == companion.name) hand_over(companion, argv + 1);
     app.add_subcommand(companion.name, companion.summary);
   }
   try {
@@ -97,13 +95,17 @@ void dispatch(const Program& program, int argc, char** argv, Context& context) {
 
 int run(const Program& program, int argc, char** argv) {
   handle_signals();
-  const JobRanks job(std::span(argv, argc));
+  // MPI can be started only once, so a companion does that itself.
+  std::optional<JobRanks> job;
+  if (argc < 2 || !std::ranges::contains(program.companions, argv[1], &Companion::name))
+    job.emplace(std::span(argv, argc));
   // The first rank speaks for all.
   for (std::ostream* out : {&std::cout, &std::cerr}) {
-    if (job.all().rank() > 0) out->rdbuf(nullptr);
+    if (job && job->all().rank() > 0) out->rdbuf(nullptr);
   }
   // Looked for ahead of the parser, so that a usage error is reported in JSON too.
-  Context context{Console(std::count(argv, argv + argc, std::string_view("--json")) > 0), {}, job.all()};
+  Context context{
+      Console(std::count(argv, argv + argc, std::string_view("--json")) > 0), {}, job ? job->all() : Communicator()};
   try {
     context.ranks.together([&] { dispatch(program, argc, argv, context); });
     return context.console.finish(Status::done);

@@ -149,9 +149,8 @@ class Reproduce : public Command {
     const std::vector<Result> answers = reproduce_settings(options);
     for (std::size_t i = 0; i < answers.size(); ++i) {
       const Problem grid{.shape = answers[i].shape};
-      write(fmt::format("figure3-{}.npy", setting_names[i]), [&](const fs::path& path) {
-        io::write_solution(path, {grid, answers[i].u});
-      });
+      write(fmt::format("figure3-{}.npy", setting_names[i]),
+            [&](const fs::path& path) { io::write_solution(path, {grid, answers[i].u}); });
     }
   }
 

@@ -23,7 +23,8 @@ void ScanOptions::check() const {
   if (!holds_k && keys.size() > 1) io::refuse("only --conductivity takes a --key for each axis");
 }
 
-Scan::Scan(const std::string& file, const ScanOptions& options, const Communicator& ranks) : holds_k_(options.holds_k), part_(ranks) {
+Scan::Scan(const std::string& file, const ScanOptions& options, const Communicator& ranks)
+    : holds_k_(options.holds_k), part_(ranks) {
   for (const std::string& key : options.keys.empty() ? std::vector<std::string>{""} : options.keys) {
     arrays_.push_back(io::read_array(file, {key, options.shape, options.dtype.value_or(""), part_.cells()}));
   }
@@ -42,7 +43,8 @@ void Scan::read_phases(const ScanOptions& options) {
                io::describe(image, take_census(fields_.front(), 0, part_.block())));
   }
   for (const std::string& text : options.labels) {
-    const std::vector<Phase> named = io::within("--phase", [&] { return io::parse_phases(text, image, part_.block()); });
+    const std::vector<Phase> named =
+        io::within("--phase", [&] { return io::parse_phases(text, image, part_.block()); });
     phases_.insert(phases_.end(), named.begin(), named.end());
   }
   for (const std::string& text : options.ranges) {

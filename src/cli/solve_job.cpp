@@ -89,7 +89,8 @@ io::Case SolveJob::load(const std::filesystem::path& problem, Context& context) 
   if (imbalance_) loaded.options.imbalance = parse_imbalance(*imbalance_);
   if (!outputs_.empty()) loaded.outputs.assign(outputs_.begin(), outputs_.end());
   if (guess_) {
-    loaded.sources.guess = io::within("--guess", [&] { return loaded.keep(io::read_array(*guess_, {.crop = loaded.part.cells()})); });
+    loaded.sources.guess =
+        io::within("--guess", [&] { return loaded.keep(io::read_array(*guess_, {.crop = loaded.part.cells()})); });
     loaded.inputs.emplace_back(*guess_);
   }
   return loaded;
@@ -118,15 +119,11 @@ void SolveJob::run(const std::filesystem::path& problem, Context& context) const
 
   loaded.setup.updatable = false;
   const Solver solver(loaded.problem, loaded.setup);
-  if (profile_) console.say("Solver on a grid of shape " + to_string(loaded.part.whole()) + "\n" + to_string(solver.levels()));
+  if (profile_)
+    console.say("Solver on a grid of shape " + to_string(loaded.part.whole()) + "\n" + to_string(solver.levels()));
   const io::Buffer<double> u(solver.shape().count());
   console.report(solve(loaded, solver, u.span(), console, profile_), profile_);
-  finish(
-      loaded, u.span(),
-      [&] {
-        return solver.flux({u.data(), solver.shape()});
-      },
-      console);
+  finish(loaded, u.span(), [&] { return solver.flux({u.data(), solver.shape()}); }, console);
   if (loaded.outputs.empty()) console.say("the answer was not saved; name a file with -o");
 }
 

@@ -81,9 +81,8 @@ class Derivatives {
  private:
   template <class Fill>
   [[nodiscard]] std::vector<double> in_cells(const Fill& fill) const {
-    return tabulate(medium_.frame, medium_.n, team_, [&](Index k, Index j, double* row) {
-      fill(k, j, medium_.box.at({k, j, 0}), row);
-    });
+    return tabulate(medium_.frame, medium_.n, team_,
+                    [&](Index k, Index j, double* row) { fill(k, j, medium_.box.at({k, j, 0}), row); });
   }
 
   /// Calls `visit(side, cell, derivative)` for the outer faces that conduct, across axes [first, last).

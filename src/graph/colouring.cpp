@@ -51,7 +51,8 @@ void settle_with_ghosts(const Network& network, const Ranks& ranks, Colouring& c
       };
       const Slice<const Link> links = network.nodes[node].links();
       if (std::none_of(links.begin(), links.end(), must_yield)) return;
-      colouring.colours = larger<Index>(colouring.colours, colour_of[node] = free_colour(network.nodes[node], colour_of));
+      colouring.colours =
+          larger<Index>(colouring.colours, colour_of[node] = free_colour(network.nodes[node], colour_of));
       has_changed = true;
     });
   }

@@ -1,6 +1,6 @@
 // Aggregates grow one after another, so each of a GPU's threads needs a small and compact set of nodes to itself: a
-// district. Districts are boxes of a grid, numbered along a Z-order curve, so that to halve their numbers merges them in
-// pairs.
+// district. Districts are boxes of a grid, numbered along a Z-order curve, so that to halve their numbers merges them
+// in pairs.
 #pragma once
 
 #include <algorithm>

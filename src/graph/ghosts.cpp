@@ -42,7 +42,8 @@ Network assemble_parts(const Parcels<Node>& nodes, const Parcels<FarLink>& links
       for (const Node& node : part) {
         for (int i = 0; i < node.degree; ++i, ++link) {
           const bool is_own = link->to.rank() == ranks.own();
-          writer.add_unless_zero(is_own ? link->to.place : static_cast<int>(size) + place_among(far, link->to), link->g);
+          writer.add_unless_zero(is_own ? link->to.place : static_cast<int>(size) + place_among(far, link->to),
+                                 link->g);
         }
         writer.finish(*next++ = node);
       }

@@ -1,4 +1,5 @@
-// A network that ranks share. A rank's links may lead to ghosts: nodes of other ranks, which are numbered after its own.
+// A network that ranks share. A rank's links may lead to ghosts: nodes of other ranks, which are numbered after its
+// own.
 #pragma once
 
 #include "backend/ranks/partition.hpp"

@@ -28,7 +28,8 @@ struct Bins {
   template <class Visit>
   MULTIRUNG_KERNEL void for_each_node(Index window, const Visit& visit) const {
     for (Index node = window * length, last = smaller(node + length, size); node < last; ++node) {
-      visit(node, counts[(colour_of[node] - 1) * of_colour() + window * degrees + smaller(nodes[node].degree, degrees - 1)]);
+      visit(node,
+            counts[(colour_of[node] - 1) * of_colour() + window * degrees + smaller(nodes[node].degree, degrees - 1)]);
     }
   }
 
@@ -41,7 +42,8 @@ struct Bins {
 };
 
 MULTIRUNG_LOOP void fill_bins(const Bins bins, Index begin, Index end) {
-  for (Index window = begin; window < end; ++window) bins.for_each_node(window, [](Index, std::int32_t& bin) { ++bin; });
+  for (Index window = begin; window < end; ++window)
+    bins.for_each_node(window, [](Index, std::int32_t& bin) { ++bin; });
 }
 
 /// The bins hold their first rows, were there no padding.
@@ -188,7 +190,8 @@ Graph::Graph(const Network& network, const Team& team)
   ground = team.allocate_once<float>(size());
   inverse_diagonal = team.allocate_once<float>(size());
   over_range<write_rows>(team, network.size(), cells_per_node, network.nodes.data(), row_of.data(),
-                         RowArrays{neighbours.view(), weights.data(), ground.data(), inverse_diagonal.data(), static_cast<std::int32_t>(network.size()), static_cast<std::int32_t>(size())});
+                         RowArrays{neighbours.view(), weights.data(), ground.data(), inverse_diagonal.data(),
+                                   static_cast<std::int32_t>(network.size()), static_cast<std::int32_t>(size())});
   if (team.device() == nullptr) shortcuts = find_shortcuts(*this, team);
 }
 

@@ -21,12 +21,15 @@ struct SlicedLists {
   SlicedLists(const Buffer<std::int32_t>& lengths, const Team& team);
 
   /// The items of each group, in the row that it is given, and padded with `nobody`.
-  SlicedLists(const Groups& groups, const Buffer<std::int32_t>& row_of, std::int32_t nobody, Index rows, const Team& team);
+  SlicedLists(const Groups& groups, const Buffer<std::int32_t>& row_of, std::int32_t nobody, Index rows,
+              const Team& team);
 
   /// As kernels see them.
   struct View {
     /// The place of a row's first entry. The others follow at steps of `vector_width`, up to `end(row)`.
-    [[nodiscard]] MULTIRUNG_KERNEL Index begin(Index row) const { return slice_of(row)[0] + (row & (vector_width - 1)); }
+    [[nodiscard]] MULTIRUNG_KERNEL Index begin(Index row) const {
+      return slice_of(row)[0] + (row & (vector_width - 1));
+    }
     [[nodiscard]] MULTIRUNG_KERNEL Index end(Index row) const { return slice_of(row)[1]; }
     [[nodiscard]] MULTIRUNG_KERNEL const Index* slice_of(std::size_t row) const { return start + row / vector_width; }
 

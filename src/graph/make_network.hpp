@@ -6,8 +6,8 @@
 //     maker.most_links(unit)                     bounds the links of one
 //     maker.write_districts(unit, district_of)   says where its nodes lie
 //
-// A thread of the host's has room for all links, since pages that it leaves untouched cost nothing. One of a GPU's takes
-// a single unit, and has room for that.
+// A thread of the host's has room for all links, since pages that it leaves untouched cost nothing. One of a GPU's
+// takes a single unit, and has room for that.
 #pragma once
 
 #include "backend/grouping.hpp"

@@ -84,7 +84,9 @@ struct Network {
   [[nodiscard]] Index size_with_ghosts() const { return size() + std::ssize(ghosts); }
 
   /// Gives it its ghosts. All ranks must call it.
-  void connect(std::vector<Address> far_nodes, const Ranks& ranks) { halo = Halo(ranks, ghosts = std::move(far_nodes)); }
+  void connect(std::vector<Address> far_nodes, const Ranks& ranks) {
+    halo = Halo(ranks, ghosts = std::move(far_nodes));
+  }
 
   [[nodiscard]] bool has_negative_diagonal(const Team& team) const;
 

@@ -22,7 +22,8 @@ Shape whole_of(const std::vector<Box>& boxes) {
                                   std::to_string(whole.rank()) + " axes");
     }
     for (int axis = 0; axis < whole.rank(); ++axis) {
-      if (start[axis] < 0 || start[axis] > longest) throw std::invalid_argument(describe(boxes, rank) + ", off the grid");
+      if (start[axis] < 0 || start[axis] > longest)
+        throw std::invalid_argument(describe(boxes, rank) + ", off the grid");
       whole[axis] = std::max(whole[axis], start[axis] + shape[axis]);
     }
   }
@@ -59,7 +60,8 @@ Partition partition_of(const std::vector<Box>& boxes, const Frame& whole, const 
                                   " has; give each the start of its own");
     }
   }
-  if (blocks > static_cast<double>(boxes.size())) throw std::invalid_argument("some cells are in no rank's block" + rule);
+  if (blocks > static_cast<double>(boxes.size()))
+    throw std::invalid_argument("some cells are in no rank's block" + rule);
   std::vector<int> owners;
   owners.reserve(boxes.size());
   for (const auto& [number, rank] : owner_of) owners.push_back(rank);

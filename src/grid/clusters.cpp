@@ -13,7 +13,9 @@ static_assert(std::endian::native == std::endian::little);
 
 /// The cells that belong to clusters, and the faces that join them.
 struct Membership {
-  [[nodiscard]] MULTIRUNG_KERNEL bool may_be_cut() const { return medium.has_closed_faces && members != Members::fixed; }
+  [[nodiscard]] MULTIRUNG_KERNEL bool may_be_cut() const {
+    return medium.has_closed_faces && members != Members::fixed;
+  }
 
   /// Bit i is set if cell i is a member, of up to 64 cells.
   [[nodiscard]] MULTIRUNG_KERNEL std::uint64_t bits(const std::uint8_t* kinds, Index count) const {
@@ -80,7 +82,8 @@ MULTIRUNG_LOOP void write_runs(const Membership& cells, const Index* first, Run*
 
 /// Joins the runs of a cell's row to those of the row before it along `axis`.
 template <int axis>
-MULTIRUNG_KERNEL void join_to_row_before(const Membership& cells, const RunsView& runs, DisjointSets sets, Triple cell) {
+MULTIRUNG_KERNEL void join_to_row_before(const Membership& cells, const RunsView& runs, DisjointSets sets,
+                                         Triple cell) {
   if (cell[axis] == 0 && !cells.medium.periodic[axis]) return;
   const Index row = runs.row_of(cell);
   const Index other_row = runs.row_of(neighbour_of(cell, axis, -1, cells.medium.n));

@@ -138,7 +138,8 @@ Range open_blocks(const Traversal& fine, const Blocks& blocks, Index block_k, In
 template <class T>
 void part_odd_ghosts(const Traversal& grid, int axis, T* faces) {
   if (!grid.partition().follows_odd_block(axis)) return;
-  grid.partition().for_each_inside({axis, 0}, [&](const Triple& cell) { faces[grid.layout().site(with(cell, axis, -1)).at] = 0; });
+  grid.partition().for_each_inside({axis, 0},
+                                   [&](const Triple& cell) { faces[grid.layout().site(with(cell, axis, -1)).at] = 0; });
 }
 
 }  // namespace

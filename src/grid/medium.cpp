@@ -72,8 +72,7 @@ const Medium& Medium::on_host(Detail detail) const {
     }
     on_host_ = std::make_unique<Medium>(std::move(copy));
   }
-  for (auto& copies = on_host_->k_arrays_;
-       detail == Detail::whole && copies.size() < k_arrays_.size();) {
+  for (auto& copies = on_host_->k_arrays_; detail == Detail::whole && copies.size() < k_arrays_.size();) {
     const Buffer<double>& array = k_arrays_[copies.size()];
     copies.push_back(team_.copy_to_host(array));
     for (int axis = 0; axis < 3; ++axis) {

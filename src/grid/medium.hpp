@@ -26,7 +26,8 @@ constexpr std::string_view remedy_for(Sign sign) {
 
 /// What reading a problem finds out, beyond what kernels need.
 struct MediumFacts : MediumView {
-  explicit MediumFacts(const Frame& problem_frame) : MediumView(problem_frame.extents(), problem_frame.partition().whole()), frame(problem_frame) {}
+  explicit MediumFacts(const Frame& problem_frame)
+      : MediumView(problem_frame.extents(), problem_frame.partition().whole()), frame(problem_frame) {}
 
   /// The mean conductance along each axis.
   [[nodiscard]] PerAxis<double> strength() const {

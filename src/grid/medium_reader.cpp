@@ -103,7 +103,9 @@ void MediumReader::require_same_on_ranks() const {
   const Ranks& ranks = team_.ranks();
   if (!ranks.are_several()) return;
   std::vector<double> facts{static_cast<double>(problem_.faces.size())};
-  const auto add = [&](const Field& field) { facts.push_back(field.is_constant() ? field.constant() : infinite<double>); };
+  const auto add = [&](const Field& field) {
+    facts.push_back(field.is_constant() ? field.constant() : infinite<double>);
+  };
   std::for_each(problem_.k.begin(), problem_.k.end(), add);
   add(problem_.c);
   ranks.require_same("k or c: each must be an array on all of them, or else one number", facts);
@@ -212,19 +214,26 @@ void MediumReader::require_equal_ends(int axis, const GivenFaces& faces, const B
     frame_.refuse_first(layer, is_bad, faces.name,
                         frame_.view(Held::on_host(faces.values, team_), faces.name, faces.values.shape()), remedy);
   };
-  if (medium_.periodic[axis] && over_cells<count_unequal_ends>(team_, layer, array.data(), medium_.box, period)[0] > 0) {
+  if (medium_.periodic[axis] &&
+      over_cells<count_unequal_ends>(team_, layer, array.data(), medium_.box, period)[0] > 0) {
     const Mirror<double> copied = team_.fetch(array);
-    refuse([&](const Triple& cell) { return ends_differ(copied[medium_.box.at(cell)], copied[medium_.box.at(cell) + period]); },
-           "on a periodic axis the first and the last face are one, so make them equal");
+    refuse(
+        [&](const Triple& cell) {
+          return ends_differ(copied[medium_.box.at(cell)], copied[medium_.box.at(cell) + period]);
+        },
+        "on a periodic axis the first and the last face are one, so make them equal");
   }
   if (!medium_.partition.cut()[axis]) return;
   Beyond<double> beyond;
   medium_.partition.look_across(beyond, [&](Face face, const Triple& cell) {
     return array[medium_.box.at(cell) + medium_.box.stride[face.axis]];
   });
-  refuse([&](const Triple& cell) {
-    return beyond.view.is_crossed(cell, axis, -1) && ends_differ(array[medium_.box.at(cell)], beyond.view.at(cell, axis, -1));
-  }, "the first face of a block is also the last of the block before, round a periodic axis too, so make them equal");
+  refuse(
+      [&](const Triple& cell) {
+        return beyond.view.is_crossed(cell, axis, -1) &&
+               ends_differ(array[medium_.box.at(cell)], beyond.view.at(cell, axis, -1));
+      },
+      "the first face of a block is also the last of the block before, round a periodic axis too, so make them equal");
 }
 
 void MediumReader::read_c() {

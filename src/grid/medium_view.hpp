@@ -8,7 +8,8 @@
 
 namespace multirung {
 
-/// The medium's arrays lie in natural order, inside a layer of ghost cells that are void, or copies from round a periodic axis or across a cut.
+/// The medium's arrays lie in natural order, inside a layer of ghost cells that are void, or copies from round a
+/// periodic axis or across a cut.
 struct PaddedBox {
   /// `whole` has the extents of the grid that it is a block of.
   PaddedBox(const Triple& extents, const Triple& whole);
@@ -34,7 +35,7 @@ struct Side {
   }
 
   int axis = 0;
-  int end = 0;  ///< 0 is low, and 1 high.
+  int end = 0;      ///< 0 is low, and 1 high.
   Index layer = 0;  ///< -1 if the side lies in other ranks' blocks.
   Triple stride{};
   bool is_dirichlet = false;
@@ -68,7 +69,8 @@ MULTIRUNG_KERNEL V harmonic_mean(V a, V b) {
 struct MediumView {
   enum class Conductivity { constant, per_cell, per_face };
 
-  MediumView(const Triple& extents, const Triple& whole) : n(extents), box(extents, whole), extends{whole[0] > 1, whole[1] > 1, whole[2] > 1} {}
+  MediumView(const Triple& extents, const Triple& whole)
+      : n(extents), box(extents, whole), extends{whole[0] > 1, whole[1] > 1, whole[2] > 1} {}
 
   /// The extents of a side's arrays.
   [[nodiscard]] Triple layer_of(const Side& side) const { return with(n, side.axis, side.layer < 0 ? 0 : 1); }

@@ -81,7 +81,8 @@ MULTIRUNG_KERNEL double share_of_seams_at(const Stencil& A, const Seams& is_seam
   float seams = 0;
   for_each_axis<Stencil::flat>([&](int axis) {
     if (is_seam[axis][0] && cell[axis] == 0) seams += A.template face<float>(site.at, axis);
-    if (is_seam[axis][1] && cell[axis] == layout.n[axis] - 1) seams += A.template face<float>(layout.after(site, axis), axis);
+    if (is_seam[axis][1] && cell[axis] == layout.n[axis] - 1)
+      seams += A.template face<float>(layout.after(site, axis), axis);
   });
   return seams / A.template diagonal<float>(site);
 }

@@ -45,7 +45,9 @@ MULTIRUNG_LOOP Sums start_tile(const Layout& layout, const RightSideView& b, con
 
 /// u in the cells of a segment and in their neighbours. Beyond the grid a cell stands in for its own neighbour.
 struct Neighbourhood {
-  MULTIRUNG_KERNEL Neighbourhood(const Layout& layout, Iterate u, const Beyond<double>::View* beyond, const Segment& cells) : own(cells.room) {
+  MULTIRUNG_KERNEL Neighbourhood(const Layout& layout, Iterate u, const Beyond<double>::View* beyond,
+                                 const Segment& cells)
+      : own(cells.room) {
     const double* values = u.from(cells.first);
     // From the cell at `place` along an axis to the one before (-1) or after (+1) it.
     const auto step = [&](int axis, Index place, Index direction) {
@@ -92,7 +94,8 @@ struct Neighbourhood {
 /// and the product of 1 - u and the residual.
 template <class Exact>
 MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const RightSideView& b, Iterate u,
- const Beyond<double>::View* beyond, double per_unit, const ResidualSink r, const Tile& tile) {
+                                  const Beyond<double>::View* beyond, double per_unit, const ResidualSink r,
+                                  const Tile& tile) {
   const MediumView& medium = b.grid;
   const double per_scale = 1 / medium.scale;
   Doubles residuals{};
@@ -254,13 +257,16 @@ class CompiledGridPasses final : public GridPasses {
     const int stages = first.start != nullptr || first.step != nullptr ? 2 : 1;
     Beyond<double> rim;
     const Beyond<double>::View* beyond = layout.is_cut() ? &rim.view : nullptr;
-    const auto look_across = [&] { traversal.partition().look_across(rim, [&](Face, const Triple& cell) { return u[cell]; }); };
+    const auto look_across = [&] {
+      traversal.partition().look_across(rim, [&](Face, const Triple& cell) { return u[cell]; });
+    };
     const FunctionRef<void()> exchange = look_across;
     if (stages == 1) exchange();
     const Chain chain{.stages = stages, .has_rooms = true, .ends_by_reading = true, .exchange = &exchange};
     const Sums own = with_exact_stencil(b.grid, 1 / b.grid.scale, [&]<class Exact>(const Exact& exact) {
       return run_chain(traversal, chain, [&](const Stage& stage) {
-        if (stage.index + 1 == stages) return stage.run_in_order<residual_tile<Exact>>(exact, layout, b, u, beyond, 1 / unit, r);
+        if (stage.index + 1 == stages)
+          return stage.run_in_order<residual_tile<Exact>>(exact, layout, b, u, beyond, 1 / unit, r);
         if (first.start != nullptr) return stage.run_in_order<start_tile>(layout, b, *first.start, u);
         return stage.run<add_step_tile>(layout, first.step, u, first.step_unit);
       });
@@ -276,10 +282,11 @@ class CompiledGridPasses final : public GridPasses {
 
   Step advance(const GridOperator& A, WorkVectors vectors, float a, float b, Iterate u, double unit) const override {
     const Sums own = with_finest_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
-      return run_chain(A.traversal(), {.stages = 2, .field = vectors.p, .ends_by_reading = true}, [&](const Stage& stage) {
-        if (stage.index == 1) return stage.run<update_residual_tile<Stencil>>(stencil, vectors);
-        return stage.run<step_tile>(stencil.layout, vectors, a, b, u, unit);
-      });
+      return run_chain(A.traversal(), {.stages = 2, .field = vectors.p, .ends_by_reading = true},
+                       [&](const Stage& stage) {
+                         if (stage.index == 1) return stage.run<update_residual_tile<Stencil>>(stencil, vectors);
+                         return stage.run<step_tile>(stencil.layout, vectors, a, b, u, unit);
+                       });
     });
     const Sums sums = A.team().ranks().total(own);
     return {sums[0], std::sqrt(sums[1]), std::sqrt(sums[2])};

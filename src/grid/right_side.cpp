@@ -44,7 +44,9 @@ void RightSide::balance(const SealedRegions& regions, Imbalance imbalance) {
   Buffer<Total> totals = regions.totals<RightSideView>(*this);
   // An inflow that f cancels within a cell leaves its rounding error behind.
   const Buffer<Total> inflows = is_driven ? regions.totals(Inflows{grid}) : Buffer<Total>();
-  const auto magnitude_of = [&](Index index) { return totals[index].magnitude + (is_driven ? inflows[index].magnitude : 0); };
+  const auto magnitude_of = [&](Index index) {
+    return totals[index].magnitude + (is_driven ? inflows[index].magnitude : 0);
+  };
   const Ranks& ranks = medium_.team().ranks();
   bool are_finite = true;
   for (Index index = 0; index < totals.size(); ++index) are_finite &= std::isfinite(magnitude_of(index));

@@ -146,7 +146,8 @@ class SideReader {
       return cell[axis] == place && host.kind(with(cell, axis, side_.layer)) == free_cell &&
              !is_allowed(values.at(cell), sign);
     };
-    host.frame.refuse_first(with(host.n, axis, side_.layer < 0 ? 0 : place + 1), is_bad, name, values, remedy_for(sign));
+    host.frame.refuse_first(with(host.n, axis, side_.layer < 0 ? 0 : place + 1), is_bad, name, values,
+                            remedy_for(sign));
   }
 
   const Medium& medium_;

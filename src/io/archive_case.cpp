@@ -129,7 +129,8 @@ class ArchiveReader {
 }  // namespace
 
 Case read_archive_case(const std::filesystem::path& path, const Communicator& ranks) {
-  return within(path.string(), [&] { return ArchiveReader(NpzArchive(map_file(path, ranks.size() == 1)), ranks).read(); });
+  return within(path.string(),
+                [&] { return ArchiveReader(NpzArchive(map_file(path, ranks.size() == 1)), ranks).read(); });
 }
 
 }  // namespace multirung::io

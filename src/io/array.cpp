@@ -39,7 +39,8 @@ Bytes copy_window(const Bytes& array, const Extents& byte_strides, Index size, c
   for (Index run = 0; run * size < std::ssize(copy.span()); ++run) {
     Index from = first;
     Index rest = run;
-    for (std::size_t axis = outer; axis-- > 0; rest /= window.extents[axis]) from += rest % window.extents[axis] * byte_strides[axis];
+    for (std::size_t axis = outer; axis-- > 0; rest /= window.extents[axis])
+      from += rest % window.extents[axis] * byte_strides[axis];
     std::memcpy(copy.data() + run * size, array.data() + from, size);
   }
   return copy.bytes();
@@ -56,7 +57,10 @@ Extents strides_of(const Extents& extents, Index size, Order order) {
 }
 
 Array::Array(Bytes memory, Type element, Extents shape, Order order)
-    : bytes(std::move(memory)), type(element), extents(std::move(shape)), byte_strides(strides_of(extents, size_of(type), order)) {}
+    : bytes(std::move(memory)),
+      type(element),
+      extents(std::move(shape)),
+      byte_strides(strides_of(extents, size_of(type), order)) {}
 
 Array Array::cropped(const Window& window) const {
   if (window.extents == extents) return *this;

@@ -26,8 +26,10 @@ Dtype parse_dtype(std::string_view text);
 /// NumPy's code.
 std::string to_string(const Dtype& dtype);
 
-/// Views `bytes` as an array, and refuses them if there are too few or too many. It copies only a cropped part, and numbers that a `Field`
-/// cannot view: those in the other byte order, half and extended precision, and booleans other than 0 and 1.
-Array decode_numbers(const Bytes& bytes, const Dtype& dtype, const Extents& extents, Order order = Order::c, const Crop& crop = {});
+/// Views `bytes` as an array, and refuses them if there are too few or too many. It copies only a cropped part, and
+/// numbers that a `Field` cannot view: those in the other byte order, half and extended precision, and booleans other
+/// than 0 and 1.
+Array decode_numbers(const Bytes& bytes, const Dtype& dtype, const Extents& extents, Order order = Order::c,
+                     const Crop& crop = {});
 
 }  // namespace multirung::io

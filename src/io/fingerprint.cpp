@@ -64,7 +64,8 @@ class Hash {
       if (left-- == 0) {
         left = owned[last] - 1;
         key = item_;
-        for (int axis = last - 1; axis >= 0; --axis) key = mixed(key, start[axis] + (cell /= owned[axis + 1]) % owned[axis]);
+        for (int axis = last - 1; axis >= 0; --axis)
+          key = mixed(key, start[axis] + (cell /= owned[axis + 1]) % owned[axis]);
         key += start[last];
       }
       sum_ += mixed(key++, std::bit_cast<std::uint64_t>(static_cast<double>(own)));
@@ -87,7 +88,8 @@ std::uint64_t fingerprint(const Case& loaded) {
   for (const Index extent : loaded.part.whole()) hash.add(static_cast<double>(extent));
   for (const double length : problem.spacing) hash.add(length);
   hash.add(transient.start);
-  for (const Field& field : {problem.cells, problem.c, loaded.sources.f, loaded.sources.value, transient.rho, transient.initial}) {
+  for (const Field& field :
+       {problem.cells, problem.c, loaded.sources.f, loaded.sources.value, transient.rho, transient.initial}) {
     hash.add_cells(field);
   }
   for (const Field& k : problem.k) hash.add_cells(k);

@@ -181,7 +181,7 @@ void apply_materials(const Array& labels, const std::vector<Material>& materials
   Transient& transient = target.transient;
   transient.rho = map.paint<double>("rho", transient.rho, &Material::rho, is_free);
   transient.initial = map.paint<double>("initial", transient.initial, &Material::initial, is_free);
-  const auto at_start = [&](std::optional<Schedule> Material::*property) {
+  const auto at_start = [&](std::optional<Schedule> Material::* property) {
     return [=, start = transient.start](const Material& material) {
       const std::optional<Schedule>& own = material.*property;
       return own ? std::optional(own->at(start).constant()) : std::nullopt;

@@ -227,7 +227,8 @@ Case read_problem_file(const std::filesystem::path& path, const Communicator& ra
   read_sources(file, result);
   read_materials(file, result);
   if (const auto faces = file.find("faces")) {
-    for (int axis = 0; const Setting& item : faces->list()) problem.faces.push_back(field(item, result, result.part.faces(axis++)));
+    for (int axis = 0; const Setting& item : faces->list())
+      problem.faces.push_back(field(item, result, result.part.faces(axis++)));
   }
   within(file.place(), [&] { result.find_shape(); });
   if (const auto conditions = file.find("sides")) {

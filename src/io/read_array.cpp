@@ -89,7 +89,8 @@ bool is_raw(const Bytes& file, const ReadOptions& options) {
 
 Array decode_array(const Bytes& file, const ReadOptions& options) {
   if (options.shape.empty() != options.dtype.empty()) refuse("a raw volume needs both a shape and a dtype");
-  if (is_raw(file, options)) return decode_numbers(file, parse_dtype(options.dtype), options.shape, Order::c, options.crop);
+  if (is_raw(file, options))
+    return decode_numbers(file, parse_dtype(options.dtype), options.shape, Order::c, options.crop);
   if (file.text().starts_with(npz_signature)) return read_member(NpzArchive(file), options.key, options.crop);
   if (file.text().starts_with(npy_signature)) return decode_npy(file, options.crop);
   if (const std::optional<Array> image = decode_image(file, options.crop)) return *image;
@@ -100,7 +101,8 @@ Array decode_array(const Bytes& file, const ReadOptions& options) {
 Array read_array(const std::filesystem::path& path, const ReadOptions& options) {
   return within(path.string(), [&] {
     std::error_code reported_by_map_file;
-    return is_directory(path, reported_by_map_file) ? read_folder(path, options.crop) : decode_array(map_file(path, !options.crop.choose), options);
+    return is_directory(path, reported_by_map_file) ? read_folder(path, options.crop)
+                                                    : decode_array(map_file(path, !options.crop.choose), options);
   });
 }
 

@@ -120,12 +120,15 @@ std::uint32_t checksum(std::string_view text, const Field& values, const Part& p
   const auto bytes_from = [&](Index cell) { return (part.whole().count() - cell) * size_of(values.type()); };
   Crc sum;
   if (part.is_first()) sum.add(text, bytes_from(0));
-  part.for_each_run([&](Index own, Index first, Index count) { sum.add(run_of(values, own, count), bytes_from(first + count)); });
+  part.for_each_run(
+      [&](Index own, Index first, Index count) { sum.add(run_of(values, own, count), bytes_from(first + count)); });
   return Ranks(part.ranks()).total(sum).bits;
 }
 
 std::uint32_t checksum(const Bytes& bytes, const Communicator& ranks) {
-  const auto start_of = [&](int rank) { return rank == ranks.size() ? bytes.size() : bytes.size() / ranks.size() * rank; };
+  const auto start_of = [&](int rank) {
+    return rank == ranks.size() ? bytes.size() : bytes.size() / ranks.size() * rank;
+  };
   const Index end = start_of(ranks.rank() + 1);
   Crc sum;
   sum.add(bytes.text().substr(0, end).substr(start_of(ranks.rank())), bytes.size() - end);

@@ -57,7 +57,8 @@ ColourRange write_shared_picture(const fs::path& path, const Solution& solution,
   Parcels<Shown> shown;
   part.for_each_run([&](Index own, Index first, Index count) {
     for (Index i = 0; i < count; ++i) {
-      if (const Index place = place_in_plane(first + i); place >= 0) shown[0].push_back({place, solution.u[own + i], kinds.data()[own + i]});
+      if (const Index place = place_in_plane(first + i); place >= 0)
+        shown[0].push_back({place, solution.u[own + i], kinds.data()[own + i]});
     }
   });
   shown = Ranks(part.ranks()).deliver(std::move(shown));
@@ -114,7 +115,9 @@ std::optional<ColourRange> write_solution(const fs::path& path, const Solution& 
     case Format::npy: write_npy(path, solution.field(), solution.part); break;
     case Format::tiff: write_tiff(path, solution.field(), solution.part); break;
     case Format::vti: write_vti(path, solution); break;
-    case Format::png: return solution.part.is_shared() ? write_shared_picture(path, solution, section) : write_picture(path, solution, section);
+    case Format::png:
+      return solution.part.is_shared() ? write_shared_picture(path, solution, section)
+                                       : write_picture(path, solution, section);
   }
   return std::nullopt;
 }

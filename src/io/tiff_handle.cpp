@@ -57,7 +57,9 @@ struct Cursor {
 struct Sparse {
   static int of(thandle_t handle) { return fileno(static_cast<std::FILE*>(handle)); }
 
-  static toff_t seek(thandle_t handle, toff_t offset, int whence) { return lseek(of(handle), static_cast<off_t>(offset), whence); }
+  static toff_t seek(thandle_t handle, toff_t offset, int whence) {
+    return lseek(of(handle), static_cast<off_t>(offset), whence);
+  }
   static toff_t size(thandle_t handle) { return seek(handle, 0, SEEK_END); }
   static tmsize_t read(thandle_t handle, void* to, tmsize_t size) { return ::read(of(handle), to, size); }
 

@@ -202,8 +202,9 @@ Array read_contiguous_stack(const Bytes& file, const Layout& layout, Index slice
 }
 
 Array read_pages(const Bytes& file, const Layout& layout, Index pages, const Window& window) {
-  PageStack stack = within(fmt::format("it claims the shape {}", to_string(Extents{pages, layout.rows, layout.columns})),
-                           [&] { return PageStack(layout.extents(pages), layout.dtype.size, window); });
+  PageStack stack =
+      within(fmt::format("it claims the shape {}", to_string(Extents{pages, layout.rows, layout.columns})),
+             [&] { return PageStack(layout.extents(pages), layout.dtype.size, window); });
   Index page = 0;
   for_each_page(file, [&](TIFF* tiff, const Layout& /*same*/) {
     within(fmt::format("page {} is truncated, damaged or unreadable", page + 1),
@@ -242,7 +243,8 @@ Array decode_tiff(const Bytes& file, const Crop& crop) {
   if (pages > 1 && announced > pages) refuse("truncated: it announces {} slices, but holds {}", announced, pages);
 
   element_count(first.extents(pages));  // Refuses a size that would overflow.
-  Array samples = announced > pages ? read_contiguous_stack(file, first, announced, crop) : read_pages(file, first, pages, crop.of(first.extents(pages)));
+  Array samples = announced > pages ? read_contiguous_stack(file, first, announced, crop)
+                                    : read_pages(file, first, pages, crop.of(first.extents(pages)));
   samples.palette = palette;
   return samples;
 }

@@ -43,7 +43,9 @@ void write_vti(const std::filesystem::path& path, const Solution& solution) {
       header_template, std::endian::native == std::endian::big ? "BigEndian" : "LittleEndian",
       fmt::format("0 {} 0 {} 0 {}", cells[0], cells[1], cells[2]),
       fmt::format("{} {} {}", spacing[0], spacing[1], spacing[2]), sizeof(sizes[0]) + sizes[0], solution.name);
-  write_pieces(path, solution.part, {header, size_of_array(0), solution.field(), size_of_array(1), Field(kinds.data(), solution.problem.shape), footer});
+  write_pieces(path, solution.part,
+               {header, size_of_array(0), solution.field(), size_of_array(1),
+                Field(kinds.data(), solution.problem.shape), footer});
 }
 
 }  // namespace multirung::io

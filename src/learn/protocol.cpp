@@ -138,8 +138,7 @@ Instance::Run Instance::run_multigrid(int levels, double threshold) const {
     seconds += stopwatch.seconds();
     return multigrid.distance_to(answer.data()) / first;
   };
-  return count_steps(
-      step, [&] { return seconds; }, threshold, threshold);
+  return count_steps(step, [&] { return seconds; }, threshold, threshold);
 }
 
 }  // namespace multirung

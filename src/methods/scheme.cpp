@@ -46,7 +46,8 @@ Scheme::Scheme(const SetupOptions& options, int rank)
 
 Scheme& Scheme::checked_for(const Ranks& ranks) {
   if (!ranks.are_several()) return *this;
-  require(!model.weights().architecture.is_network(), "the model is a network (" + model.kind() + "), which runs on one rank only");
+  require(!model.weights().architecture.is_network(),
+          "the model is a network (" + model.kind() + "), which runs on one rank only");
   std::vector<double> facts{static_cast<double>(method), theta, omega.value_or(0)};
   for (const LevelWeights& level : model.weights().cycle) {
     facts.insert(facts.end(), level.before.begin(), level.before.end());

@@ -16,8 +16,9 @@ MULTIRUNG_KERNEL void for_each_tap(const Layout& layout, const float* x, Site ce
     visit(3 * row + 1, load<Floats>(shifted + cell.at));
     visit(3 * row + 2, load<Floats>(shifted + cell.west + 1, along(2)));
   };
-  [&]<int... row>(std::integer_sequence<int, row...>) { (visit_row(flat ? 3 * row + 1 : row), ...); }
-  (std::make_integer_sequence < int, flat ? 3 : 9 > {});
+  [&]<int... row>(std::integer_sequence<int, row...>) {
+    (visit_row(flat ? 3 * row + 1 : row), ...);
+  }(std::make_integer_sequence<int, flat ? 3 : 9>{});
 }
 
 }  // namespace MULTIRUNG_ISA

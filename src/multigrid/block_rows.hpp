@@ -13,7 +13,8 @@ struct BlockRow {
   template <class Visit>
   MULTIRUNG_KERNEL void for_each(const Visit& visit) const {
     for (int corner = 0; corner < 4; ++corner) {
-      if ((corners >> corner & 1) != 0) visit(start + (corner >> 1) * plane + (corner & 1) * pitch, corner >> 1, corner & 1);
+      if ((corners >> corner & 1) != 0)
+        visit(start + (corner >> 1) * plane + (corner & 1) * pitch, corner >> 1, corner & 1);
     }
   }
 

@@ -1,5 +1,5 @@
-// On a small level, ranks would do little but wait for each other. So each eight hand their parts to one of them, and so
-// on until one has it all.
+// On a small level, ranks would do little but wait for each other. So each eight hand their parts to one of them, and
+// so on until one has it all.
 #pragma once
 
 #include <optional>

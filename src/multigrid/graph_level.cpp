@@ -61,7 +61,10 @@ LevelInfo GraphLevel::info() const {
 
 CoarseGraphLevel::CoarseGraphLevel(const Aggregation& aggregation, std::optional<Halo> to_gathered,
                                    const Buffer<float>& above, int repeats, const Team& all, const Team& holders)
-    : GraphLevel(aggregation.network, all, holders), repeats_(repeats), to_gathered_(std::move(to_gathered)), above_(above) {
+    : GraphLevel(aggregation.network, all, holders),
+      repeats_(repeats),
+      to_gathered_(std::move(to_gathered)),
+      above_(above) {
   const auto nobody = static_cast<std::int32_t>(above.size() - 1);
   if (!to_gathered_) {
     members_ = SlicedLists(aggregation.members, graph().row_of, nobody, graph().size(), all);

@@ -62,8 +62,8 @@ class GraphLevel : public Level {
 /// poor coarse unknowns, by a factor that no formula gives, and the steps find it. A linear cycle must do without.
 class CoarseGraphLevel final : public GraphLevel {
  public:
-  /// `above` is the buffer that the members lie in. Its last entry belongs to no node. If the network has been gathered,
-  /// the members are those of this rank's nodes before that.
+  /// `above` is the buffer that the members lie in. Its last entry belongs to no node. If the network has been
+  /// gathered, the members are those of this rank's nodes before that.
   CoarseGraphLevel(const Aggregation& aggregation, std::optional<Halo> to_gathered, const Buffer<float>& above,
                    int repeats, const Team& all, const Team& holders);
 

@@ -156,10 +156,13 @@ class NodeMaker {
     });
   }
 
-  MULTIRUNG_ANYWHERE void link_to_ghosts(const View& own, int piece, int axis, Index direction, LinkWriter& writer) const {
+  MULTIRUNG_ANYWHERE void link_to_ghosts(const View& own, int piece, int axis, Index direction,
+                                         LinkWriter& writer) const {
     own.corners.for_each(bit_of(axis), [&](int line) {
       const int near = line | (direction > 0 ? own.corners.last() & bit_of(axis) : 0);
-      const auto along = [&](int other) { return blocks_.first(other, own.block[other]) + ((near & bit_of(other)) != 0 ? 1 : 0); };
+      const auto along = [&](int other) {
+        return blocks_.first(other, own.block[other]) + ((near & bit_of(other)) != 0 ? 1 : 0);
+      };
       const Triple cell{along(0), along(1), along(2)};
       if (own.piece(near) != piece || !beyond.is_crossed(cell, axis, direction)) return;
       const FarNode& far = beyond.at(cell, axis, direction);
@@ -257,7 +260,8 @@ PieceGraph aggregate(const GridOperator& fine, const CoarseGrid& coarse) {
   Network network = with_stencil(fine, [&](const auto& stencil) {
     NodeMaker maker(stencil, coarse, first_node.data(), districts);
     Beyond<FarNode> beyond;
-    fine.partition().look_across(beyond, [&](Face face, const Triple& cell) { return maker.far_node(face, cell, team.ranks().own()); });
+    fine.partition().look_across(
+        beyond, [&](Face face, const Triple& cell) { return maker.far_node(face, cell, team.ranks().own()); });
     std::vector<Address> ghosts = number_ghosts(beyond, nodes);
     maker.beyond = beyond.view;
     // A split block has 24 outer faces and 12 inner ones, and each may add a link at both ends.

@@ -14,7 +14,7 @@ struct CoarseGrid {
   GridOperator A;
   Pieces pieces;
   Buffer<std::int32_t> words;  ///< Those of the pieces.
-  Index split_blocks = 0;  ///< This rank's.
+  Index split_blocks = 0;      ///< This rank's.
 };
 
 /// One node for each piece of each block. Its member is its place in the transfer's layers.

@@ -17,7 +17,8 @@ class GridLevel final : public Level, public Finest {
   GridLevel(GridOperator A, bool is_finest);
 
   void connect(const Blocks& blocks, const GridLevel& below);
-  /// Takes the layers of a graph below. Returns the buffer through which that takes the residual and gives the correction.
+  /// Takes the layers of a graph below. Returns the buffer through which that takes the residual and gives the
+  /// correction.
   const Buffer<float>& connect(CoarseGrid coarse, PieceGraph& graph);
 
   void descend(const LevelWeights& weights) override;

@@ -172,7 +172,9 @@ class CompiledGridCyclePasses final : public GridCyclePasses {
                const Transfer* transfer) const override {
     const int sweeps = static_cast<int>(weights.before.size());
     // The restriction of a block reads the neighbours of its second plane and row.
-    const Chain chain = transfer != nullptr ? Chain{.stages = sweeps + 1, .field = v.u, .last_reach = 2, .ends_by_reading = true} : Chain{sweeps, v.u};
+    const Chain chain = transfer != nullptr
+                            ? Chain{.stages = sweeps + 1, .field = v.u, .last_reach = 2, .ends_by_reading = true}
+                            : Chain{sweeps, v.u};
     with_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
       run_chain(A.traversal(), chain, [&](const Stage& stage) {
         const int sweep = stage.index;
@@ -194,7 +196,8 @@ class CompiledGridCyclePasses final : public GridCyclePasses {
               const Transfer* transfer, Measurement measurement) const override {
     const int first = transfer != nullptr ? 1 : 0;
     const int sweeps = static_cast<int>(weights.after.size());
-    const Chain chain{.stages = first + sweeps + (measurement.wanted ? 1 : 0), .field = v.u, .ends_by_reading = measurement.wanted};
+    const Chain chain{
+        .stages = first + sweeps + (measurement.wanted ? 1 : 0), .field = v.u, .ends_by_reading = measurement.wanted};
     const Sums own = with_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
       return run_chain(A.traversal(), chain, [&](const Stage& stage) {
         const int sweep = stage.index - first;

@@ -26,7 +26,8 @@ bool may_ignore_splits(const CoarseGrid& coarse, double contrast) {
 /// Whether obstacles cut through so many blocks that a V-cycle would slow down.
 bool is_ragged(const GridOperator& fine, const GridOperator& coarse) {
   const double fill = static_cast<double>(fine.unknowns()) / static_cast<double>(coarse.unknowns());
-  const double whole = static_cast<double>(fine.partition().whole_cells()) / static_cast<double>(coarse.partition().whole_cells());
+  const double whole =
+      static_cast<double>(fine.partition().whole_cells()) / static_cast<double>(coarse.partition().whole_cells());
   return fill < 0.85 * whole;
 }
 
@@ -138,7 +139,8 @@ class Builder {
     const bool is_thinner = links_above_ < 20'000 || 2 * team_.ranks().total(own.network.links) <= links_above_;
     const int repeats = std::exchange(replaces_grid_, false) ? 2 : is_thinner ? repeats_for(nodes, above, team_) : 1;
     std::optional<Halo> to_gathered = gathering_.gather_if_due(own.network, nodes);
-    coarsen(add<CoarseGraphLevel>(own, std::move(to_gathered), *exchange_, repeats, team_, gathering_.holders(team_)), own.network);
+    coarsen(add<CoarseGraphLevel>(own, std::move(to_gathered), *exchange_, repeats, team_, gathering_.holders(team_)),
+            own.network);
   }
 
   void coarsen(GraphLevel& level, Network& network) {

@@ -8,7 +8,12 @@
 namespace multirung {
 
 WaveFloor::WaveFloor(const Medium& medium, const Waves& waves, Index free_cells, bool is_eager)
-    : medium_(medium), whole_(medium.partition.whole()), waves_(waves), free_cells_(free_cells), is_eager_(is_eager), memory_(medium.team().ranks().least(memory_limit())) {}
+    : medium_(medium),
+      whole_(medium.partition.whole()),
+      waves_(waves),
+      free_cells_(free_cells),
+      is_eager_(is_eager),
+      memory_(medium.team().ranks().least(memory_limit())) {}
 
 double WaveFloor::coarseness(const Triple& extents) const {
   double fine = 0;

@@ -265,7 +265,11 @@ const Shape& Heat::shape() const { return state_->shape(); }
 double Heat::time() const { return state_->time(); }
 std::span<const double> Heat::u() const { return state_->u(); }
 void Heat::copy_u(std::span<double> to) const { state_->copy_u(to); }
-double Heat::content() const { return state_->ranks().together([&] { return state_->content(); }); }
-Flux Heat::flux() const { return state_->ranks().together([&] { return state_->flux(); }); }
+double Heat::content() const {
+  return state_->ranks().together([&] { return state_->content(); });
+}
+Flux Heat::flux() const {
+  return state_->ranks().together([&] { return state_->flux(); });
+}
 
 }  // namespace multirung

@@ -31,7 +31,8 @@ struct Potential {
   Surroundings::View w;
 };
 
-MULTIRUNG_LOOP Sums add_energies(const MediumView& medium, const Potential& a, const Potential& b, const Segment& cells) {
+MULTIRUNG_LOOP Sums add_energies(const MediumView& medium, const Potential& a, const Potential& b,
+                                 const Segment& cells) {
   double sum = 0;
   for (int along = 0; along < 3; ++along) {
     for (Index x = 0, at = medium.box.at(cells.first); x < cells.count; ++x, ++at) {
@@ -45,7 +46,8 @@ MULTIRUNG_LOOP Sums add_energies(const MediumView& medium, const Potential& a, c
 double energy_product(const Medium& medium, Corrector a, Corrector b) {
   const Surroundings round_a(a.w, medium.partition);
   const Surroundings round_b(b.w, medium.partition);
-  return over_cells<add_energies>(medium.team(), medium.n, medium, Potential{a.axis, round_a.view()}, Potential{b.axis, round_b.view()})[0];
+  return over_cells<add_energies>(medium.team(), medium.n, medium, Potential{a.axis, round_a.view()},
+                                  Potential{b.axis, round_b.view()})[0];
 }
 
 /// f = -A x_a. Returns the energy of x_a.
@@ -105,7 +107,9 @@ Tensor homogenise(Specimen&& specimen) {
 }  // namespace
 
 Tensor conductivity_tensor(const Field& image, std::span<const Phase> phases, const TransportOptions& options) {
-  return Ranks(options.block.communicator).together([&] { return homogenise(Specimen(image, phases, options, periodic_sides)); });
+  return Ranks(options.block.communicator).together([&] {
+    return homogenise(Specimen(image, phases, options, periodic_sides));
+  });
 }
 
 Tensor conductivity_tensor(const std::vector<Field>& k, const TransportOptions& options) {

@@ -135,7 +135,8 @@ Tally tally_of_all(const Tally& own, const Ranks& ranks) {
     for (const Count& count : counts) sum.include(count.value, count.voxels);
     return sum;
   };
-  Tally all = tally(ranks.unite(list(own), [&](auto& counts, const auto& others) { counts = list(tally(others, tally(counts))); }));
+  Tally all = tally(
+      ranks.unite(list(own), [&](auto& counts, const auto& others) { counts = list(tally(others, tally(counts))); }));
   all.least = ranks.least(own.least);
   all.most = ranks.most(own.most);
   return all;
@@ -265,7 +266,8 @@ std::string to_string(const Census& census, const std::function<std::string(doub
   return text.str();
 }
 
-PhaseField::PhaseField(const Field& image, std::span<const Phase> given, const Block& block, const Team& team) : shape_(image.shape()) {
+PhaseField::PhaseField(const Field& image, std::span<const Phase> given, const Block& block, const Team& team)
+    : shape_(image.shape()) {
   require_array(image);
   std::vector<Phase> phases = checked(given, image.type());
   if (phases.empty() && image.type() == Type::boolean) phases = {Phase::label(1)};

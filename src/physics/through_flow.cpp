@@ -90,7 +90,8 @@ class Percolation {
   [[nodiscard]] Index through_cells() const { return through_cells_; }
 
   void fill_dead_ends(const Team& team, const CellValues& u) const {
-    over_range<fill_inlet_runs>(team, runs_.size(), cells_per_run, runs_.view(), touches_.data(), u.iterate, held_at[0]);
+    over_range<fill_inlet_runs>(team, runs_.size(), cells_per_run, runs_.view(), touches_.data(), u.iterate,
+                                held_at[0]);
   }
 
  private:
@@ -117,13 +118,12 @@ double inflow(const Medium& medium, int end, const CellValues& u) {
 }
 
 /// The mean of what flows through each cell's two faces across an axis, but for those on the sides.
-MULTIRUNG_LOOP void centre_flows(const MediumView& medium, int axis, const Surroundings::View& u, double* flux, const Triple& strides,
-                                 const Segment& cells) {
+MULTIRUNG_LOOP void centre_flows(const MediumView& medium, int axis, const Surroundings::View& u, double* flux,
+                                 const Triple& strides, const Segment& cells) {
   for (Index x = 0, at = medium.box.at(cells.first); x < cells.count; ++x, ++at) {
     const Triple cell = cells.cell(x);
     const double in = medium.conductance(axis, at) * (u.beside(cell, axis, -1) - u.own[cell]);
-    const double out =
-        medium.conductance(axis, at + medium.box.stride[axis]) * (u.own[cell] - u.beside(cell, axis, 1));
+    const double out = medium.conductance(axis, at + medium.box.stride[axis]) * (u.own[cell] - u.beside(cell, axis, 1));
     flux[offset(cell, strides)] = (0 + in + out) * medium.spacing[axis] / 2;
   }
 }
@@ -131,7 +131,8 @@ MULTIRUNG_LOOP void centre_flows(const MediumView& medium, int axis, const Surro
 std::vector<double> flux_along(const Medium& medium, int axis, const CellValues& u) {
   std::vector<double> flux = zeros(u.values.size());
   const Triple strides = medium.frame.c_order_strides();
-  over_cells<centre_flows>(medium.team(), medium.n, medium, axis, Surroundings(u.iterate, medium.partition).view(), flux.data(), strides);
+  over_cells<centre_flows>(medium.team(), medium.n, medium, axis, Surroundings(u.iterate, medium.partition).view(),
+                           flux.data(), strides);
   for (const int end : {0, 1}) {
     const Side& side = medium.sides[end];
     if (side.axis != axis || side.conductance == nullptr) continue;
@@ -208,11 +209,15 @@ Transport through_flow(Specimen&& specimen, const TransportOptions& options) {
 }  // namespace
 
 Transport tortuosity(const Field& image, std::span<const Phase> phases, const TransportOptions& options) {
-  return Ranks(options.block.communicator).together([&] { return through_flow(Specimen(image, phases, options, through_sides), options); });
+  return Ranks(options.block.communicator).together([&] {
+    return through_flow(Specimen(image, phases, options, through_sides), options);
+  });
 }
 
 Transport effective_conductivity(const std::vector<Field>& k, const TransportOptions& options) {
-  return Ranks(options.block.communicator).together([&] { return through_flow(Specimen(k, options, through_sides), options); });
+  return Ranks(options.block.communicator).together([&] {
+    return through_flow(Specimen(k, options, through_sides), options);
+  });
 }
 
 Lateral parse_lateral(std::string_view name) {

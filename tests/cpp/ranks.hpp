@@ -74,7 +74,8 @@ void on_ranks(int ranks, const Job& job) {
   std::vector<std::jthread> threads;
   threads.reserve(ranks);
   for (int rank = 0; rank < ranks; ++rank) {
-    threads.emplace_back([&, rank] { EXPECT_NO_THROW(job(Communicator(std::make_shared<ThreadCourier>(rank, ranks, office)))); });
+    threads.emplace_back(
+        [&, rank] { EXPECT_NO_THROW(job(Communicator(std::make_shared<ThreadCourier>(rank, ranks, office)))); });
   }
 }
 
@@ -149,7 +150,8 @@ inline std::vector<Box> random_blocks(Generator& random, const Shape& whole, Ind
 /// Calls `job(share)` on a rank for each block.
 template <class Job>
 void on_blocks(const Shape& whole, const std::vector<Box>& boxes, const Job& job) {
-  on_ranks(static_cast<int>(boxes.size()), [&](const Communicator& ranks) { job(Share{ranks, whole, boxes[ranks.rank()]}); });
+  on_ranks(static_cast<int>(boxes.size()),
+           [&](const Communicator& ranks) { job(Share{ranks, whole, boxes[ranks.rank()]}); });
 }
 
 }  // namespace multirung::test

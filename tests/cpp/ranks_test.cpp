@@ -69,7 +69,9 @@ TEST(Ranks, SealedRegionsAndFluxesAreThoseOfOneRank) {
     Case given = random.make(shape, 1, 0);
     given.c.clear();
     for (std::uint8_t& kind : given.cells) {
-      kind = random.between(0, 1) < 0.2 * shape.rank() ? void_cell : random.below(30) < 1 + seed % 2 * 15 ? fixed_cell : free_cell;
+      kind = random.between(0, 1) < 0.2 * shape.rank() ? void_cell
+             : random.below(30) < 1 + seed % 2 * 15    ? fixed_cell
+                                                       : free_cell;
     }
     const SolveOptions options{.tol = 1e-10, .imbalance = Imbalance::remove};
     const Solver solver(given.problem());
@@ -132,8 +134,11 @@ TEST(Ranks, ThePreconditionerIsSymmetric) {
       solver.precondition(share.of(given.field(given.value)), z);
       share.put(z, Bg);
     });
-    const auto dot = [](const auto& a, const auto& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); };
-    EXPECT_NEAR(dot(given.value, Bf), dot(given.f, Bg), 1e-4 * std::sqrt(dot(given.f, Bf) * dot(given.value, Bg))) << seed;
+    const auto dot = [](const auto& a, const auto& b) {
+      return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+    };
+    EXPECT_NEAR(dot(given.value, Bf), dot(given.f, Bg), 1e-4 * std::sqrt(dot(given.f, Bf) * dot(given.value, Bg)))
+        << seed;
   }
 }
 
@@ -146,7 +151,8 @@ TEST(Ranks, TortuosityAndTheTensor) {
     std::generate(labels.begin(), labels.end(), [&] { return random.below(10); });
     const Field image(labels.data(), shape);
     const std::vector phases{Phase::range(0, seed % 2 == 0 ? 2 : 5), Phase::label(9, 1 + seed % 3)};
-    TransportOptions options{.axis = seed / 2 % 2, .sides = seed < 6 ? Lateral::periodic : Lateral::insulated, .tol = 1e-10, .fields = true};
+    TransportOptions options{
+        .axis = seed / 2 % 2, .sides = seed < 6 ? Lateral::periodic : Lateral::insulated, .tol = 1e-10, .fields = true};
     const Transport alone = tortuosity(image, phases, options);
     const Tensor tensor = conductivity_tensor(image, phases, options);
     std::vector<double> potential(shape.count());
@@ -255,7 +261,8 @@ TEST(Ranks, BadInputOnOneIsNamedOnAllAndTheyGoOn) {
     expect("k is nan at (25, 33)", [&] { solver.update({.k = {share.of(field)}}); });
     expect("f is nan at (25, 33)", [&] { static_cast<void>(solver.solve({share.of(field)})); });
     expect("f has the shape", [&] { static_cast<void>(solver.solve({is_odd_one ? field : 1.0})); });
-    expect("the ranks differ in tol", [&] { static_cast<void>(solver.solve({1.0}, {.tol = is_odd_one ? 0.1 : 0.01})); });
+    expect("the ranks differ in tol",
+           [&] { static_cast<void>(solver.solve({1.0}, {.tol = is_odd_one ? 0.1 : 0.01})); });
     expect("the ranks differ in k or c", changed([](Problem& own) { own.c = 2; }));
     expect("the kinds of their sides", changed([](Problem& own) { own.sides = {Periodic{}}; }));
     expect("the blocks must fill the grid", changed([](Problem& own) { --own.shape[0]; }));

@@ -40,14 +40,16 @@ std::vector<float> as_one_pass(const Layout& layout, int stages, int threads) {
   const auto at = [&](const Triple& cell, int axis, Index step) {
     return step != 0 && axis == 1 && layout.flat() ? 0 : field[layout.site(with(cell, axis, cell[axis] + step)).at];
   };
-  const Sums visited = Traversal(Partition(layout.n).wrapped(layout.periodic), Team(threads)).run({stages, field.data()}, [&](const Tile& tile) {
-    for (Index j = tile.first; j < tile.last; ++j) {
-      for (Triple cell{tile.k, j, 0}; cell[2] < layout.n[2]; ++cell[2]) {
-        if (has_colour(cell, tile.stage)) field[layout.site(cell).at] = mixed(cell, tile.stage, at);
-      }
-    }
-    return Sums{static_cast<double>(tile.last - tile.first)};
-  });
+  const Sums visited = Traversal(Partition(layout.n).wrapped(layout.periodic), Team(threads))
+                           .run({stages, field.data()}, [&](const Tile& tile) {
+                             for (Index j = tile.first; j < tile.last; ++j) {
+                               for (Triple cell{tile.k, j, 0}; cell[2] < layout.n[2]; ++cell[2]) {
+                                 if (has_colour(cell, tile.stage))
+                                   field[layout.site(cell).at] = mixed(cell, tile.stage, at);
+                               }
+                             }
+                             return Sums{static_cast<double>(tile.last - tile.first)};
+                           });
   EXPECT_EQ(visited[0], stages * layout.n[0] * layout.n[1]);
   std::vector<float> in_order;
   for_each_cell(layout.n, [&](const Triple& cell) { in_order.push_back(field[layout.site(cell).at]); });

@@ -174,11 +174,8 @@ TEST_F(Runtime, AFailureWithinAStepOrABatchKeepsItsKind) {
 }
 
 TEST_F(Runtime, MemoryMayRunOutAtAnyPoint) {
-  expect_refusal<TooLargeError>(
-      [] {
-        Solver({.shape = {2000, 2000, 2000}}, on_cuda);
-      },
-      {"needs about 224 GB", "of 8.6 GB"});
+  expect_refusal<TooLargeError>([] { Solver({.shape = {2000, 2000, 2000}}, on_cuda); },
+                                {"needs about 224 GB", "of 8.6 GB"});
   int refusals = 0;
   for (emulator::machine.memory = 540'000;; emulator::machine.memory += 8000) {
     try {

@@ -47,7 +47,9 @@ def physics():
     found = mr.tortuosity(values[own] > 1.6, sides="periodic", fields=True, tol=1e-9, block=block)
     assert np.isclose(found.tau, alone.tau, rtol=1e-8)
     assert np.array_equal(found.through, alone.through[own])
-    assert np.allclose(mr.conductivity_tensor(values[own], block=block).d_eff, mr.conductivity_tensor(values).d_eff, atol=1e-5)
+    assert np.allclose(
+        mr.conductivity_tensor(values[own], block=block).d_eff, mr.conductivity_tensor(values).d_eff, atol=1e-5
+    )
 
     sides = [mr.Periodic(), mr.Dirichlet(np.sin), mr.Robin(1, 2)]
     heats = mr.Heat(values, dt=1, sides=sides), mr.Heat(values[own], dt=1, sides=sides, block=block)

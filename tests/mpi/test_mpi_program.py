@@ -100,7 +100,13 @@ def wall(cluster):
     labels = np.full((64, 9, 3), 255, np.uint8)
     labels[:20], labels[30:36, 3:5] = 0, (255, 0, 0)
     Image.fromarray(labels).save("labels.png")
-    for name, shape in {"initial": (64, 9), "across": (63, 9), "along": (64, 10), "inflow": (9,), "warm": (64, 1)}.items():
+    for name, shape in {
+        "initial": (64, 9),
+        "across": (63, 9),
+        "along": (64, 10),
+        "inflow": (9,),
+        "warm": (64, 1),
+    }.items():
         np.save(name, noise(*shape))
     return problem(WALL)
 

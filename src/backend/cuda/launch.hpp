@@ -24,7 +24,8 @@ __global__ void __launch_bounds__(block_size, resident_blocks) each(const __grid
 /// A block takes consecutive items in several turns, and adds up its threads' results in a fixed tree. There are no
 /// atomics, and the order follows from the number of items alone, so every run adds alike.
 template <class Work, class Sum>
-__global__ void __launch_bounds__(block_size, resident_blocks) reduce(const __grid_constant__ Work job, Index turns, Sum* of_block) {
+__global__ void __launch_bounds__(block_size, resident_blocks)
+    reduce(const __grid_constant__ Work job, Index turns, Sum* of_block) {
   Sum own{};
   for (Index turn = 0; turn < turns; ++turn) {
     const Index item = (blockIdx.x * turns + turn) * block_size + threadIdx.x;

@@ -28,7 +28,8 @@ class JoinedSets {
   template <class T>
   void add_up(std::vector<T>& of_part) const {
     std::vector<T> of_set(firsts_.size());
-    for (std::size_t part = 0; part < of_part.size(); ++part) of_set[set_of_[part]] += std::exchange(of_part[part], T{});
+    for (std::size_t part = 0; part < of_part.size(); ++part)
+      of_set[set_of_[part]] += std::exchange(of_part[part], T{});
     to_firsts_.add_back(of_set.data(), of_part.data());
     to_firsts_.fetch(of_part.data(), of_set.data());
     for (std::size_t part = 0; part < of_part.size(); ++part) of_part[part] = of_set[set_of_[part]];

@@ -80,7 +80,8 @@ Triple Partition::blocks() const {
 
 int Partition::neighbour(Face face) const {
   const Triple count = blocks();
-  return (*owners_)[offset(neighbour_of(place_, face.axis, 2 * face.end - 1, count), {count[1] * count[2], count[2], 1})];
+  return (
+      *owners_)[offset(neighbour_of(place_, face.axis, 2 * face.end - 1, count), {count[1] * count[2], count[2], 1})];
 }
 
 std::vector<int> Partition::ranks_by_place() const {

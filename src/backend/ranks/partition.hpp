@@ -71,7 +71,9 @@ class Partition {
   /// The axes along which a block wraps round onto itself.
   [[nodiscard]] AxisFlags periodic() const;
   [[nodiscard]] bool is_outer(Face face) const;
-  [[nodiscard]] bool has_neighbour(Face face) const { return cut()[face.axis] && (wraps_[face.axis] || !is_outer(face)); }
+  [[nodiscard]] bool has_neighbour(Face face) const {
+    return cut()[face.axis] && (wraps_[face.axis] || !is_outer(face));
+  }
   /// Whether the block before this one along an axis has an odd length there.
   [[nodiscard]] bool follows_odd_block(int axis) const;
 
@@ -108,27 +110,24 @@ class Partition {
   void look_across(Beyond<T>& beyond, const Value& value) const {
     if (!ranks_.are_several()) return;
     if (beyond.view.n != n_) beyond = make_layers<T>();
-    swap_layers<T>([&](int axis) { return layer_size(axis); },
-                   [&](Face face, T* to) {
-                     for_each_inside(face, [&](const Triple& cell) { *to++ = value(face, cell); });
-                   },
-                   [&](Face face, const T* from) {
-                     std::copy_n(from, layer_size(face.axis), beyond.view.layers[2 * face.axis + face.end]);
-                   });
+    swap_layers<T>(
+        [&](int axis) { return layer_size(axis); },
+        [&](Face face, T* to) { for_each_inside(face, [&](const Triple& cell) { *to++ = value(face, cell); }); },
+        [&](Face face, const T* from) {
+          std::copy_n(from, layer_size(face.axis), beyond.view.layers[2 * face.axis + face.end]);
+        });
   }
 
   /// Fills in the ghosts across the cuts. `place(cell)` is where a cell or a ghost lies in the array.
   template <class T, class Place>
   void fill_ghosts(T* array, const Place& place) const {
-    swap_layers<T>([&](int axis) { return layer_size(axis); },
-                   [&](Face face, T* to) {
-                     for_each_inside(face, [&](const Triple& cell) { *to++ = array[place(cell)]; });
-                   },
-                   [&](Face face, const T* from) {
-                     for_each_inside(face, [&](const Triple& cell) {
-                       array[place(with(cell, face.axis, face.ghost_layer(n_)))] = *from++;
-                     });
-                   });
+    swap_layers<T>(
+        [&](int axis) { return layer_size(axis); },
+        [&](Face face, T* to) { for_each_inside(face, [&](const Triple& cell) { *to++ = array[place(cell)]; }); },
+        [&](Face face, const T* from) {
+          for_each_inside(
+              face, [&](const Triple& cell) { array[place(with(cell, face.axis, face.ghost_layer(n_)))] = *from++; });
+        });
   }
 
  private:

@@ -38,7 +38,9 @@ struct RemoteFailure {
   }
 
   RemoteFailure() = default;
-  RemoteFailure(Kind its_kind, std::string_view message) : kind(its_kind) { message.copy(text.data(), text.size() - 1); }
+  RemoteFailure(Kind its_kind, std::string_view message) : kind(its_kind) {
+    message.copy(text.data(), text.size() - 1);
+  }
 
   /// From one rank to all, along a binomial tree.
   void broadcast(Courier& courier, int root) {

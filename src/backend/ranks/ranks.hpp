@@ -52,7 +52,8 @@ class Ranks {
   [[nodiscard]] T total(T part) const {
     static_assert(std::is_trivially_copyable_v<T> && sizeof(T) <= largest_total);
     if (!courier_ || place_ < 0) return part;
-    reduce(&part, sizeof part, [](void* sum, const void* term) { *static_cast<T*>(sum) += *static_cast<const T*>(term); });
+    reduce(&part, sizeof part,
+           [](void* sum, const void* term) { *static_cast<T*>(sum) += *static_cast<const T*>(term); });
     return part;
   }
 
@@ -139,7 +140,8 @@ class Ranks {
   /// The same, one list after another.
   template <class T>
   [[nodiscard]] std::vector<T> unite(std::vector<T> list) const {
-    return unite(std::move(list), [](auto& all, const auto& other) { all.insert(all.end(), other.begin(), other.end()); });
+    return unite(std::move(list),
+                 [](auto& all, const auto& other) { all.insert(all.end(), other.begin(), other.end()); });
   }
 
  private:
