@@ -1,6 +1,6 @@
 """What a solve tells its caller."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -62,7 +62,7 @@ class Result:
     profile: Profile
     warning: str | None = None
     """None, unless c makes the problem nearly resonant or under-resolved. It is also issued as a `WaveWarning`."""
-    traffic: Traffic = Traffic()
+    traffic: Traffic = field(default_factory=Traffic)
     """Of this rank, during the solve."""
 
     def __repr__(self) -> str:

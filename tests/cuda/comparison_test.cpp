@@ -75,17 +75,21 @@ TEST_F(Comparison, AMostlyVoidGridWithSealedRegions) {
   expect_alike(given.problem(), given.sources());
 }
 
+// Its aggregates are not the CPU's, so it is another cycle of the same worth.
 TEST_F(Comparison, TheCycleAsAPreconditioner) {
   for (const double void_share : {0.4, 0.93}) {
     Generator random(1);
     const Case given = random.make({12, 15, 70}, 10, void_share);
-    const auto correction = [&](const SetupOptions& setup) {
-      const Solver solver(given.problem(), setup);
-      std::vector<double> z(solver.shape().count());
-      solver.precondition(given.sources().f, z);
-      return z;
+    const auto product = [&](const SetupOptions& setup, const std::vector<double>& left, const std::vector<double>& r) {
+      std::vector<double> z(r.size());
+      Solver(given.problem(), setup).precondition(given.field(r), z);
+      return std::inner_product(left.begin(), left.end(), z.begin(), 0.0);
     };
-    EXPECT_LE(distance(correction(on_cuda), correction({})), 1e-4);
+    const double ff = product(on_cuda, given.f, given.f);
+    const double vv = product(on_cuda, given.value, given.value);
+    EXPECT_NEAR(product(on_cuda, given.value, given.f), product(on_cuda, given.f, given.value),
+                1e-5 * std::sqrt(ff * vv));
+    EXPECT_NEAR(vv / product({}, given.value, given.value), 1, 0.2);
   }
 }
 

@@ -2,7 +2,9 @@
 #include <multirung/multirung.h>
 
 #include <numeric>
+#include <random>
 
+#include "backend/grouping.hpp"
 #include "backend/loops.hpp"
 #include "on_gpu.hpp"
 
@@ -47,6 +49,38 @@ TEST_F(Runtime, ArraysOnTheGpuStayThere) {
 
   problem.k = {Field(values.data(), box)};
   EXPECT_LE(distance(u.fetch(), solve(problem, {problem.k[0]}).u), 1e-7);
+}
+
+TEST_F(Runtime, PoresAreSetUpThereToo) {
+  const Shape shape{40, 41, 42};
+  for (const unsigned percent_void : {40, 92}) {
+    std::mt19937 random(percent_void);
+    std::vector<std::uint8_t> cells(shape.count());
+    std::ranges::generate(cells, [&] { return random() % 100 >= percent_void ? free_cell : void_cell; });
+    const GpuArray given(cells);
+    emulator::tally = {};
+    const Solver solver({.cells = given.field(shape), .c = 1e-3}, on_cuda);
+    EXPECT_EQ(solver.levels()[1].kind, "graph");
+    EXPECT_LT(emulator::tally.bytes_to_device + emulator::tally.bytes_to_host, shape.count() / 4);
+  }
+}
+
+TEST_F(Runtime, ItemsAreGroupedAsOnTheHost) {
+  const Team team(1, nullptr, open_device("cuda"));
+  for (const Index items : {1, 33, 1025, 40'000}) {
+    std::mt19937 random(items);
+    const Index groups = 1 + items / 5;
+    const Buffer<std::int32_t> group_of(items);
+    std::vector<std::vector<std::int32_t>> expected(groups);
+    for (std::int32_t item = 0; item < items; ++item) {
+      group_of[item] = static_cast<std::int32_t>(random() % (groups + 1)) - 1;
+      if (group_of[item] >= 0) expected[group_of[item]].push_back(item);
+    }
+    const Groups found = group_by(team, team.show(group_of.values()).copy, groups);
+    const Groups fetched{team.copy_to_host(found.first), team.copy_to_host(found.items)};
+    for (Index group = 0; group < groups; ++group)
+      EXPECT_TRUE(std::ranges::equal(fetched.view()[group], expected[group]));
+  }
 }
 
 TEST_F(Runtime, ArraysMayHaveAnyLayoutOnEitherSide) {

@@ -114,7 +114,7 @@ def wall(cluster):
 def test_a_run_through_time_is_resumed_on_other_ranks(cluster, wall):
     whole = cluster.json(0, "heat", wall, "-o", "whole.pvd", "-o", "whole.npy", "--flux")
     cluster.json(4, "heat", wall, "--end", 1)
-    assert cluster.json(0, "heat", wall, "--end", 2, "--resume")["resumed_from"] == 1
+    assert cluster.json(1, "heat", wall, "--end", 2, "--resume")["resumed_from"] == 1
     report = cluster.json(3, "heat", wall, "--resume", "-o", "u.npy", "--flux")
     assert report["resumed_from"] == 2
     assert_allclose(np.load("u.npy"), np.load("whole.npy"), rtol=1e-6)
