@@ -30,6 +30,9 @@ DEVELOPMENT := $(EIGEN) $(FILE_FORMATS) $(PHOTOS) $(MPI) ccache git libgtest-dev
 HYPRE := libhypre-dev openmpi-bin
 FUZZ_TARGETS := dataset decode_array decode_matrix names read_case
 
+# Clang is to read the standard library of the GCC that builds the project.
+GCC_LIBRARY = --gcc-install-dir=$(dir $(shell g++ -print-libgcc-file-name))
+
 VENV := .venv/bin
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 C_FAMILY = $(call sources,'*.c' '*.h' '*.cpp' '*.hpp')
@@ -75,10 +78,10 @@ lint: .venv/ready libtorch petsc
 	$(VENV)/ruff check
 	$(VENV)/mypy
 	clang-format-22 --dry-run --Werror $(C_FAMILY)
-	cmake --preset lint
+	cmake --preset lint -DCMAKE_CXX_FLAGS=$(GCC_LIBRARY)
 	run-clang-tidy-22 -quiet -j $(JOBS) -p build/UnifiedSource '^(?!.*nanobind)'
-	clang-tidy-22 --quiet bench/*_driver.cpp -- -std=c++23 -DOMPI_SKIP_MPICXX -isystem /usr/include/hypre \
-	  $$(mpicxx --showme:compile)
+	clang-tidy-22 --quiet bench/*_driver.cpp -- -std=c++23 $(GCC_LIBRARY) -DOMPI_SKIP_MPICXX \
+	  -isystem /usr/include/hypre $$(mpicxx --showme:compile)
 
 format: .venv/ready
 	$(INSTALL_PACKAGES) clang-format-22
@@ -107,7 +110,7 @@ fuzz: .venv/ready
 	$(INSTALL_PACKAGES) clang-22 libclang-rt-22-dev
 	cmake -B build/fuzz -DCMAKE_BUILD_TYPE=None -DBUILD_SHARED_LIBS=OFF -DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON \
 	  -DCMAKE_CXX_COMPILER=clang++-22 -DMULTIRUNG_MGNET=FILES \
-	  -DCMAKE_CXX_FLAGS='-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+	  -DCMAKE_CXX_FLAGS='$(GCC_LIBRARY) -O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	cmake --build build/fuzz --target $(FUZZ_TARGETS:%=fuzz_%)
 	$(VENV)/python tests/io/fuzz_seeds.py build/fuzz/corpus
 	cd build/fuzz && for target in $(FUZZ_TARGETS); do \

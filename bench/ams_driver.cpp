@@ -21,7 +21,7 @@ std::vector<T> read(const std::string& path) {
 
 std::vector<HYPRE_BigInt> first_numbers(std::size_t count) {
   std::vector<HYPRE_BigInt> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   return numbers;
 }
 

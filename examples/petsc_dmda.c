@@ -37,7 +37,7 @@ static PetscErrorCode set_row(Mat A, const DMDALocalInfo* grid, MatStencil cell)
 /* Fills in the matrix, and gives multirung the same problem. PETSc's x runs fastest, so it is the last axis. */
 static PetscErrorCode set_up(DM da, Mat A, multirung_solver** solver) {
   DMDALocalInfo grid;
-  double* k = NULL;
+  double* k = nullptr;
   PetscCall(DMDAGetLocalInfo(da, &grid));
   PetscCall(PetscMalloc1(grid.xm * grid.ym * grid.zm, &k));
   for (PetscInt at = 0; at < grid.xm * grid.ym * grid.zm; ++at) {
@@ -51,16 +51,16 @@ static PetscErrorCode set_up(DM da, Mat A, multirung_solver** solver) {
   multirung_problem problem = {.rank = 3, .shape = {grid.zm, grid.ym, grid.xm}, .k = &in_cells};
   for (int side = 0; side < 6; ++side) problem.sides[side / 2][side % 2].kind = MULTIRUNG_DIRICHLET;
   const multirung_block block = {MPI_Comm_c2f(PETSC_COMM_WORLD), {grid.zs, grid.ys, grid.xs}};
-  if (multirung_solver_create_for_block(&problem, &block, NULL, solver) != MULTIRUNG_OK) {
+  if (multirung_solver_create_for_block(&problem, &block, nullptr, solver) != MULTIRUNG_OK) {
     SETERRQ(PETSC_COMM_WORLD, PETSC_ERR_LIB, "%s", multirung_error_message());
   }
   return PetscFree(k);
 }
 
 static PetscErrorCode apply_cycle(PC pc, Vec r, Vec z) {
-  multirung_solver* solver = NULL;
-  const PetscScalar* residual = NULL;
-  PetscScalar* correction = NULL;
+  multirung_solver* solver = nullptr;
+  const PetscScalar* residual = nullptr;
+  PetscScalar* correction = nullptr;
   PetscCall(PCShellGetContext(pc, &solver));
   PetscCall(VecGetArrayRead(r, &residual));
   PetscCall(VecGetArrayWrite(z, &correction));
@@ -72,7 +72,7 @@ static PetscErrorCode apply_cycle(PC pc, Vec r, Vec z) {
 }
 
 static PetscErrorCode make_krylov(Mat A, multirung_solver* solver, KSP* ksp) {
-  PC pc = NULL;
+  PC pc = nullptr;
   PetscCall(KSPCreate(PETSC_COMM_WORLD, ksp));
   PetscCall(KSPSetOperators(*ksp, A, A));
   PetscCall(KSPSetType(*ksp, KSPCG));
@@ -85,11 +85,11 @@ static PetscErrorCode make_krylov(Mat A, multirung_solver* solver, KSP* ksp) {
 }
 
 static PetscErrorCode find_known_answer(KSP ksp, Mat A, PetscReal* error) {
-  Vec known = NULL;
-  Vec u = NULL;
+  Vec known = nullptr;
+  Vec u = nullptr;
   PetscInt iterations = 0;
   PetscCall(MatCreateVecs(A, &known, &u));
-  PetscCall(VecSetRandom(known, NULL));
+  PetscCall(VecSetRandom(known, nullptr));
   PetscCall(MatMult(A, known, u));
   PetscCall(KSPSolve(ksp, u, u));
   PetscCall(KSPGetIterationNumber(ksp, &iterations));
@@ -101,14 +101,14 @@ static PetscErrorCode find_known_answer(KSP ksp, Mat A, PetscReal* error) {
 }
 
 int main(int argc, char** argv) {
-  DM da = NULL;
-  Mat A = NULL;
-  KSP ksp = NULL;
-  multirung_solver* solver = NULL;
+  DM da = nullptr;
+  Mat A = nullptr;
+  KSP ksp = nullptr;
+  multirung_solver* solver = nullptr;
   PetscReal error = 0;
-  PetscCall(PetscInitialize(&argc, &argv, NULL, NULL));
+  PetscCall(PetscInitialize(&argc, &argv, nullptr, nullptr));
   PetscCall(DMDACreate3d(PETSC_COMM_WORLD, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DM_BOUNDARY_NONE, DMDA_STENCIL_STAR, 45,
-                         40, 35, PETSC_DECIDE, PETSC_DECIDE, PETSC_DECIDE, 1, 1, NULL, NULL, NULL, &da));
+                         40, 35, PETSC_DECIDE, PETSC_DECIDE, PETSC_DECIDE, 1, 1, nullptr, nullptr, nullptr, &da));
   PetscCall(DMSetFromOptions(da));
   PetscCall(DMSetUp(da));
   PetscCall(DMCreateMatrix(da, &A));

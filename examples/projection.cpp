@@ -56,7 +56,7 @@ class Flow {
         velocity_{Grid{{n + 1, 3 * n}, {0, 0.5}}, Grid{{n, 3 * n + 1}, {0.5, 0}}},
         // The walls and the inlet fix the velocity, and the outlet the pressure.
         solver_({.shape = fluid_.shape, .sides = {mr::Neumann{}, {mr::Neumann{}, mr::Dirichlet{0}}}}) {
-    std::fill(velocity_[1].values.begin(), velocity_[1].values.end(), 1);
+    std::ranges::fill(velocity_[1].values, 1);
   }
 
   /// Returns the iterations that the pressure took.
@@ -70,7 +70,7 @@ class Flow {
     const mr::Flux flux = solver_.flux(pressure_.field());
     for (const int axis : {0, 1}) {
       std::vector<double>& speeds = velocity_[axis].values;
-      std::transform(speeds.begin(), speeds.end(), flux.faces[axis].begin(), speeds.begin(), std::plus());
+      std::ranges::transform(speeds, flux.faces[axis], speeds.begin(), std::plus());
     }
     return report_.iterations;
   }

@@ -32,10 +32,10 @@ nb::object together(const Block& block, const nb::callable& job) {
 
 void bind_block(nb::module_& module) {
   nb::class_<Block>(module, "Block")
-      .def("__init__",
-           [](Block* block, int handle, const std::vector<Index>& start) {
-             new (block) Block{Communicator::from_mpi(handle), Shape(start)};
-           })
+      .def("__init__", [](Block* block, int handle) { new (block) Block{Communicator::from_mpi(handle)}; })
+      .def("place", [](Block& block, const std::vector<Index>& start) { block.start = Shape(start); })
+      .def("require_same", [](const Block& block, std::string_view what,
+                              double fact) { block.communicator.require_same(what, std::array{fact}); })
       .def("together", together);
   module.def("split", [](const std::vector<Index>& whole, int rank, int ranks) {
     const Box box = split(Shape(whole), rank, ranks);

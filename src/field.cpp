@@ -26,7 +26,7 @@ Shape::Shape(std::span<const Index> entries) : rank_(static_cast<int>(entries.si
   if (entries.size() > max_rank) {
     throw std::invalid_argument("a grid has 1, 2 or 3 axes, not " + std::to_string(entries.size()));
   }
-  std::copy(entries.begin(), entries.end(), entries_.begin());
+  std::ranges::copy(entries, entries_.begin());
 }
 
 Index Shape::count() const { return std::accumulate(begin(), end(), Index{1}, std::multiplies{}); }
@@ -49,7 +49,7 @@ Field::Field(const void* data, Type type, const Shape& shape)
 Field::Field(const void* data, Type type, const Shape& shape, const Shape& byte_strides)
     : data_(static_cast<const std::byte*>(data)), type_(type), shape_(shape), strides_(byte_strides) {
   if (byte_strides.rank() != shape.rank()) throw std::invalid_argument("an array needs one stride for each axis");
-  if (data == nullptr && std::find(shape.begin(), shape.end(), 0) == shape.end()) {
+  if (data == nullptr && std::ranges::find(shape, 0) == shape.end()) {
     throw std::invalid_argument("an array's data pointer is null");
   }
   if (data == nullptr || !is_constant()) return;

@@ -8,6 +8,19 @@
 #include "methods/resonance.hpp"
 
 namespace multirung {
+namespace {
+
+/// The other ranks on a machine are taken to need as much as the average.
+void require_memory_on_ranks(double own_bytes, const Ranks& ranks) {
+  const double all = ranks.total(own_bytes);
+  const double on_machine = std::max(own_bytes, all / ranks.size() * ranks.on_machine());
+  if (on_machine <= machine_memory() && own_bytes <= memory_limit()) return;
+  throw TooLargeError("the grid needs about " + format_bytes(all) + " of memory, and " + format_bytes(on_machine) +
+                      " of that on a machine that allows " + format_bytes(memory_limit()) +
+                      "; use more machines, or crop or coarsen the grid");
+}
+
+}  // namespace
 
 void Setup::pause() const {
   if (monitor) monitor({});
@@ -30,8 +43,12 @@ void require_room(const Shape& shape, double extra_bytes, const Team& team) {
   double cells = 1;
   for (const Index extent : shape) cells *= static_cast<double>(extent);
   const double bytes = cells * (levels_and_answer + extra_bytes);
-  team.device() != nullptr ? team.device()->require_memory(bytes, shape) : require_memory(bytes, shape);
-  if (*std::max_element(shape.begin(), shape.end()) > Index{1} << 30) {
+  if (team.ranks().are_several()) {
+    require_memory_on_ranks(bytes, team.ranks());
+  } else {
+    team.device() != nullptr ? team.device()->require_memory(bytes, shape) : require_memory(bytes, shape);
+  }
+  if (std::ranges::max(shape) > Index{1} << 30) {
     throw TooLargeError("shape is " + to_string(shape) + ", and the limit is 2^30 cells along an axis");
   }
 }

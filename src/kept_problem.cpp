@@ -26,7 +26,7 @@ void KeptProblem::apply(const Changes& changes, const Team& team) {
   const auto holds = [](const Held& array, const Field& field) { return array.data() == field.data(); };
   for_each_field(next, [&](Field& field) {
     const auto is_kept = [&](const Held& array) { return holds(array, field); };
-    if (field.is_constant() || std::any_of(arrays_.begin(), arrays_.end(), is_kept)) return;
+    if (field.is_constant() || std::ranges::any_of(arrays_, is_kept)) return;
     field = fresh.emplace_back(Held::copy_of(field, team)).field();
   });
   fresh.reserve(fresh.size() + arrays_.size());

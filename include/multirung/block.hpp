@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <multirung/field.hpp>
+#include <string_view>
 #include <utility>
 
 namespace multirung {
@@ -35,6 +36,9 @@ class Communicator {
   /// Runs a job that every rank is given, and that communicates only through this library. If it throws on any rank,
   /// this throws on all.
   void together(const std::function<void()>& job) const;
+
+  /// Throws std::invalid_argument, which names `what`, unless every rank has the same facts.
+  void require_same(std::string_view what, std::span<const double> facts) const;
 
   /// Null for one process.
   [[nodiscard]] const std::shared_ptr<Courier>& courier() const { return courier_; }

@@ -31,8 +31,9 @@ class Block:
     def __init__(self, comm: Comm, start: Sequence[int]) -> None:
         if not hasattr(comm, "py2f"):
             raise TypeError(f"comm is {comm!r}: give a communicator of mpi4py's, such as MPI.COMM_WORLD")
+        self._core = _core.Block(comm.py2f())
+        self._core.together(lambda: self._core.place([operator.index(place) for place in start]))
         self.start = tuple(map(operator.index, start))
-        self._core = _core.Block(comm.py2f(), list(self.start))
 
     def __repr__(self) -> str:
         return f"Block(start={self.start})"
@@ -48,6 +49,11 @@ def core_block(block: Block | None) -> "_core.Block | None":
     if block is not None and not isinstance(block, Block):
         raise TypeError(f"block is {block!r}: give Block(comm, start)")
     return None if block is None else block._core
+
+
+def require_same(block: Block | None, what: str, fact: float) -> None:
+    if block is not None:
+        block._core.require_same(what, fact)
 
 
 def together(call: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:

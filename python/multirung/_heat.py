@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import Array, as_array, core_problem, core_stopping, shape_of_sources, side_pairs
-from ._block import Block, together
+from ._block import Block, require_same, together
 from ._conditions import Condition, Neumann, Sides, Varying
 from ._derived import Flux
 from ._gpu import Call
@@ -125,11 +125,13 @@ class Heat:
     @together
     def step(self, count: int = 1) -> list[HeatStep]:
         """Takes `count` steps of dt. If one raises, `u` and `time` are those of the step before."""
+        require_same(self._block, "their number of steps", operator.index(count))
         return [self._step(math.inf) for _ in range(operator.index(count))]
 
     @together
     def run(self, until: float) -> list[HeatStep]:
         """Steps on to the time `until`. The last step may be shorter than dt."""
+        require_same(self._block, "until", float(until))
         slack = 1e-9 * self.dt + 4 * math.ulp(self.time)
         if not self.time - slack <= until < math.inf:
             raise ValueError(f"until is {until}; it must be finite, and not before the present time, {self.time}")
@@ -160,6 +162,7 @@ class Heat:
         return self._dt
 
     @dt.setter
+    @together
     def dt(self, dt: float) -> None:
         with self._turn:
             self._core.set_dt(float(dt))

@@ -3,6 +3,7 @@
 import operator
 import warnings
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -234,13 +235,15 @@ class Solver:
         free = self.free
         count = int(free.sum())
 
-        def cycle(residual: ArrayLike) -> NDArray[np.float64]:
-            r, z = np.zeros(free.shape), np.empty(free.shape)
-            r[free] = host_array("the vector", residual).ravel()
-            self._core.precondition(r, z)
-            return z[free]
-
+        cycle = partial(self._cycle, free)
         return LinearOperator((count, count), matvec=cycle, rmatvec=cycle, dtype=np.float64)
+
+    @together
+    def _cycle(self, free: NDArray[np.bool_], residual: ArrayLike) -> NDArray[np.float64]:
+        r, z = np.zeros(free.shape), np.empty(free.shape)
+        r[free] = host_array("the vector", residual).ravel()
+        self._core.precondition(r, z)
+        return z[free]
 
     @together
     def flux(self, u: ArrayLike) -> Flux:

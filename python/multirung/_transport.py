@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._arguments import Array, Phase, PhaseRow, as_array, conductivities, iteration_limit, phase_rows, spacings
-from ._block import Block, core_block, together
+from ._block import Block, core_block, require_same, together
 from ._gpu import Call
 from ._model import Model, ModelSource
 from ._result import ConvergenceError, result_from
@@ -234,6 +234,7 @@ class _Job:
     block: Block | None
 
     def flows(self, axis: int | str, sides: str, fields: bool) -> Transport | list[Transport]:
+        require_same(self.block, "their axis", isinstance(axis, str))
         if not isinstance(axis, str):
             return Transport(**self.run(operator.index(axis), sides, fields))
         if axis != "all":

@@ -44,7 +44,7 @@ Convergence symmetric_convergence(Spectrum s) {
   const double gain = std::min(s.smallest * (2 - s.smallest), s.largest * (2 - s.largest));
   found.xz_constant = found.converges != false && gain > 0 ? 1 / gain : INFINITY;
   for (const double eigenvalue : s.eigenvalues) found.factors.emplace_back(1 - eigenvalue);
-  std::stable_sort(found.factors.begin(), found.factors.end(), [](auto a, auto b) { return abs(a) > abs(b); });
+  std::ranges::stable_sort(found.factors, [](auto a, auto b) { return abs(a) > abs(b); });
   found.spectrum = std::move(s);
   return found;
 }

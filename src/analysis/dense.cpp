@@ -45,7 +45,7 @@ void require_dense(Index unknowns, const std::string& remedy) {
 
 void require_energy(const sparse::Matrix& A) {
   sparse::require_symmetric(A);
-  require(std::any_of(A.values().begin(), A.values().end(), [](double value) { return value != 0; }),
+  require(std::ranges::any_of(A.values(), [](double value) { return value != 0; }),
           "the matrix is 0, so there is nothing to analyse");
 }
 
@@ -67,8 +67,8 @@ Eigenpairs<std::complex<double>> general_eigenpairs(const Dense& M, Wanted wante
     throw std::runtime_error("the QR iteration for the eigenvalues did not converge");
   const Eigen::VectorXcd& values = solver.eigenvalues();
   std::vector<Index> order(M.rows());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](Index i, Index j) { return abs(values[i]) > abs(values[j]); });
+  std::ranges::iota(order, 0);
+  std::ranges::stable_sort(order, [&](Index i, Index j) { return abs(values[i]) > abs(values[j]); });
   if (wanted == Wanted::values) return {values(order), {}};
   return {values(order), solver.eigenvectors()(Eigen::all, order)};
 }

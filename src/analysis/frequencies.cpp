@@ -30,7 +30,7 @@ ErrorByFrequency start_record(std::vector<Index> frequencies, int last) {
 
 ErrorByFrequency start_record(Index modes, int last) {
   std::vector<Index> frequencies(modes);
-  std::iota(frequencies.begin(), frequencies.end(), 1);
+  std::ranges::iota(frequencies, 1);
   return start_record(std::move(frequencies), last);
 }
 

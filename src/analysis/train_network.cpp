@@ -16,7 +16,7 @@ void check_network(const NetworkOptions& options) {
   require_size(options.size);
   require(!options.frequencies.empty(), "frequencies is empty: give at least one");
   for (const Index k : options.frequencies) {
-    require(k >= 1 && k <= options.size && std::count(options.frequencies.begin(), options.frequencies.end(), k) == 1,
+    require(k >= 1 && k <= options.size && std::ranges::count(options.frequencies, k) == 1,
             "frequencies has " + std::to_string(k) + ": give different ones from 1 to the size, which is " +
                 std::to_string(options.size));
   }

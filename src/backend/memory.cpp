@@ -45,9 +45,14 @@ std::string format_bytes(double bytes) {
   return text.str();
 }
 
-double memory_limit() {
+double machine_memory() {
   double limit = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   if (double container = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> container) limit = std::min(limit, container);
+  return limit;
+}
+
+double memory_limit() {
+  double limit = machine_memory();
   if (rlimit process{}; getrlimit(RLIMIT_AS, &process) == 0) {
     limit = std::min(limit, static_cast<double>(process.rlim_cur));
   }

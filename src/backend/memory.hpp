@@ -19,7 +19,10 @@ std::string format_bytes(double bytes);
 /// Throws TooLargeError, stating the need, if this process can never have `bytes` of memory.
 void require_memory(double bytes, const Shape& grid);
 
-/// The least of the machine's memory, the container's limit and the process's.
+/// The lesser of the machine's memory and the container's limit.
+double machine_memory();
+
+/// That, or the process's own limit if it is less.
 double memory_limit();
 
 /// Zeros, for a result that goes to the caller.

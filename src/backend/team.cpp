@@ -1,10 +1,12 @@
 #include "backend/team.hpp"
 
 #include <atomic>
+#include <cstdlib>
 #include <exception>
 #include <mutex>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -39,7 +41,6 @@ Team::Team(int threads, Spares* spares, std::shared_ptr<Device> device, Ranks ra
     : spares_(spares), device_(std::move(device)), ranks_(std::move(ranks)) {
   if (device_ && ranks_.are_several())
     throw std::invalid_argument("several ranks cannot use GPUs; use the device \"cpu\"");
-  if (threads == 0) threads = ranks_.fair_threads();
   constexpr int most_threads = 1024;
   if (threads < 0 || threads > most_threads) {
     throw std::invalid_argument("threads is " + std::to_string(threads) + "; use 1 to 1024, or leave it out");
@@ -49,6 +50,10 @@ Team::Team(int threads, Spares* spares, std::shared_ptr<Device> device, Ranks ra
   [[maybe_unused]] static const int registered =
       pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
   size_ = threads > 0 ? threads : omp_get_max_threads();
+  // Ranks that are bound to no cores of their own would each start a thread for every core.
+  if (threads == 0 && ranks_.on_machine() > 1 && std::getenv("OMP_NUM_THREADS") == nullptr) {
+    size_ = std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / ranks_.on_machine(), 1, size_);
+  }
 #endif
 }
 

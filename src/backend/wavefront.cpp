@@ -81,7 +81,7 @@ class Traversal::Pass {
     const auto& work = traversal_.work_before_;
     Index start = 0;
     for (int cut = 1; cut <= slab; ++cut) {
-      const Index even = std::lower_bound(work.begin(), work.end(), work.back() * cut / slabs_) - work.begin();
+      const Index even = std::ranges::lower_bound(work, work.back() * cut / slabs_) - work.begin();
       start = std::clamp(even, start + thinnest_slab_, layout_.n[0] - (slabs_ - cut) * thinnest_slab_);
     }
     return start;
@@ -161,7 +161,7 @@ void Traversal::count_work() {
 }
 
 Sums Traversal::run(const Chain& chain, FunctionRef<Sums(const Tile&)> kernel) const {
-  std::fill(plane_sums_.begin(), plane_sums_.end(), Sums{});
+  std::ranges::fill(plane_sums_, Sums{});
   Pass(*this, chain, kernel).run();
   Sums sums{};
   for (const Sums& part : plane_sums_) sums += part;

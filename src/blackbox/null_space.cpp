@@ -38,7 +38,7 @@ NullSpace::NullSpace(const Matrix& A, Survey& survey) : A_(A), parts_(A), nullit
   };
   const auto size = [](double sum) { return std::abs(sum); };
   const std::vector<double> grounds = total(Survey::Sum::significant, size);
-  if (std::count(grounds.begin(), grounds.end(), 0) == 0) return;
+  if (!std::ranges::contains(grounds, 0)) return;
   const std::vector<double> doubts = total(Survey::Sum::doubtful, size);
   const std::vector<double> net = total(Survey::Sum::doubtful, std::identity());
   const auto constants_on = [&](const auto& is_chosen) {
@@ -121,7 +121,7 @@ void NullSpace::search(std::vector<Index> wanted, const Factorisation& shifted, 
   const Buffer<double> diagonal = diagonal_of(A_);
   std::vector<double> room(shifted.room());
   std::minstd_rand random;
-  for (Index depth = 0; depth < *std::max_element(wanted.begin(), wanted.end()); ++depth) {
+  for (Index depth = 0; depth < std::ranges::max(wanted); ++depth) {
     Layer layer(A_.rows());
     parts_.for_each([&](Index i, Index part) {
       if (wanted[part] > depth) layer[i] = (static_cast<double>(random()) * 0x1p-30 - 1) / std::sqrt(diagonal[i]);

@@ -26,11 +26,11 @@ Parts::Parts(const Matrix& A) {
 }
 
 Index Parts::of(Index unknown) const {
-  return std::partition_point(runs_.begin(), runs_.end(), [=](const Run& run) { return run.end <= unknown; })->part;
+  return std::ranges::partition_point(runs_, [=](const Run& run) { return run.end <= unknown; })->part;
 }
 
 Index Parts::first_of(Index part) const {
-  return std::find_if(runs_.begin(), runs_.end(), [=](const Run& run) { return run.part == part; })->begin;
+  return std::ranges::find_if(runs_, [=](const Run& run) { return run.part == part; })->begin;
 }
 
 }  // namespace multirung::sparse

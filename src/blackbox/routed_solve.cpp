@@ -23,7 +23,7 @@ double factor_for(std::span<const double> b, double scale) {
 }
 
 void scale_into(double factor, std::span<const double> from, double* to) {
-  std::transform(from.begin(), from.end(), to, [=](double value) { return factor * value; });
+  std::ranges::transform(from, to, [=](double value) { return factor * value; });
 }
 
 class RoutedSolve {
@@ -50,7 +50,7 @@ class RoutedSolve {
     }
     std::vector<double>& u = result_.u;
     scale_into(1 / factor_, u, u.data());
-    if (result_.succeeded() && std::any_of(u.begin(), u.end(), [](double value) { return std::isinf(value); })) {
+    if (result_.succeeded() && std::ranges::any_of(u, [](double value) { return std::isinf(value); })) {
       throw std::invalid_argument("the answer is too large for double precision; change the units");
     }
     constexpr std::array names{"amg", "amg", "cholesky", "given"};
@@ -69,7 +69,7 @@ class RoutedSolve {
     scale_into(factor_, b_, b.data());
     result_.removed_imbalance = routes_.null_space.balance(b.data(), options_.imbalance);
     const double length = norm(b.values());
-    std::fill(result_.u.begin(), result_.u.end(), 0);
+    std::ranges::fill(result_.u, 0);
     if (length == 0) {
       result_.reason = Reason::converged;
       result_.residual = result_.error_estimate = result_.history.back() = 0;
@@ -141,7 +141,7 @@ class RoutedSolve {
     // No route can do better than the rounding of u.
     if (report.succeeded() || (!has_run_off && report.error_estimate < 1e-14)) return std::nullopt;
     if (report.iterations != options_.max_iterations) next = routes_.better(infinite<double>, infinite<double>);
-    const double least = *std::min_element(report.history.begin(), report.history.end());
+    const double least = std::ranges::min(report.history);
     if (!next && has_run_off && least > goal.residual) refuse_runaway();
     return next;
   }

@@ -85,7 +85,7 @@ Factorisation Routes::factorise(FunctionRef<void()> pause) {
   // Without pivoting, the unknowns that are left once those are grounded may be nearly dependent. The factors of a
   // shifted A are stable. The less the shift, the better it tells null vectors from others, and the more it magnifies
   // any that are not projected out.
-  const auto layers = static_cast<double>(*std::max_element(missing.begin(), missing.end()));
+  const auto layers = static_cast<double>(std::ranges::max(missing));
   const double work = 12 * layers * (layers * static_cast<double>(A.rows()) + static_cast<double>(plan().entries));
   const bool can_search = layers <= 12 || work <= std::max(1e10, plan().multiplications);
   Factorisation shifted(A, plan(), pause, can_search ? 10 * null_energy : 1e-10);

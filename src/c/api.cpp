@@ -188,9 +188,8 @@ multirung_status multirung_solver_flux(const multirung_solver* solver, const dou
     c::require(u, "u");
     const multirung::Flux flux = solver->solver.flux({u, solver->solver.shape()});
     for (int axis = 0; axis < flux.shape.rank(); ++axis) {
-      if (faces != nullptr && faces[axis] != nullptr)
-        std::copy(flux.faces[axis].begin(), flux.faces[axis].end(), faces[axis]);
-      if (sides != nullptr) std::copy(flux.sides[axis].begin(), flux.sides[axis].end(), sides[axis]);
+      if (faces != nullptr && faces[axis] != nullptr) std::ranges::copy(flux.faces[axis], faces[axis]);
+      if (sides != nullptr) std::ranges::copy(flux.sides[axis], sides[axis]);
     }
   });
 }

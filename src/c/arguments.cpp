@@ -16,7 +16,7 @@ Field view(const multirung_field& field, const Shape& shape, const std::string& 
     throw std::invalid_argument(name + " has the type " + std::to_string(field.type) + ": give a multirung_type");
   }
   const Shape strides(std::span(field.strides, shape.rank()));
-  const bool contiguous = std::all_of(strides.begin(), strides.end(), [](Index stride) { return stride == 0; });
+  const bool contiguous = std::ranges::all_of(strides, [](Index stride) { return stride == 0; });
   return contiguous ? Field(field.data, types[field.type], shape)
                     : Field(field.data, types[field.type], shape, strides);
 }

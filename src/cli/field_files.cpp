@@ -34,7 +34,7 @@ FieldFiles::FieldFiles(std::vector<std::string> potential, std::vector<std::stri
 void FieldFiles::require_placeholder(std::string_view placeholder) const {
   for (const auto* names : {&potential_, &flux_}) {
     for (const std::string& name : *names) {
-      if (name.find(placeholder) != std::string::npos) continue;
+      if (name.contains(placeholder)) continue;
       io::refuse("several results would be written to {}; put {} in the name", name, placeholder);
     }
   }
@@ -53,7 +53,7 @@ std::vector<FieldFiles::File> FieldFiles::claim(const fs::path& input, int rank,
   for (const std::string& name : potential_) add(name, Content::potential, 0);
   for (const std::string& name : flux_) {
     constexpr std::string_view each = "{component}";
-    if (name.find(each) == std::string::npos) {
+    if (!name.contains(each)) {
       add(name, Content::flux_magnitude, 0);
       continue;
     }

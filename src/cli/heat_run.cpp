@@ -69,7 +69,7 @@ void HeatRun::run(const std::function<void()>& on_step) {
   if (state_.frames.empty()) initial.assign(heat_.u().begin(), heat_.u().end());
   while (state_.time < end_ - margin()) {
     // A step ends at each knot, so that none can pass over a short pulse.
-    const auto knot = std::upper_bound(knots.begin(), knots.end(), state_.time);
+    const auto knot = std::ranges::upper_bound(knots, state_.time);
     const double frame = next_frame();
     const HeatStep step = heat_.step(forcing, knot != knots.end() && *knot < frame + margin() ? *knot : frame);
     if (state_.frames.empty()) {

@@ -14,10 +14,16 @@ namespace {
 
 /// As Open MPI, MPICH and Slurm tell it, or null.
 const char* launched_rank() {
+  if (std::getenv("MULTIRUNG_ALONE") != nullptr) return nullptr;
   for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK"}) {
     if (const char* rank = std::getenv(name)) return rank;
   }
   return nullptr;
+}
+
+bool is_launched_as(std::string_view rank) {
+  const char* own = launched_rank();
+  return own != nullptr && own == rank;
 }
 
 }  // namespace
@@ -34,7 +40,11 @@ JobRanks::JobRanks(std::span<char*> arguments) : has_started_(launched_rank() !=
   const std::uint64_t own = std::hash<std::string>()(job);
   std::array bits{own, ~own};
   MPI_Allreduce(MPI_IN_PLACE, bits.data(), bits.size(), MPI_UINT64_T, MPI_BOR, MPI_COMM_WORLD);
-  if ((bits[0] & bits[1]) == 0) all_ = communicator_of(MPI_COMM_WORLD);
+  if ((bits[0] & bits[1]) == 0) {
+    all_ = communicator_of(MPI_COMM_WORLD);
+  } else if (is_launched_as("0")) {
+    std::cerr << "multirung: the ranks differ in their arguments or their folders, so each works alone\n";
+  }
 }
 
 JobRanks::~JobRanks() {
@@ -48,7 +58,7 @@ JobRanks::~JobRanks() {
 #else
 
 JobRanks::JobRanks(std::span<char*> /*arguments*/) {
-  if (const char* rank = launched_rank(); rank == nullptr || rank != std::string("1")) return;
+  if (!is_launched_as("1")) return;
   std::cerr << "multirung: this build has no MPI, so each rank works alone; `make mpi` builds one that has\n";
 }
 

@@ -14,7 +14,7 @@ class JobRanks {
   JobRanks& operator=(const JobRanks&) = delete;
   ~JobRanks();
 
-  /// Ranks that were given different arguments work alone.
+  /// Ranks that were given different arguments or folders work alone.
   [[nodiscard]] const Communicator& all() const { return all_; }
 
  private:

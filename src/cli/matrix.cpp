@@ -130,7 +130,7 @@ class MatrixCommand : public Command {
     };
     try {
       const sparse::Result result = solver.solve(b, solve_options_, guess_ ? u : std::span<double>());
-      std::copy(result.u.begin(), result.u.end(), u.begin());
+      std::ranges::copy(result.u, u.begin());
       const std::string method = gradient_ ? "hiptmair-xu" : result.method == "given" ? method_.name() : result.method;
       console.say(result.nullity == 0 ? "method " + method
                                       : fmt::format("method {}, nullity {}", method, result.nullity));
@@ -143,7 +143,7 @@ class MatrixCommand : public Command {
   }
 
   io::Columns solve_given(const sparse::Matrix& A, Console& console) {
-    const io::Columns b = io::read_columns(*right_sides_, A.rows(), A.threads());
+    const io::Columns b = io::read_columns(right_sides_.value(), A.rows(), A.threads());
     io::Columns u = start(A, b.count);
     const sparse::Solver solver = set_up(A, console);
     console.json()["right_side"] = "given";

@@ -23,7 +23,7 @@ std::vector<Option> MatrixOptions::options() {
 }
 
 sparse::Named MatrixOptions::named(const sparse::Matrix& A) {
-  if (std::count(methods_.begin(), methods_.end(), name()) == 0)
+  if (!std::ranges::contains(methods_, name()))
     io::refuse("--method is '{}'; use one of {}", name(), fmt::join(methods_, ", "));
   sparse::Named named{.name = name(), .omega = omega_};
   if (sweep_) named.sweep = sparse::parse_sweep(*sweep_);

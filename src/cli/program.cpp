@@ -70,11 +70,7 @@ void dispatch(const Program& program, int argc, char** argv, Context& context) {
     for (const Option& option : command->options()) add_option(parser, option);
     add_option(parser, {"--threads", "N", "Number of threads (default: all cores)", &context.threads});
     parser.add_flag("--json")->description("Print one JSON object in place of text");
-    parser.callback([&] {
-      if (context.ranks.size() > 1 && !command->can_share())
-        io::refuse("{} runs on one rank; start it without mpirun", command->name());
-      command->run(context);
-    });
+    parser.callback([&] { command->run(context); });
   }
   for (const Companion& companion : program.companions) {
     if (argc > 1 && argv[1] == companion.name) hand_over(companion, argv + 1);
@@ -95,10 +91,10 @@ void dispatch(const Program& program, int argc, char** argv, Context& context) {
 
 int run(const Program& program, int argc, char** argv) {
   handle_signals();
-  // MPI can be started only once, so a companion does that itself.
   std::optional<JobRanks> job;
-  if (argc < 2 || !std::ranges::contains(program.companions, argv[1], &Companion::name))
-    job.emplace(std::span(argv, argc));
+  for (const auto& command : program.commands) {
+    if (argc > 1 && argv[1] == command->name() && command->can_share()) job.emplace(std::span(argv, argc));
+  }
   // The first rank speaks for all.
   for (std::ostream* out : {&std::cout, &std::cerr}) {
     if (job && job->all().rank() > 0) out->rdbuf(nullptr);

@@ -27,11 +27,11 @@ Json cells_of(const Json& row) {
 /// The header, and a line for each row. Any column of errors comes last.
 std::vector<Line> lines_of(const Json& rows, std::string (*format)(std::string_view column, const Json& cell)) {
   std::vector<Json> cells(rows.size());
-  std::transform(rows.begin(), rows.end(), cells.begin(), cells_of);
+  std::ranges::transform(rows, cells.begin(), cells_of);
   Line header;
   for (const Json& row : cells) {
     for (const auto& [key, cell] : row.items()) {
-      if (std::count(header.begin(), header.end(), key) == 0) header.push_back(key);
+      if (!std::ranges::contains(header, key)) header.push_back(key);
     }
   }
   std::stable_partition(header.begin(), header.end(), [](const std::string& key) { return key != "error"; });
@@ -78,8 +78,7 @@ std::vector<Line> transposed(const std::vector<Line>& lines) {
 
 std::string to_text_table(const Json& rows) {
   Json results = Json::array();
-  std::copy_if(rows.begin(), rows.end(), std::back_inserter(results),
-               [](const Json& row) { return !row.contains("error"); });
+  std::ranges::copy_if(rows, std::back_inserter(results), [](const Json& row) { return !row.contains("error"); });
   if (results.empty()) return "";
   std::vector<Line> lines = lines_of(results, for_people);
   if (results.size() == 1) lines = transposed(lines);

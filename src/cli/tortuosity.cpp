@@ -128,7 +128,7 @@ class Tortuosity : public Command {
   /// Takes the tables out of `outputs_`, and returns them.
   std::vector<std::string> read_options(Context& context) {
     if (files_.empty()) io::refuse("name a file or a folder of slices");
-    std::for_each(files_.begin(), files_.end(), refuse_stray_number);
+    std::ranges::for_each(files_, refuse_stray_number);
     if (wants_csv_ && context.console.wants_json()) io::refuse("give --csv or --json, not both");
     scan_.check();
     const auto is_field = [](const std::string& name) {

@@ -93,7 +93,7 @@ Array copy_samples(const Array& array, Extents extents, const Extents& strides) 
 
 void check_sample_shape(const Extents& shape) {
   constexpr Index most_values = Index{1} << 24;
-  if (shape.size() < 2 || shape.size() > 3 || *std::min_element(shape.begin(), shape.end()) < 1) {
+  if (shape.size() < 2 || shape.size() > 3 || std::ranges::min(shape) < 1) {
     refuse("the shape {} is neither CHANNELS,LENGTH nor CHANNELS,ROWS,COLUMNS", to_string(shape));
   }
   if (element_count(shape) < 2 || element_count(shape) > most_values) {

@@ -40,7 +40,7 @@ void name_cifar_classes(const fs::path& list, Strings& labels) {
 }  // namespace
 
 bool has_idx_signature(std::string_view file) {
-  return file.size() >= 4 && file[0] == 0 && file[1] == 0 && idx_type_codes.find(file[2]) != std::string_view::npos;
+  return file.size() >= 4 && file[0] == 0 && file[1] == 0 && idx_type_codes.contains(file[2]);
 }
 
 Array decode_idx(const Bytes& file) {
@@ -113,7 +113,7 @@ Paths benchmark_files(const fs::path& folder, Split split) {
   std::error_code reported_as_a_folder_of_pictures;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, reported_as_a_folder_of_pictures)) {
     const std::string name = entry.path().filename().string();
-    const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
+    const auto has = [&](const char* part) { return name.contains(part); };
     const bool is_cifar = name == "train.bin" || name == "test.bin" || name == "test_batch.bin" ||
                           (name.starts_with("data_batch_") && name.ends_with(".bin"));
     if (name == "data_batch_1" || name == "meta") {
@@ -131,7 +131,7 @@ Paths benchmark_files(const fs::path& folder, Split split) {
     refuse("{}: it has no {} part; choose the other with --split", folder.string(),
            split == Split::test ? "test" : "training");
   }
-  std::sort(files.begin(), files.end());
+  std::ranges::sort(files);
   // torchvision keeps each file beside its compressed copy.
   if (idx.size() == 2 && idx[1].string() == idx[0].string() + ".gz") idx.pop_back();
   if (idx.size() > 1) refuse("{}: it has several sets of IDX images; name the file of one", folder.string());

@@ -21,7 +21,7 @@ namespace {
 /// Where pixels are lost, libjpeg only warns and fills them in.
 void on_jpeg_message(j_common_ptr jpeg, int level) {
   constexpr std::array harmless{JWRN_EXTRANEOUS_DATA, JWRN_JFIF_MAJOR, JWRN_ADOBE_XFORM, JWRN_NOT_SEQUENTIAL};
-  if (level < 0 && std::count(harmless.begin(), harmless.end(), jpeg->err->msg_code) == 0) on_jpeg_error(jpeg);
+  if (level < 0 && !std::ranges::contains(harmless, jpeg->err->msg_code)) on_jpeg_error(jpeg);
 }
 
 struct JpegReader {

@@ -77,7 +77,7 @@ std::vector<Footprint> footprints(Index old_count, Index new_count) {
 template <class T>
 Array pack_pixels(const std::vector<Rgb>& pixels, Index rows, Index columns) {
   const auto is_grey = [](const Rgb& c) { return c[0] == c[1] && c[1] == c[2]; };
-  const Index channels = std::all_of(pixels.begin(), pixels.end(), is_grey) ? 1 : 3;
+  const Index channels = std::ranges::all_of(pixels, is_grey) ? 1 : 3;
   const Buffer<T> values(rows * columns * channels);
   T* to = values.data();
   for (const Rgb& pixel : pixels) {

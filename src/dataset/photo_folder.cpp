@@ -24,7 +24,7 @@ Paths visible_entries(const fs::path& folder) {
     if (!name.starts_with('.') && name != "__MACOSX" && name != "@eaDir") entries.push_back(entry.path());
   }
   if (error) refuse("{}: {}", folder.string(), error.message());
-  std::sort(entries.begin(), entries.end());
+  std::ranges::sort(entries);
   return entries;
 }
 
@@ -51,7 +51,7 @@ fs::path folder_of_split(const fs::path& folder, Split split) {
     for (const char* name : names) {
       if (!is_folder(folder / name)) continue;
       const Paths entries = visible_entries(folder / name);
-      if (std::any_of(entries.begin(), entries.end(), is_folder)) return folder / name;
+      if (std::ranges::any_of(entries, is_folder)) return folder / name;
     }
     return {};
   };
@@ -109,7 +109,7 @@ Extents typical_size(const Strings& files, const DatasetOptions& options) {
   });
   Extents size;
   for (Extents& lengths : sides) {
-    std::sort(lengths.begin(), lengths.end());
+    std::ranges::sort(lengths);
     size.push_back(lengths[lengths.size() / 2]);
   }
   const Index longer = std::max({size[0], size[1], options.longest_side});

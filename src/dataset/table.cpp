@@ -15,8 +15,8 @@ namespace {
 constexpr Index no_column = -1;
 
 bool is_among(std::string cell, std::initializer_list<std::string_view> words) {
-  std::transform(cell.begin(), cell.end(), cell.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return std::count(words.begin(), words.end(), cell) > 0;
+  std::ranges::transform(cell, cell.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return std::ranges::contains(words, cell);
 }
 
 bool heads_labels(const std::string& cell) {
@@ -126,7 +126,7 @@ class TableLayout {
 
   [[nodiscard]] Index find_label() const {
     if (!options_.label_column.empty()) return column_called(options_.label_column);
-    const auto named = std::find_if(head().begin(), head().end(), heads_labels);
+    const auto named = std::ranges::find_if(head(), heads_labels);
     if (named != head().end()) return named - head().begin();
     const bool has_shape = !options_.shape.empty();
     if (has_shape ? element_count(options_.shape) + 1 != width() - first_ : !options_.labels.empty()) return no_column;

@@ -104,8 +104,7 @@ std::vector<FixedRegion> fixed_regions(const Medium& medium, const Flows& flows)
   for (const Index repeat : shared.repeats()) sums[repeat].cells = 0;
   std::erase_if(sums, [](const RegionSum& sum) { return sum.cells == 0; });
   auto regions = medium.team().ranks().unite(std::vector<FixedRegion>(sums.begin(), sums.end()));
-  std::sort(regions.begin(), regions.end(),
-            [&](const auto& a, const auto& b) { return comes_first(a.first_cell, b.first_cell); });
+  std::ranges::sort(regions, [&](const auto& a, const auto& b) { return comes_first(a.first_cell, b.first_cell); });
   return regions;
 }
 

@@ -43,7 +43,7 @@ std::vector<double> tabulate(const Frame& frame, const Triple& box, const Team& 
   if (array.empty()) return array;
   const Triple strides = frame.c_order_strides(box);
   team.share_rows(box, [&](const Segment& row) {
-    const auto [k, j, start] = row.first.items;
+    const auto& [k, j, start] = row.first.items;
     double* first = &array[offset(row.first, strides)];
     if (strides[2] == 1) return fill(k, j, first);
     std::fill_n(row.room, row.count, 0);

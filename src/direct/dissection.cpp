@@ -25,7 +25,7 @@ class Dissector {
       spread_from(order_[place]);
       ends.push_back(begin + std::ssize(found_));
     }
-    std::copy(found_.begin(), found_.end(), order_.begin() + begin);
+    std::ranges::copy(found_, order_.begin() + begin);
     for (const Index piece_end : ends) cut(std::exchange(begin, piece_end), piece_end);
   }
 
@@ -51,7 +51,7 @@ class Dissector {
     if (2 * count > size) return;
     const auto separator = std::rotate(found_.begin() + first, found_.begin() + first + count, found_.end());
     std::for_each(separator, found_.end(), [&](std::int32_t node) { seen_in_[node] = every_search; });
-    std::copy(found_.begin(), found_.end(), order_.begin() + begin);
+    std::ranges::copy(found_, order_.begin() + begin);
     order_pieces(begin, end - count);
   }
 
@@ -96,7 +96,7 @@ std::vector<std::int32_t> dissection_order(const Matrix& A) {
     writer.add(1, mirrored.row(i));
   });
   std::vector<std::int32_t> order(A.rows());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   Dissector(graph, order).order_pieces(0, A.rows());
   return order;
 }

@@ -38,7 +38,7 @@ class FrontFinder {
   void close() {
     if (pivots_ == 0) return;
     std::erase_if(reached_, [&](std::int32_t place) { return place < first_ + pivots_; });
-    std::sort(reached_.begin(), reached_.end());
+    std::ranges::sort(reached_);
     auto& fronts = result_.fronts;
     const auto index = static_cast<std::int32_t>(fronts.size());
     Elimination::Front& front = fronts.emplace_back(
@@ -98,7 +98,7 @@ Elimination::Elimination(const Matrix& A, std::vector<std::int32_t> chosen)
 Elimination Elimination::plan(const Matrix& A) {
   if (constexpr Index too_small_to_order = 32; A.rows() <= too_small_to_order) {
     std::vector<std::int32_t> natural(A.rows());
-    std::iota(natural.begin(), natural.end(), 0);
+    std::ranges::iota(natural, 0);
     return {A, std::move(natural)};
   }
   if (A.entries() > most_entries_for_minimum_degree) return {A, dissection_order(A)};

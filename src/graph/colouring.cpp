@@ -50,7 +50,7 @@ void settle_with_ghosts(const Network& network, const Ranks& ranks, Colouring& c
                order(Address::of(ranks.own(), node)) < order(network.ghosts[link.to - network.size()]);
       };
       const Slice<const Link> links = network.nodes[node].links();
-      if (std::none_of(links.begin(), links.end(), must_yield)) return;
+      if (std::ranges::none_of(links, must_yield)) return;
       colouring.colours =
           larger<Index>(colouring.colours, colour_of[node] = free_colour(network.nodes[node], colour_of));
       has_changed = true;

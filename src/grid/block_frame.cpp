@@ -38,7 +38,7 @@ Partition partition_of(const std::vector<Box>& boxes, const Frame& whole, const 
   for (int axis = 0; axis < 3; ++axis) {
     cuts[axis] = {0, whole.extents()[axis]};
     for (const Box& box : boxes) cuts[axis].push_back(whole.from_array_order(box.start, 0)[axis]);
-    std::sort(cuts[axis].begin(), cuts[axis].end());
+    std::ranges::sort(cuts[axis]);
     cuts[axis].erase(std::unique(cuts[axis].begin(), cuts[axis].end()), cuts[axis].end());
     blocks *= static_cast<double>(cuts[axis].size() - 1);
   }
@@ -48,7 +48,7 @@ Partition partition_of(const std::vector<Box>& boxes, const Frame& whole, const 
     const Triple n = whole.from_array_order(boxes[rank].shape, 1);
     Index number = 0;
     for (int axis = 0; axis < 3; ++axis) {
-      const auto cut = std::lower_bound(cuts[axis].begin(), cuts[axis].end(), start[axis]);
+      const auto cut = std::ranges::lower_bound(cuts[axis], start[axis]);
       if (cut[1] != start[axis] + n[axis]) {
         throw std::invalid_argument(describe(boxes, rank) + ", and the next cut along axis " +
                                     std::to_string(whole.array_axis(axis)) + " is at " + std::to_string(cut[1]) + rule);

@@ -14,8 +14,7 @@ bool fits_in_a_byte(const Medium& medium) {
   const auto needs_more = [&](const Side& side) {
     return side.is_robin || (side.is_dirichlet && !medium.extends[side.axis]);
   };
-  return medium.conductivity == Medium::Conductivity::constant &&
-         std::none_of(medium.sides.begin(), medium.sides.end(), needs_more);
+  return medium.conductivity == Medium::Conductivity::constant && std::ranges::none_of(medium.sides, needs_more);
 }
 
 /// Writes `map(from)` for `count` cells, from natural order into the halves of a row. It may read one cell more.

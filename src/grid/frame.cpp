@@ -19,20 +19,20 @@ double padding_factor(Index cells) {
 }  // namespace
 
 Frame::Frame(const Shape& shape) : shape_(shape) {
-  if (shape.rank() == 0 || *std::min_element(shape.begin(), shape.end()) < 1) {
+  if (shape.rank() == 0 || std::ranges::min(shape) < 1) {
     throw std::invalid_argument("shape is " + to_string(shape) + "; every axis needs at least one cell");
   }
   // Rows run along the last axis, as in the answer, unless another would waste far less.
   std::vector<int> axes(shape.rank());
-  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::iota(axes, 0);
   const auto shorter = [&](int a, int b) { return shape[a] < shape[b]; };
-  const int longest = *std::max_element(axes.begin(), axes.end(), shorter);
+  const int longest = *std::ranges::max_element(axes, shorter);
   int along = shape.rank() - 1;
   while (along > longest && shape[along] == 1) --along;
   if (padding_factor(shape[along]) > 1.6 * padding_factor(shape[longest])) along = longest;
   std::erase(axes, along);
   if (axes.size() == 2 && shape[axes[1]] >= 2 * shape[axes[0]]) std::swap(axes[0], axes[1]);
-  std::copy(axes.begin(), axes.end(), array_axis_.begin());
+  std::ranges::copy(axes, array_axis_.begin());
   array_axis_[2] = along;
   partition_ = Partition(from_array_order(shape, 1));
 }

@@ -50,7 +50,7 @@ Medium::Medium(const Problem& problem, const Frame& problem_frame, Team team)
 
 double Medium::bytes_per_cell(const Problem& problem) {
   const auto varies = [](const Field& field) { return !field.is_constant(); };
-  const bool k_varies = std::any_of(problem.k.begin(), problem.k.end(), varies);
+  const bool k_varies = std::ranges::any_of(problem.k, varies);
   const std::size_t arrays = (k_varies ? problem.k.size() : 0) + problem.faces.size() + (varies(problem.c) ? 1 : 0);
   constexpr double variable_stencil = 18;
   return static_cast<double>(1 + sizeof(double) * arrays) + (k_varies || !problem.faces.empty() ? variable_stencil : 0);

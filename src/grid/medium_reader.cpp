@@ -106,7 +106,7 @@ void MediumReader::require_same_on_ranks() const {
   const auto add = [&](const Field& field) {
     facts.push_back(field.is_constant() ? field.constant() : infinite<double>);
   };
-  std::for_each(problem_.k.begin(), problem_.k.end(), add);
+  std::ranges::for_each(problem_.k, add);
   add(problem_.c);
   ranks.require_same("k or c: each must be an array on all of them, or else one number", facts);
   ranks.require_same("spacing", problem_.spacing);
@@ -161,7 +161,7 @@ Extremes MediumReader::copy(const Field& field, const std::string& name, const T
 
 void MediumReader::read_k() {
   const std::vector<Field> k = problem_.k.empty() ? std::vector<Field>{1.0} : problem_.k;
-  const bool varies = !std::all_of(k.begin(), k.end(), [](const Field& field) { return field.is_constant(); });
+  const bool varies = !std::ranges::all_of(k, [](const Field& field) { return field.is_constant(); });
   medium_.k_is_shared = k.size() == 1;
   for (int axis = 2; axis >= 0; --axis) {
     if (!frame_.has_axis(axis)) continue;

@@ -54,7 +54,7 @@ struct Neighbourhood {
       const bool is_inside = place + direction >= 0 && place + direction < layout.n[axis];
       return direction * (is_inside ? 1 : layout.periodic[axis] ? 1 - layout.n[axis] : 0);
     };
-    const auto [k, j, first] = cells.first.items;
+    const auto& [k, j, first] = cells.first.items;
     const double west = values[step(2, first, -1)];
     const double east = values[cells.count - 1 + step(2, first + cells.count - 1, 1)];
     if constexpr (on_gpu) {

@@ -92,7 +92,7 @@ SealedRegions::SealedRegions(const Medium& medium) : n_(medium.n), team_(medium.
   // Clusters first appear in the order of their numbers.
   std::vector<Index> clusters;
   const auto region_of = [&](Index cluster) {
-    const auto found = std::lower_bound(clusters.begin(), clusters.end(), cluster);
+    const auto found = std::ranges::lower_bound(clusters, cluster);
     return found != clusters.end() && *found == cluster ? found - clusters.begin() : -1;
   };
   on_host_ = team_.fetch(runs_.all);

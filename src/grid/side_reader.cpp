@@ -177,14 +177,14 @@ bool conduct_alike(const Medium& medium, const SideList& others) {
   const auto has_twin = [&](const Side& side) {
     const Triple layer = medium.layer_of(side);
     const Index size = layer[0] * layer[1] * layer[2];
-    return !conducts(side) || std::any_of(others.begin(), others.end(), [&](const Side& other) {
+    return !conducts(side) || std::ranges::any_of(others, [&](const Side& other) {
       return other.axis == side.axis && other.end == side.end && conducts(other) &&
              over_range<count_differences>(medium.team(), size, 1, side.conductance, other.conductance)[0] == 0;
     });
   };
   const SideList& own = medium.sides;
-  return std::count_if(own.begin(), own.end(), conducts) == std::count_if(others.begin(), others.end(), conducts) &&
-         std::all_of(own.begin(), own.end(), has_twin);
+  return std::ranges::count_if(own, conducts) == std::ranges::count_if(others, conducts) &&
+         std::ranges::all_of(own, has_twin);
 }
 
 }  // namespace

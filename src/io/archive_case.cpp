@@ -41,7 +41,7 @@ class ArchiveReader {
     case_.part = Part(ranks);
     for (const std::string& key : archive_.keys()) {
       if (key == "sides") refuse("an archive cannot hold 'sides'; give them in a .toml file that names its arrays");
-      if (std::count(known_keys.begin(), known_keys.end(), key) == 0) {
+      if (!std::ranges::contains(known_keys, key)) {
         refuse("unknown array '{}'; the names are {}", key, fmt::join(known_keys, ", "));
       }
     }
@@ -69,7 +69,7 @@ class ArchiveReader {
       case_.set_shape(Shape(extents));
       rank_ = problem.shape.rank();
     });
-    problem.k = per_axis_fields("k", [&](int) { return cells; });
+    problem.k = per_axis_fields("k", [&](int) { return case_.part.cells(); });
     problem.faces = per_axis_fields("faces", [&](int axis) { return case_.part.faces(axis); });
     case_.find_shape();
     return std::move(case_);
@@ -78,7 +78,7 @@ class ArchiveReader {
  private:
   template <class Use>
   void with(const std::string& key, const Crop& crop, const Use& use) {
-    if (std::count(archive_.keys().begin(), archive_.keys().end(), key) == 0) return;
+    if (!std::ranges::contains(archive_.keys(), key)) return;
     const Array array = archive_.read(key, crop);
     within(key, [&] { use(array); });
   }

@@ -25,8 +25,8 @@ Index element_count(const Extents& extents) {
 Window Crop::of(const Extents& extents, int before, int after) const {
   const Window inner = of(Extents(extents.begin() + before, extents.end() - after));
   Window window = Window::all_of(extents);
-  std::copy(inner.start.begin(), inner.start.end(), window.start.begin() + before);
-  std::copy(inner.extents.begin(), inner.extents.end(), window.extents.begin() + before);
+  std::ranges::copy(inner.start, window.start.begin() + before);
+  std::ranges::copy(inner.extents, window.extents.begin() + before);
   return window;
 }
 

@@ -11,9 +11,7 @@ namespace {
 
 bool ends_line(char letter) { return letter == '\n' || letter == '\r'; }
 
-std::string_view first_line(std::string_view text) {
-  return {text.begin(), std::find_if(text.begin(), text.end(), ends_line)};
-}
+std::string_view first_line(std::string_view text) { return {text.begin(), std::ranges::find_if(text, ends_line)}; }
 
 /// "#1,2,3" is a row.
 bool is_comment(std::string_view line) {
@@ -58,7 +56,7 @@ std::optional<double> parse_decimal(std::string_view cell) {
 }
 
 CsvReader::CsvReader(std::string_view text, char last_resort) : rest_(text) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.find('\0') != std::string_view::npos) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.contains('\0')) {
     refuse("it is UTF-16, or not text at all; save it as CSV in UTF-8");
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
@@ -100,7 +98,7 @@ void CsvReader::read_quoted(std::string& cell) {
     if (!rest_.starts_with('"')) break;
     cell += '"';
   }
-  lines_read_ += std::count(cell.begin(), cell.end(), '\n');
+  lines_read_ += std::ranges::count(cell, '\n');
 }
 
 void CsvReader::read_row() {
@@ -110,7 +108,7 @@ void CsvReader::read_row() {
     std::string& cell = cells_.emplace_back();
     skip_blanks();
     if (rest_.starts_with('"')) read_quoted(cell);
-    const std::string_view plain(rest_.begin(), std::find_if(rest_.begin(), rest_.end(), ends_cell));
+    const std::string_view plain(rest_.begin(), std::ranges::find_if(rest_, ends_cell));
     rest_.remove_prefix(plain.size());
     cell += plain;
     cell.erase(cell.find_last_not_of(" \t") + 1);
@@ -129,7 +127,7 @@ double CsvReader::number(Index column) {
   const std::optional<double> value = parse_decimal(cell);
   if (!value) fail(place() + ", and not a finite number such as -1.5e-3");
 
-  const auto* mark = std::find_if(cell.begin(), cell.end(), [](char letter) { return letter == '.' || letter == ','; });
+  const auto* mark = std::ranges::find_if(cell, [](char letter) { return letter == '.' || letter == ','; });
   if (mark == cell.end()) return *value;
   if (decimal_mark_ != 0 && *mark != decimal_mark_) {
     fail(fmt::format("{}, after numbers with '{}'; use one decimal mark, and none for thousands", place(),

@@ -61,7 +61,7 @@ Bytes converted(const Bytes& bytes, const Convert& convert) {
 template <std::size_t Size>
 Bytes reversed(const Bytes& bytes) {
   return converted<std::array<std::byte, Size>>(bytes, [](auto word) {
-    std::reverse(word.begin(), word.end());
+    std::ranges::reverse(word);
     return word;
   });
 }
@@ -102,8 +102,8 @@ Bytes viewable(const Bytes& bytes, const Dtype& dtype) {
 }  // namespace
 
 Dtype dtype_of(Type type) {
-  const auto* known = std::find_if(known_dtypes.begin(), known_dtypes.end(),
-                                   [type](const KnownDtype& candidate) { return candidate.type == type; });
+  const auto* known =
+      std::ranges::find_if(known_dtypes, [type](const KnownDtype& candidate) { return candidate.type == type; });
   return {known->kind, known->size};
 }
 
@@ -130,10 +130,15 @@ Array decode_numbers(const Bytes& bytes, const Dtype& dtype, const Extents& exte
     refuse("the shape {} of {}-byte numbers needs {} bytes, but there are {}: {}the shape or dtype is wrong",
            to_string(extents), dtype.size, needed, bytes.size(), needed > bytes.size() ? "it is truncated, or " : "");
   }
-  const Window window = crop.of(extents);
+  Window window = crop.of(extents);
   if (window.extents == extents) return {viewable(in_native_order(bytes, dtype), dtype), type, extents, order};
-  const Bytes part = copy_window(bytes, strides_of(extents, dtype.size, order), dtype.size, window);
-  return {viewable(in_native_order(part, dtype), dtype), type, window.extents};
+  const Extents kept = window.extents;
+  Extents strides = strides_of(extents, dtype.size, order);
+  // So that the file is read from front to back.
+  for (Extents* list : {&strides, &window.start, &window.extents}) {
+    if (order == Order::fortran) std::ranges::reverse(*list);
+  }
+  return {viewable(in_native_order(copy_window(bytes, strides, dtype.size, window), dtype), dtype), type, kept, order};
 }
 
 }  // namespace multirung::io

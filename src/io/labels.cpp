@@ -29,8 +29,7 @@ std::vector<double> labels_named(std::string_view name, const Array& image, cons
       refuse("it is a colour image, so name a colour as '#rrggbb', and not {}; it has {}", name,
              describe(image, take_census(image.field(), 0, block)));
     }
-    if (name.find(':') != std::string_view::npos)
-      refuse("'{}' is not a label; for grey levels use --range LOW,HIGH", name);
+    if (name.contains(':')) refuse("'{}' is not a label; for grey levels use --range LOW,HIGH", name);
     if (name == "true" || name == "True") return {1};
     if (name == "false" || name == "False") return {0};
     return {parse_number(name)};

@@ -82,7 +82,7 @@ void LineReader::expected(std::string_view wanted) const {
   LineReader rest = *this;
   std::string found(rest.word().substr(0, most_quoted));
   const auto is_unprintable = [](char letter) { return letter < ' ' || letter > '~'; };
-  std::replace_if(found.begin(), found.end(), is_unprintable, '?');
+  std::ranges::replace_if(found, is_unprintable, '?');
   if (rest.at_ == end_ && found.empty()) fail(fmt::format("truncated: the file ends before {}", wanted));
   fail(fmt::format("expected {}, and found {}", wanted, found.empty() ? "the end of the line" : "'" + found + "'"));
 }

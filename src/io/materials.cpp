@@ -70,8 +70,9 @@ class MaterialMap {
       table.push_back(base.is_constant() ? property(material).value_or(base.constant()) : property(material));
       if (matters(material)) relevant.push_back(table.back());
     }
-    if (std::adjacent_find(relevant.begin(), relevant.end(), std::not_equal_to<>()) == relevant.end()) {
-      return !relevant.empty() && relevant.front() ? Field(*relevant.front()) : base;
+    if (std::ranges::adjacent_find(relevant, std::not_equal_to<>()) == relevant.end()) {
+      const std::optional<double> common = relevant.empty() ? std::nullopt : relevant.front();
+      return common ? Field(*common) : base;
     }
 
     const Buffer<T> painted(shape_.count());
@@ -86,8 +87,8 @@ class MaterialMap {
     const auto contains = [&](const auto& range) {
       return as_stored(range.first, labels_.type) <= label && label <= as_stored(range.second, labels_.type);
     };
-    return std::any_of(material.ranges.begin(), material.ranges.end(), contains) ||
-           std::count(material.colours.begin(), material.colours.end(), colour_of(labels_, label)) > 0;
+    return std::ranges::any_of(material.ranges, contains) ||
+           std::ranges::contains(material.colours, colour_of(labels_, label));
   }
 
   [[nodiscard]] std::uint8_t find(double label) const {
@@ -106,8 +107,8 @@ class MaterialMap {
   [[nodiscard]] std::uint8_t require(double label) const {
     if (const std::uint8_t found = find(label); found != no_material) return found;
     std::vector<Label> unmapped;
-    std::copy_if(census_.labels.begin(), census_.labels.end(), std::back_inserter(unmapped),
-                 [&](const Label& other) { return find(other.value) == no_material; });
+    std::ranges::copy_if(census_.labels, std::back_inserter(unmapped),
+                         [&](const Label& other) { return find(other.value) == no_material; });
     std::string missing = unmapped.empty()
                               ? name_of(labels_, label)
                               : describe(labels_, {unmapped, unmapped.front().value, unmapped.back().value});
@@ -147,7 +148,7 @@ std::vector<Field> paint_k(MaterialMap& map, const std::vector<Material>& materi
   std::size_t count = 1;
   const auto admit = [&](std::size_t size, std::string_view owner) {
     if (size <= 1) return;
-    if (size != static_cast<std::size_t>(rank)) refuse("k of {} has {} entries for {} axes", owner, size, rank);
+    if (std::cmp_not_equal(size, rank)) refuse("k of {} has {} entries for {} axes", owner, size, rank);
     count = size;
   };
   admit(base.size(), "the problem");
@@ -195,7 +196,7 @@ void apply_materials(const Array& labels, const std::vector<Material>& materials
     timeline.value.of_material.push_back(material.value);
   }
   if (timeline.f.varies() || timeline.value.varies()) timeline.materials = map.of_cell();
-  if (std::any_of(materials.begin(), materials.end(), [](const Material& material) { return !material.k.empty(); })) {
+  if (std::ranges::any_of(materials, [](const Material& material) { return !material.k.empty(); })) {
     problem.k = paint_k(map, materials, problem.k, shape.rank());
   }
 }

@@ -48,8 +48,7 @@ std::vector<Index> read_integers(const NpzArchive& archive, std::string_view key
 }
 
 sparse::Matrix decode_scipy_archive(const NpzArchive& archive, int threads) {
-  if (std::count(archive.keys().begin(), archive.keys().end(), "format") == 0)
-    refuse("not an archive from scipy.sparse.save_npz");
+  if (!std::ranges::contains(archive.keys(), "format")) refuse("not an archive from scipy.sparse.save_npz");
   const Bytes format = archive.member("format");
   const auto is = [&](std::string_view name) { return format.text().ends_with(name); };
   if (!is("csr") && !is("csc") && !is("coo")) refuse("its format is not CSR, CSC or COO; save A.tocsr()");
@@ -114,8 +113,8 @@ Columns columns_of(const Array& array, Index rows) {
   if (array.rank() < 1 || array.rank() > 2) refuse("its shape is {}; give one axis or two", to_string(array.extents));
   Columns columns(rows, count_columns(array.extents[0], array.rank() == 2 ? array.extents[1] : 1, rows));
   Array transposed = array;
-  std::reverse(transposed.extents.begin(), transposed.extents.end());
-  std::reverse(transposed.byte_strides.begin(), transposed.byte_strides.end());
+  std::ranges::reverse(transposed.extents);
+  std::ranges::reverse(transposed.byte_strides);
   const Field field = transposed.field();
   for_each_cell(field, field.shape(), [&](Index i, auto value) { columns.values()[i] = static_cast<double>(value); });
   return columns;

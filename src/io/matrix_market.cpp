@@ -40,8 +40,7 @@ std::string banner_word(LineReader& line, std::initializer_list<std::string_view
   std::string word = lower_case_word(line);
   if (word == "complex") line.fail("the numbers are complex, and only real ones can be solved for");
   if (word == "skew-symmetric") line.fail("the matrix is skew-symmetric, and only symmetric ones can be solved");
-  if (std::count(choices.begin(), choices.end(), word) == 0)
-    before.expected(fmt::to_string(fmt::join(choices, " or ")));
+  if (!std::ranges::contains(choices, word)) before.expected(fmt::to_string(fmt::join(choices, " or ")));
   return word;
 }
 
@@ -113,14 +112,14 @@ std::span<Entry> place_values(std::span<Entry> values, const MarketHeader& heade
 /// An entry may lie on either side of the diagonal. One that lies on both would be counted twice.
 void require_one_of_each_pair(std::span<const Entry> entries, const LineReader& body) {
   const auto is_above = [](const Entry& entry) { return entry.row < entry.column; };
-  if (std::none_of(entries.begin(), entries.end(), is_above)) return;
+  if (std::ranges::none_of(entries, is_above)) return;
   std::vector<std::pair<Index, Index>> below;
   for (const Entry& entry : entries) {
     if (entry.row > entry.column) below.emplace_back(entry.row, entry.column);
   }
-  std::sort(below.begin(), below.end());
+  std::ranges::sort(below);
   for (const Entry& entry : entries) {
-    if (!std::binary_search(below.begin(), below.end(), std::pair(entry.column, entry.row))) continue;
+    if (!std::ranges::binary_search(below, std::pair(entry.column, entry.row))) continue;
     at_record(body, &entry - entries.data())
         .fail(fmt::format("it lists both ({0}, {1}) and ({1}, {0}), but a symmetric file holds one triangle; if this "
                           "holds both, write 'general' in its first line",
@@ -141,7 +140,7 @@ std::span<Entry> append_mirror_images(std::span<Entry> entries) {
 
 Listing decode_matrix_market(std::string_view text, int threads) {
   LineReader body(text);
-  if (text.find('\n') == std::string_view::npos && text.ends_with('\r'))
+  if (!text.contains('\n') && text.ends_with('\r'))
     body.fail("its lines end in a carriage return alone; save it with LF or CRLF");
   const MarketHeader header = read_market_header(body);
 

@@ -16,7 +16,7 @@ namespace multirung::io {
 namespace {
 
 Bytes inflate(const Bytes& packed, zip_uint64_t size) {
-  if (size > static_cast<zip_uint64_t>(packed.size() * best_deflate_ratio)) {
+  if (std::cmp_greater(size, packed.size() * best_deflate_ratio)) {
     refuse("damaged: {} compressed bytes cannot hold the {} that it claims", packed.size(), size);
   }
   const Buffer<std::byte> result(static_cast<Index>(size));
@@ -47,7 +47,7 @@ NpzArchive::NpzArchive(Bytes file)
     if (name == nullptr) refuse("damaged: {}", zip_strerror(opened));
     std::string_view key = name;
     if (key.ends_with(suffix)) key.remove_suffix(suffix.size());
-    if (std::count(keys_.begin(), keys_.end(), key) > 0) refuse("it holds two arrays named '{}'", key);
+    if (std::ranges::contains(keys_, key)) refuse("it holds two arrays named '{}'", key);
     keys_.emplace_back(key);
   }
 }
@@ -58,7 +58,7 @@ Array NpzArchive::read(std::string_view key, const Crop& crop) const {
 }
 
 Bytes NpzArchive::member(std::string_view key, const Communicator& ranks) const {
-  const auto found = std::find(keys_.begin(), keys_.end(), key);
+  const auto found = std::ranges::find(keys_, key);
   if (found == keys_.end()) refuse("no array is named '{}'; it holds {}", key, fmt::join(keys_, ", "));
   return within(key, [&] { return unpack(found - keys_.begin(), ranks); });
 }

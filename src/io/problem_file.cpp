@@ -148,7 +148,7 @@ void read_materials(const Setting& file, Case& target) {
   if (table) {
     for (const Setting& entry : table->entries()) materials.push_back(material(entry, target));
     // Beside values in real units, the default of 1 would be an accident.
-    const bool has_rho = std::any_of(materials.begin(), materials.end(), [](const Material& own) { return own.rho; });
+    const bool has_rho = std::ranges::any_of(materials, [](const Material& own) { return own.rho.has_value(); });
     for (const Material& own : materials) {
       if (!has_rho || own.rho || own.is_void || own.value || file.find("rho")) continue;
       table->at(own.name).reject(
@@ -166,7 +166,7 @@ void read_solver(const Setting& solver, Case& target) {
   if (const auto method = solver.find("method")) target.setup.method = method->text();
   if (const auto model = solver.find("model")) {
     const std::vector<std::string> names = Model::names();
-    const bool is_name = std::count(names.begin(), names.end(), model->text()) > 0;
+    const bool is_name = std::ranges::contains(names, model->text());
     const std::string source = is_name ? model->text() : target.inputs.emplace_back(model->path()).string();
     target.setup.model = within(model->place(), [&] { return Model(source); });
   }

@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 std::string as_attribute(std::string_view text) {
   std::string escaped;
   for (const char letter : text) {
-    const bool is_markup = std::string_view("&<>\"\t\n\r").find(letter) != std::string_view::npos;
+    const bool is_markup = std::string_view("&<>\"\t\n\r").contains(letter);
     escaped += is_markup ? fmt::format("&#{};", int{letter}) : std::string(1, letter);
   }
   return escaped;

@@ -30,7 +30,7 @@ Setting Setting::read_file(const std::filesystem::path& path) {
     const auto document = std::make_shared<const toml::table>(toml::parse(file.text()));
     return {std::make_shared<const Node>(Node{document, path, ""}), ""};
   } catch (const toml::parse_error& error) {
-    const bool is_escape = error.description().find("escape sequence") != std::string_view::npos;
+    const bool is_escape = error.description().contains("escape sequence");
     refuse("{}, line {}, column {}: {}{}", path.string(), error.source().begin.line, error.source().begin.column,
            error.description(), is_escape ? "; in a path, separate folders with /" : "");
   }
@@ -67,7 +67,7 @@ std::string Setting::text() const {
 std::filesystem::path Setting::path() const {
   const std::string name = text();
   if (name.empty()) reject("the path is empty");
-  if (std::any_of(name.begin(), name.end(), [](unsigned char letter) { return letter < ' '; })) {
+  if (std::ranges::any_of(name, [](unsigned char letter) { return letter < ' '; })) {
     reject("the path holds a control character; separate folders with / and not with \\");
   }
   return node_->file.parent_path() / name;
@@ -89,7 +89,7 @@ std::vector<Setting> Setting::entries() const {
     const std::string key(name.str());
     items.push_back({node_->child(value, node_->trail.empty() ? key : node_->trail + '.' + key), key});
   }
-  std::sort(items.begin(), items.end(), [](const Setting& a, const Setting& b) {
+  std::ranges::sort(items, [](const Setting& a, const Setting& b) {
     return a.node_->value->source().begin < b.node_->value->source().begin;
   });
   return items;
@@ -109,7 +109,7 @@ Setting Setting::at(std::string_view key) const {
 
 void Setting::allow_keys(std::initializer_list<std::string_view> keys) const {
   for (const Setting& entry : entries()) {
-    if (std::count(keys.begin(), keys.end(), entry.key()) == 0) {
+    if (!std::ranges::contains(keys, entry.key())) {
       entry.reject(fmt::format("unknown key; the keys here are {}", fmt::join(keys, ", ")));
     }
   }

@@ -27,7 +27,7 @@ constexpr std::string_view digits = "0123456789";
 /// An image in a format that is not read, and named like the slices, would leave the stack short.
 void refuse_unread_slices(const std::vector<Slice>& slices, const std::vector<Slice>& other_images) {
   const auto pattern = [](std::string stem) {
-    std::erase_if(stem, [](char letter) { return digits.find(letter) != std::string_view::npos; });
+    std::erase_if(stem, [](char letter) { return digits.contains(letter); });
     return stem;
   };
   std::set<std::string> stems;
@@ -53,7 +53,7 @@ std::vector<Slice> images_in(const fs::path& folder) {
   }
   if (error) refuse("{}", error.message());
   if (slices.empty()) refuse("the folder holds no .png or .tif slices");
-  std::sort(slices.begin(), slices.end(), [](const Slice& a, const Slice& b) { return a.path < b.path; });
+  std::ranges::sort(slices, [](const Slice& a, const Slice& b) { return a.path < b.path; });
   refuse_unread_slices(slices, other_images);
   return slices;
 }
@@ -97,11 +97,11 @@ std::vector<fs::path> list_slices(const fs::path& folder) {
   std::vector<Slice> slices = images_in(folder);
   if (slices.size() > 1) {
     read_numbers(slices);
-    std::sort(slices.begin(), slices.end(), [](const Slice& a, const Slice& b) { return a.number < b.number; });
+    std::ranges::sort(slices, [](const Slice& a, const Slice& b) { return a.number < b.number; });
     check_even_steps(slices);
   }
   std::vector<fs::path> paths(slices.size());
-  std::transform(slices.begin(), slices.end(), paths.begin(), [](const Slice& slice) { return slice.path; });
+  std::ranges::transform(slices, paths.begin(), [](const Slice& slice) { return slice.path; });
   return paths;
 }
 

@@ -40,7 +40,7 @@ ColourRange write_shared_picture(const fs::path& path, const Solution& solution,
   for (int axis = 0; axis < whole.rank(); ++axis) {
     const bool is_across = whole.rank() == 3 && axis == section.axis;
     if (is_across) firsts[axis] = section.index.value_or(whole[axis] / 2);
-    if (!is_across) steps[axis] = (whole[axis] - 1) / greatest_picture_length + 1;
+    if (!is_across) steps[axis] = std::max<Index>(whole[axis] / greatest_picture_length, 1);
     plane.shape[axis] = (whole[axis] - 1) / steps[axis] + 1;
     plane.spacing.push_back(solution.spacing(axis) * static_cast<double>(steps[axis]));
   }

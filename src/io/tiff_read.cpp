@@ -62,7 +62,7 @@ Layout layout_of(TIFF* tiff) {
 
 std::vector<Colour> palette_of(TIFF* tiff, const Layout& layout) {
   std::vector<Colour> palette = grey_palette(layout.bits);
-  if (layout.photometric == PHOTOMETRIC_MINISWHITE) std::reverse(palette.begin(), palette.end());
+  if (layout.photometric == PHOTOMETRIC_MINISWHITE) std::ranges::reverse(palette);
   const std::uint16_t* red = nullptr;
   const std::uint16_t* green = nullptr;
   const std::uint16_t* blue = nullptr;
@@ -172,15 +172,15 @@ Index announced_slices(TIFF* tiff, const Layout& layout) {
   const auto is_long = [&](std::string_view axis) {
     return number_after(text, axis) > (axis == ome_channels ? layout.channels : 1);
   };
-  if (std::count_if(axes.begin(), axes.end(), is_long) > 1) {
+  if (std::ranges::count_if(axes, is_long) > 1) {
     refuse("it is a hyperstack; split its channels or frames, and save one stack");
   }
   const Extents described = long_axes_described(text);
   const Extents stack = layout.extents(2);
-  if (std::ssize(described) > std::count_if(stack.begin(), stack.end(), [](Index extent) { return extent > 1; })) {
+  if (std::ssize(described) > std::ranges::count_if(stack, [](Index extent) { return extent > 1; })) {
     refuse("it holds an array of shape {}, which is more than one stack; save one volume of it", to_string(described));
   }
-  if (!described.empty() && text.find(R"("truncated": true)") != std::string_view::npos) return described.front();
+  if (!described.empty() && text.contains(R"("truncated": true)")) return described.front();
   return text.starts_with("ImageJ=") ? number_after(text, "\nimages=") : 0;
 }
 

@@ -12,7 +12,7 @@ Schedule::Schedule(std::vector<double> times, std::vector<Field> values)
     : times_(std::move(times)), values_(std::move(values)) {
   if (times_.size() != values_.size()) refuse("there are {} times and {} values", times_.size(), values_.size());
   const auto is_finite = [](double time) { return std::isfinite(time); };
-  if (!std::all_of(times_.begin(), times_.end(), is_finite) || !std::is_sorted(times_.begin(), times_.end())) {
+  if (!std::ranges::all_of(times_, is_finite) || !std::ranges::is_sorted(times_)) {
     refuse("the times must be finite, and none before the one ahead of it");
   }
   for (const Field& field : values_) {
@@ -25,7 +25,7 @@ Schedule::Schedule(std::vector<double> times, std::vector<Field> values)
 
 Field Schedule::at(double time) const {
   if (!varies()) return values_[0];
-  const auto next = std::lower_bound(times_.begin(), times_.end(), time) - times_.begin();
+  const auto next = std::ranges::lower_bound(times_, time) - times_.begin();
   const auto after = std::min(next, std::ssize(times_) - 1);
   const auto before = std::max<Index>(next - 1, 0);
   const double share = before == after ? 0 : std::min((time - times_[before]) / (times_[after] - times_[before]), 1.0);
@@ -45,14 +45,14 @@ Condition TimedCondition::at(double time) const {
 }
 
 bool TimedField::varies() const {
-  return base.varies() ||
-         std::any_of(of_material.begin(), of_material.end(), [](const auto& own) { return own && own->varies(); });
+  return base.varies() || std::ranges::any_of(of_material, [](const auto& own) { return own && own->varies(); });
 }
 
 Field Timeline::paint(const TimedField& field, double time, const Shape& shape,
                       std::optional<Buffer<double>>& room) const {
   if (!materials) return field.base.at(time);
   std::vector<std::optional<double>> table;
+  table.reserve(field.of_material.size());
   for (const std::optional<Schedule>& own : field.of_material)
     table.push_back(own ? std::optional(own->at(time).constant()) : std::nullopt);
   double* painted = room ? room->data() : room.emplace(shape.count()).data();
@@ -62,11 +62,11 @@ Field Timeline::paint(const TimedField& field, double time, const Shape& shape,
 
 Forcing Timeline::at(double time, const Shape& shape, const Sources& steady) {
   const auto varies = [](const std::array<TimedCondition, 2>& ends) {
-    return std::any_of(ends.begin(), ends.end(), [](const auto& end) { return end.value.varies() || end.h.varies(); });
+    return std::ranges::any_of(ends, [](const auto& end) { return end.value.varies() || end.h.varies(); });
   };
   return {f.varies() ? paint(f, time, shape, rooms_[0]) : steady.f,
           value.varies() ? paint(value, time, shape, rooms_[1]) : steady.value,
-          std::any_of(sides.begin(), sides.end(), varies) ? sides_at(time) : std::vector<Sides>{}};
+          std::ranges::any_of(sides, varies) ? sides_at(time) : std::vector<Sides>{}};
 }
 
 std::vector<Sides> Timeline::sides_at(double time) const {
@@ -95,7 +95,7 @@ void Timeline::for_each_schedule(const std::function<void(const Schedule&)>& vis
 std::vector<double> Timeline::knots() const {
   std::vector<double> times;
   for_each_schedule([&](const Schedule& own) { times.insert(times.end(), own.times().begin(), own.times().end()); });
-  std::sort(times.begin(), times.end());
+  std::ranges::sort(times);
   return times;
 }
 

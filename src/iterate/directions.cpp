@@ -44,7 +44,7 @@ double Directions::project(Index first, Index last, float* x, double* parts) con
 double Directions::begin(OpenSystem& system) {
   combine(1, system.vectors().r, 0, rest());
   first_norm_ = std::sqrt(dot(rest(), rest()));
-  std::fill(weights_.begin(), weights_.end(), 0);
+  std::ranges::fill(weights_, 0);
   has_stagnated_ = false;
   return (norm_ = project(0, count_, rest(), weights_.data())) / first_norm_;
 }

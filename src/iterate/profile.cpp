@@ -7,7 +7,7 @@ namespace multirung {
 Profile::Scope::~Scope() {
   timing_.seconds = stopwatch_.seconds();
   auto& timings = profile_.timings_;
-  const auto entry = std::find_if(timings.begin(), timings.end(), [&](const Timing& other) {
+  const auto entry = std::ranges::find_if(timings, [&](const Timing& other) {
     return other.level > timing_.level || (other.level == timing_.level && other.operation == timing_.operation);
   });
   if (entry == timings.end() || entry->level != timing_.level) {

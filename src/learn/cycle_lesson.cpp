@@ -51,7 +51,7 @@ std::vector<double> CycleLesson::losses(const Model& model) const {
 bool CycleLesson::uses(Role role) const {
   const auto& levels = solver_->hierarchy().levels;
   const Index least = std::min<Index>(64, levels.front()->info().unknowns);
-  return !trials_.empty() && std::any_of(levels.begin(), levels.end(), [=](const auto& level) {
+  return !trials_.empty() && std::ranges::any_of(levels, [=](const auto& level) {
     return level->role == role && level->info().unknowns >= least;
   });
 }

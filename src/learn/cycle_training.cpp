@@ -47,7 +47,7 @@ class CycleTrainer {
     const int steps = options_.steps.value_or(usual_steps());
     const auto is_used = [&](const auto& group) { return !weights_of(group).empty(); };
     Keeper keeper(options_, model_, record);
-    keeper.begin(steps * static_cast<int>(std::count_if(groups.begin(), groups.end(), is_used)), rate());
+    keeper.begin(steps * static_cast<int>(std::ranges::count_if(groups, is_used)), rate());
     for (const auto& group : groups) {
       if (is_used(group)) train_group(weights_of(group), steps, keeper);
     }
@@ -62,8 +62,7 @@ class CycleTrainer {
     std::vector<Weight> weights;
     for (int index = static_cast<int>(group.first); index <= static_cast<int>(group.second); ++index) {
       const auto role = static_cast<Role>(index);
-      if (std::none_of(lessons_.begin(), lessons_.end(), [=](const auto& lesson) { return lesson.uses(role); }))
-        continue;
+      if (std::ranges::none_of(lessons_, [=](const auto& lesson) { return lesson.uses(role); })) continue;
       LevelWeights& level = model_.cycle[index];
       for (float& weight : level.before) weights.push_back({role, &weight});
       weights.push_back({role, &level.correction});
@@ -78,7 +77,7 @@ class CycleTrainer {
     for (const CycleLesson& lesson : lessons_) {
       for (const auto& group : groups) {
         const std::vector<Weight> weights = weights_of(group);
-        const auto used = std::count_if(weights.begin(), weights.end(), [&](Weight w) { return lesson.uses(w.role); });
+        const auto used = std::ranges::count_if(weights, [&](Weight w) { return lesson.uses(w.role); });
         cost += lesson.cost() * static_cast<double>(used > 0 ? used + 2 : 0);
       }
     }
@@ -88,7 +87,7 @@ class CycleTrainer {
   void train_group(const std::vector<Weight>& weights, int steps, Keeper& keeper) {
     float difference = 2e-3F;
     Vector x(weights.size());
-    std::transform(weights.begin(), weights.end(), x.begin(), [](Weight weight) { return *weight.value; });
+    std::ranges::transform(weights, x.begin(), [](Weight weight) { return *weight.value; });
     Bfgs bfgs(x.size());
     for (int step = 0; step < steps; ++step) {
       const double value = objective(losses_);
@@ -101,7 +100,7 @@ class CycleTrainer {
         keeper.report();
       }
       const auto is_affected = [&](const CycleLesson& lesson) {
-        return std::any_of(weights.begin(), weights.end(), [&](Weight weight) { return lesson.uses(weight.role); });
+        return std::ranges::any_of(weights, [&](Weight weight) { return lesson.uses(weight.role); });
       };
       const auto move_to = [&](const Vector& point) {
         for (std::size_t i = 0; i < x.size(); ++i)
@@ -134,15 +133,14 @@ class CycleTrainer {
   [[nodiscard]] Vector setbacks(const Losses& losses) const {
     Vector all;
     for (std::size_t i = 0; i < losses.size(); ++i) {
-      std::transform(losses[i].begin(), losses[i].end(), first_losses_[i].begin(), std::back_inserter(all),
-                     std::minus{});
+      std::ranges::transform(losses[i], first_losses_[i], std::back_inserter(all), std::minus{});
     }
     return all;
   }
 
   [[nodiscard]] double worst_setback(const Losses& losses) const {
     const Vector all = setbacks(losses);
-    return *std::max_element(all.begin(), all.end());
+    return std::ranges::max(all);
   }
 
   /// A soft maximum, so that no trial pays for the others' gain.

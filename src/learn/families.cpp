@@ -12,7 +12,7 @@ namespace {
 /// Noise of unit variance, blurred over about `width` cells by repeated three-point means.
 std::vector<double> smooth_noise(const MadeProblem& made, double width, Random& random) {
   std::vector<double> field(made.cells.size());
-  std::generate(field.begin(), field.end(), [&] { return random.normal(); });
+  std::ranges::generate(field, [&] { return random.normal(); });
   const auto size = std::ssize(field);
   for (const Index stride : {made.extents[1] * made.extents[2], made.extents[1] > 1 ? made.extents[2] : 0, Index{1}}) {
     for (int pass = 0; pass < 1.5 * width * width && stride > 0; ++pass) {
@@ -72,7 +72,7 @@ void sides(MadeProblem& made, Random& random) {
 
 /// Solid obstacles under a free surface.
 void tank(MadeProblem& made, Random& random) {
-  std::generate(made.f.begin(), made.f.end(), [&] { return random.normal(); });
+  std::ranges::generate(made.f, [&] { return random.normal(); });
   const auto n = static_cast<double>(made.extents[0]);
   const double level = random.between(0.6, 0.85);
   for_each_cell(made.extents, [&](const Triple& cell) {
@@ -86,7 +86,7 @@ void tank(MadeProblem& made, Random& random) {
 template <class Conductivity>
 void through(MadeProblem& made, Random& random, const Conductivity& conductivity) {
   made.k = smooth_noise(made, random.between(2, 4), random);
-  std::transform(made.k.begin(), made.k.end(), made.k.begin(), conductivity);
+  std::ranges::transform(made.k, made.k.begin(), conductivity);
   made.sides.assign(made.shape.rank(), Neumann{});
   made.sides[0] = {Dirichlet{1}, Dirichlet{0}};
 }
@@ -95,7 +95,7 @@ void pores(MadeProblem& made, Random& random) {
   // A plane needs more pores than a solid before they join up.
   const double limit = random.between(-0.7, -0.2) + (made.shape.rank() == 2 ? 0.9 : 0);
   through(made, random, [=](double noise) { return noise < limit ? 1 : 0; });
-  std::copy(made.k.begin(), made.k.end(), made.cells.begin());
+  std::ranges::copy(made.k, made.cells.begin());
   made.k.clear();
 }
 
@@ -136,7 +136,7 @@ constexpr std::array<Family, 15> families{{{"box-2d", box, 700},
 
 std::vector<std::string> cycle_families() {
   std::vector<std::string> names(families.size());
-  std::transform(families.begin(), families.end(), names.begin(), [](const Family& family) { return family.name; });
+  std::ranges::transform(families, names.begin(), [](const Family& family) { return family.name; });
   return names;
 }
 

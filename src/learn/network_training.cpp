@@ -74,7 +74,7 @@ ModelWeights fresh_weights(const TrainOptions& options, int axes, Random& random
 }
 
 Setting setting_named(const std::string& name) {
-  const auto* found = std::find(setting_names.begin(), setting_names.end(), name);
+  const auto* found = std::ranges::find(setting_names, name);
   if (found != setting_names.end()) return static_cast<Setting>(found - setting_names.begin());
   throw std::invalid_argument("family is '" + name + "'; for a network use square, l-shape, cylinders or source");
 }
@@ -146,9 +146,7 @@ class NetworkTrainer {
     return static_cast<int>(std::min(budget * static_cast<double>(final_.size()) / cost / batch(), 3000.0));
   }
 
-  static Index longest_side(const Lesson& lesson) {
-    return *std::max_element(lesson.solver.medium().n.begin(), lesson.solver.medium().n.end());
-  }
+  static Index longest_side(const Lesson& lesson) { return std::ranges::max(lesson.solver.medium().n); }
   static Index longest_side(const std::deque<Lesson>& lessons) { return longest_side(lessons.front()); }
 
   /// Enough for news to cross the grid one and a half times, as far as the tape stays within a gigabyte or so.

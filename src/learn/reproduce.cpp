@@ -79,14 +79,13 @@ constexpr std::array<Entry, 43> entries{{
 
 std::vector<Entry> entries_of(int table) {
   std::vector<Entry> chosen;
-  std::copy_if(entries.begin(), entries.end(), std::back_inserter(chosen),
-               [=](const Entry& entry) { return entry.equation.table == table; });
+  std::ranges::copy_if(entries, std::back_inserter(chosen),
+                       [=](const Entry& entry) { return entry.equation.table == table; });
   for (int a = 1; a <= 3 && table > 1; ++a) {
     for (const std::string_view method : {"cg", "sor", "multigrid"})
       chosen.push_back({{table, a}, method, "", none, 0});
   }
-  std::stable_sort(chosen.begin(), chosen.end(),
-                   [](const Entry& x, const Entry& y) { return x.equation.a < y.equation.a; });
+  std::ranges::stable_sort(chosen, [](const Entry& x, const Entry& y) { return x.equation.a < y.equation.a; });
   return chosen;
 }
 
@@ -205,7 +204,7 @@ std::vector<Curve> errors_against_iterations(const ReproduceOptions& options) {
     const auto& [name, entry] = chosen[index];
     std::vector<double> errors = instance_of(entry, 0, 0, options).run(scheme_of(entry, options), 0.005).errors;
     std::vector<double> steps(errors.size());
-    std::iota(steps.begin(), steps.end(), 0);
+    std::ranges::iota(steps, 0);
     curves[index] = {name, std::move(steps), std::move(errors)};
   });
   return curves;

@@ -45,12 +45,11 @@ std::string record_of(std::span<const Example> examples, const TrainOptions& opt
 }
 
 std::optional<Model> shipped_model_for(std::span<const Example> examples, const std::string& kind) {
-  const bool has_3d = std::any_of(examples.begin(), examples.end(), [](const Example& example) {
-    return grid_shape(example.problem, example.sources).rank() == 3;
-  });
+  const bool has_3d = std::ranges::any_of(
+      examples, [](const Example& example) { return grid_shape(example.problem, example.sources).rank() == 3; });
   const std::string name = kind + (has_3d && kind != "cycle" ? "-3d" : "");
   const std::vector<std::string> names = Model::names();
-  return std::count(names.begin(), names.end(), name) > 0 ? std::optional(Model(name)) : std::nullopt;
+  return std::ranges::contains(names, name) ? std::optional(Model(name)) : std::nullopt;
 }
 
 }  // namespace
@@ -68,7 +67,7 @@ bool Keeper::is_time_to_judge() const {
 
 void Keeper::offer(ModelWeights weights, double rate) {
   const auto is_storable = [](float weight) { return std::abs(weight) <= ModelWeights::greatest_weight; };
-  if (!(rate < result_.rate) || !std::all_of(weights.kernels.begin(), weights.kernels.end(), is_storable)) return;
+  if (!(rate < result_.rate) || !std::ranges::all_of(weights.kernels, is_storable)) return;
   weights.record.push_back(record_ + "  # the weights of step " + std::to_string(result_.steps + 1) + " of " +
                            std::to_string(planned_));
   result_.model = Model(std::move(weights));

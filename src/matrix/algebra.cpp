@@ -71,11 +71,11 @@ Matrix submatrix(const Matrix& A, std::span<const Index> chosen) {
     places.emplace_back(unknown, places.size());
     entries += std::min(A.row(unknown).size, std::ssize(chosen));
   }
-  std::sort(places.begin(), places.end());
+  std::ranges::sort(places);
   return from_rows(std::ssize(chosen), std::ssize(chosen), entries, A.threads(), [&](Index i, RowWriter& writer) {
     const Matrix::Row row = A.row(chosen[i]);
     for (Index k = 0; k < row.size; ++k) {
-      const auto found = std::lower_bound(places.begin(), places.end(), std::pair{Index{row.columns[k]}, 0});
+      const auto found = std::ranges::lower_bound(places, std::pair{Index{row.columns[k]}, 0});
       if (found != places.end() && found->first == row.columns[k]) writer.add(found->second, row.values[k]);
     }
   });
@@ -92,7 +92,7 @@ Matrix galerkin(const Matrix& A, const Matrix& basis, const Matrix& weighted, do
   for (Index j = 0; j < product.rows(); ++j) {
     is_lost[j] = product.row(j).size > 0 && std::abs(product.at(j, j)) <= (null_energy + lift) * scales[j] ? 1 : 0;
   }
-  if (std::count(is_lost.begin(), is_lost.end(), 1) == 0) return product;
+  if (!std::ranges::contains(is_lost, 1)) return product;
   return from_rows(product.rows(), product.rows(), product.entries(), A.threads(), [&](Index i, RowWriter& writer) {
     const Matrix::Row row = product.row(i);
     for (Index k = 0; k < row.size && is_lost[i] == 0; ++k) {

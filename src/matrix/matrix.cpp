@@ -33,7 +33,7 @@ void require_entry(const Entry& entry, Index rows, Index columns) {
 template <class Integer>
 void require_starts(const CsrView<Integer>& view) {
   const auto& starts = view.starts;
-  if (std::ssize(starts) != view.rows + 1 || starts.front() != 0 || !std::is_sorted(starts.begin(), starts.end())) {
+  if (std::ssize(starts) != view.rows + 1 || starts.front() != 0 || !std::ranges::is_sorted(starts)) {
     throw std::invalid_argument("starts must hold " + std::to_string(view.rows + 1) +
                                 " values, one more than there are rows, which begin at 0 and never fall");
   }
@@ -76,7 +76,7 @@ struct LooseRows {
     Matrix result = from_rows(rows, columns, starts[rows], threads, [&](Index i, RowWriter& writer) {
       for (Index k = starts[i]; k < starts[i + 1]; ++k) writer.add(static_cast<std::int32_t>(indices[k]), values[k]);
     });
-    if (!std::all_of(result.values().begin(), result.values().end(), [](double sum) { return std::isfinite(sum); })) {
+    if (!std::ranges::all_of(result.values(), [](double sum) { return std::isfinite(sum); })) {
       throw std::invalid_argument("entries in one place of the matrix add up to more than double precision holds");
     }
     return result;

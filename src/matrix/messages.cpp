@@ -31,7 +31,7 @@ void require_length(std::span<const double> vector, std::string_view name, Index
 
 void require_vector(std::span<const double> vector, std::string_view name, Index length) {
   require_length(vector, name, length);
-  const auto bad = std::find_if(vector.begin(), vector.end(), [](double value) { return !std::isfinite(value); });
+  const auto bad = std::ranges::find_if(vector, [](double value) { return !std::isfinite(value); });
   if (bad == vector.end()) return;
   throw std::invalid_argument(std::string(name) + "[" + std::to_string(bad - vector.begin()) + "] is " +
                               format_number(*bad) + "; it must be finite");

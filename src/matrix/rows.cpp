@@ -27,7 +27,7 @@ RowWriter::RowWriter(Index columns, Index expected_entries)
 
 Index RowWriter::finish() {
   const std::span<std::uint32_t> words(words_.data(), std::exchange(count_, 0));
-  std::sort(words.begin(), words.end());
+  std::ranges::sort(words);
   Index end = entries;
   for (const std::uint32_t word : words) {
     if (end + 64 > indices.size()) make_room(end, std::popcount(is_reached_[word]));

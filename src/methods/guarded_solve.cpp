@@ -13,9 +13,9 @@ namespace {
 /// Whether every level smooths, and passes on nearly all of the correction from below.
 bool are_moderate(const CycleWeights& weights) {
   const auto smooths = [](const std::vector<float>& sweeps) {
-    return std::all_of(sweeps.begin(), sweeps.end(), [](float omega) { return omega >= 0.5F && omega <= 2.2F; });
+    return std::ranges::all_of(sweeps, [](float omega) { return omega >= 0.5F && omega <= 2.2F; });
   };
-  return std::all_of(weights.begin(), weights.end(), [&](const LevelWeights& level) {
+  return std::ranges::all_of(weights, [&](const LevelWeights& level) {
     return std::abs(level.correction - 1) <= 0.2F && smooths(level.before) && smooths(level.after);
   });
 }

@@ -10,7 +10,7 @@ namespace multirung {
 Method::Method(const Scheme& scheme, const Job& job, const Monitor& monitor) : system_(job.system) {
   // On a side of n cells, Jacobi's method halves its slowest mode in up to 2 n^2 steps, and an accelerated one in n.
   const Triple& whole = job.medium.partition.whole();
-  const auto n = static_cast<double>(*std::max_element(whole.begin(), whole.end()));
+  const auto n = static_cast<double>(std::ranges::max(whole));
   const double unaccelerated = 100 + 4 * n * n;
   constexpr double of_a_cycle = 30;
   patience_ = 100 + 20 * n;

@@ -20,7 +20,7 @@ constexpr std::string_view blanks = " \t";
 /// For a message, which must be text whatever the file holds.
 std::string excerpt(std::string_view word) {
   std::string text(word.substr(0, 40));
-  std::replace_if(text.begin(), text.end(), [](unsigned char byte) { return byte < ' ' || byte > '~'; }, '?');
+  std::ranges::replace_if(text, [](unsigned char byte) { return byte < ' ' || byte > '~'; }, '?');
   return text;
 }
 

@@ -27,7 +27,7 @@ std::vector<int> taps_for(const ModelWeights& model, const Frame& frame) {
 }
 
 Kernel transposed(Kernel kernel) {
-  std::reverse(kernel.begin(), kernel.end());
+  std::ranges::reverse(kernel);
   return kernel;
 }
 

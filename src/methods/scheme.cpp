@@ -13,7 +13,7 @@ constexpr std::array<std::string_view, 8> method_names{"auto",      "unfixed-bia
                                                        "chebyshev", "sor",          "gauss-seidel", "jacobi"};
 
 Scheme::Method method_named(const std::string& name) {
-  const auto* found = std::find(method_names.begin(), method_names.end(), name);
+  const auto* found = std::ranges::find(method_names, name);
   if (found != method_names.end()) return static_cast<Scheme::Method>(found - method_names.begin());
   std::string names;
   for (const std::string_view known : method_names) names.append(", ").append(known);

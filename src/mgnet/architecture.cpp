@@ -75,7 +75,7 @@ std::vector<std::string_view> preset_names() {
 }
 
 Family family_named(std::string_view name) {
-  const auto* found = std::find(family_names.begin(), family_names.end(), name);
+  const auto* found = std::ranges::find(family_names, name);
   if (found == family_names.end()) {
     io::refuse("there is no network '{}'; choose among {}, {}", name, fmt::join(family_names, ", "),
                fmt::join(preset_names(), ", "));

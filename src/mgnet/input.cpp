@@ -81,7 +81,7 @@ void store(const Normalisation& normalisation, Model& model) {
 std::string warning_about_scale(const Model& model, const io::Dataset& data) {
   constexpr double far = 20;
   std::vector<Index> all(data.size());
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   const Normalisation trained = normalisation_of(model);
   std::string warning;
   for (Index channel = model.shape.front() - 1; channel >= 0; --channel) {

@@ -42,8 +42,8 @@ constexpr int model_version = 1;
 io::Strings classes_among(const io::Strings& labels) {
   const std::set<std::string> distinct(labels.begin(), labels.end());
   io::Strings classes(distinct.begin(), distinct.end());
-  if (std::all_of(classes.begin(), classes.end(), io::parse_decimal)) {
-    std::stable_sort(classes.begin(), classes.end(), [](const std::string& a, const std::string& b) {
+  if (std::ranges::all_of(classes, [](const std::string& name) { return io::parse_decimal(name).has_value(); })) {
+    std::ranges::stable_sort(classes, [](const std::string& a, const std::string& b) {
       return io::parse_decimal(a) < io::parse_decimal(b);
     });
   }

@@ -14,10 +14,10 @@ double area_under_roc(const Predictions& predictions, std::span<const Index> lab
   for (Index sample = 0; sample < predictions.samples(); ++sample) {
     (labels[sample] == label ? inside : outside).push_back(predictions.logarithm(sample, label));
   }
-  std::sort(inside.begin(), inside.end());
+  std::ranges::sort(inside);
   double wins = 0;
   for (const double value : outside) {
-    const auto [tied, above] = std::equal_range(inside.begin(), inside.end(), value);
+    const auto [tied, above] = std::ranges::equal_range(inside, value);
     wins += static_cast<double>(inside.end() - above) + 0.5 * static_cast<double>(above - tied);
   }
   return wins / static_cast<double>(inside.size() * outside.size());

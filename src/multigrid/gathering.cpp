@@ -41,7 +41,7 @@ std::optional<Halo> Gathering::gather_if_due(Network& network, Index nodes) {
   if (count_holders() > 1 && 16 * ranks_.total(count_stranded(network)) > nodes) stride_ *= 8;
   while (count_holders() > 1 && nodes < fewest_nodes * count_holders()) stride_ *= 8;
   if (stride_ == before) return std::nullopt;
-  const Index place = std::find(by_place_.begin(), by_place_.end(), ranks_.own()) - by_place_.begin();
+  const Index place = std::ranges::find(by_place_, ranks_.own()) - by_place_.begin();
   Gathered gathered = gather(network, by_place_[place / stride_ * stride_], ranks_);
   network = std::move(gathered.network);
   return std::move(gathered.to_nodes);

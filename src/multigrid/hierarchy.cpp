@@ -42,7 +42,7 @@ Role role_of_grid(const Triple& extents, const Blocks& below, std::size_t depth)
   constexpr std::array plane{Role::finest_2d, Role::second_2d, Role::deep_2d};
   constexpr std::array solid{Role::finest_3d, Role::second_3d, Role::deep_3d};
   if (below.axes() > 1) return (below.axes() == 2 ? plane : solid)[std::min<std::size_t>(depth, 2)];
-  return std::count(extents.begin(), extents.end(), 1) >= 2 ? Role::line : Role::flat_cells;
+  return std::ranges::count(extents, 1) >= 2 ? Role::line : Role::flat_cells;
 }
 
 class Builder {
@@ -232,8 +232,7 @@ void Cycle::solve_below(int depth) {
   if (depth > 0 || hierarchy_.device == nullptr || hierarchy_.has_direct_level) return solve_on(depth + 1);
   const auto timer = profile_.time(1, "all coarse levels");
   auto& recordings = hierarchy_.recordings;
-  auto found =
-      std::find_if(recordings.begin(), recordings.end(), [&](const auto& made) { return made.weights == weights_; });
+  auto found = std::ranges::find_if(recordings, [&](const auto& made) { return made.weights == weights_; });
   if (found == recordings.end()) {
     Profile unused;
     const auto job = [&] { Cycle(hierarchy_, weights_, unused).solve_on(1); };

@@ -50,11 +50,15 @@ class Corners {
         row_(layout.row(blocks.first(0, block[0]), blocks.first(1, block[1]))) {
     for (int axis = 0; axis < 3; ++axis) {
       if (blocks.last(axis, block[axis]) - blocks.first(axis, block[axis]) == 2) last_ |= bit_of(axis);
+      if (blocks.coarsens(axis) && layout.cut[axis] && (last_ & bit_of(axis)) == 0) thin_ |= bit_of(axis);
     }
   }
 
   /// The corner opposite corner 0. It has the bits of the axes along which the block is two cells long.
   [[nodiscard]] MULTIRUNG_ANYWHERE int last() const { return last_; }
+
+  /// Whether it is what a rank's odd length leaves over along an axis.
+  [[nodiscard]] MULTIRUNG_ANYWHERE bool is_thin(int axis) const { return (thin_ & bit_of(axis)) != 0; }
 
   [[nodiscard]] MULTIRUNG_ANYWHERE Site site(int corner) const {
     const Index x = x_ + (corner & 1);
@@ -76,6 +80,7 @@ class Corners {
   Index x_;
   Index row_;
   int last_ = 0;
+  int thin_ = 0;
 };
 
 }  // namespace multirung

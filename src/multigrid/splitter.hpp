@@ -83,7 +83,9 @@ MULTIRUNG_APART std::int32_t split(const Stencil& A, const Corners& corners, flo
     float ground = A.template mass<float>(site);
     for_each_axis<Stencil::flat>([&](int axis) {
       before[axis] = A.template face<float>(site.at, axis);
-      strongest = larger(strongest, larger(before[axis], A.template face<float>(A.layout.after(site, axis), axis)));
+      const float across = larger(before[axis], A.template face<float>(A.layout.after(site, axis), axis));
+      // Across a thin block the faces are strong for its thinness alone.
+      strongest = larger(strongest, corners.is_thin(axis) ? across / 8 : across);
       ground += A.template wall<float>(site, axis);
     });
     splitter.add(corner, strongest, ground);

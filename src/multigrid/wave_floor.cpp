@@ -30,7 +30,7 @@ double WaveFloor::coarseness(const Triple& extents) const {
 std::pair<double, double> WaveFloor::cost(Index unknowns) const {
   // The extents of a box of the grid's proportions that holds so many, shortest first.
   Triple n = whole_;
-  std::sort(n.begin(), n.end());
+  std::ranges::sort(n);
   const auto size = static_cast<double>(unknowns);
   const auto [thin, middle, longest] =
       std::array{static_cast<double>(n[0]), static_cast<double>(n[1]), static_cast<double>(n[2])};
@@ -66,8 +66,8 @@ bool WaveFloor::ends_at(Index unknowns, double coarseness, bool is_graph) {
 void WaveFloor::match_dispersion(const Network& network, double coarseness) const {
   // A wave of phase step s has its eigenvalue lowered by s^2 / 12 times the sum of its direction's fourth powers. In d
   // dimensions that sum has the mean 3 / (d + 2).
-  const auto axes = static_cast<double>(
-      std::count_if(whole_.begin(), whole_.end(), [&](Index n) { return static_cast<double>(n) > coarseness; }));
+  const auto axes =
+      static_cast<double>(std::ranges::count_if(whole_, [&](Index n) { return static_cast<double>(n) > coarseness; }));
   const double rate = 3 / (axes + 2) / 12 * (1 - 1 / (coarseness * coarseness));
   for (Node& node : std::span(network.nodes.data(), network.size())) {
     double strongest = 0;

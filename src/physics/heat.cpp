@@ -42,6 +42,10 @@ double step_on(double time, double dt) {
 std::string format_time(double time) { return format_number(time, 13); }
 
 Shape shape_of(const Problem& problem, const HeatOptions& options, const Team& team) {
+  team.ranks().require_same("dt, the time or the scheme",
+                            std::array{options.dt, options.time, gamma_of(options.scheme)});
+  team.ranks().require_same("rho: it must be an array on all of them, or else one number",
+                            std::array{options.rho.is_constant() ? options.rho.constant() : infinite<double>});
   const Shape shape = grid_shape(problem, {options.initial, options.rho});
   require_room(shape, Medium::bytes_per_cell(problem) + 9 * sizeof(double), team);
   return shape;
@@ -100,7 +104,10 @@ class Heat::State {
 
   [[nodiscard]] const Ranks& ranks() const { return team_.ranks(); }
 
-  void set_dt(double dt) { dt_ = checked_dt(dt); }
+  void set_dt(double dt) {
+    ranks().together([&] { ranks().require_same("dt", std::array{checked_dt(dt)}); });
+    dt_ = dt;
+  }
 
   [[nodiscard]] double content() {
     if (matrix_dt_ == 0) prepare_for(working_dt_);
@@ -135,7 +142,7 @@ class Heat::State {
 
   HeatStep try_step(const ForcingAt& forcing, double until) {
     spares_.open();
-    ranks().require_same("dt, the time or the scheme", std::array{dt_, time_, until, gamma_});
+    ranks().require_same("the time that they step to", std::array{until});
     double end = step_on(time_, dt_);
     if (!(until > time_)) {
       throw std::invalid_argument("until is " + format_time(until) + "; it must be after the present time, " +

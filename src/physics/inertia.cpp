@@ -125,7 +125,7 @@ void Inertia::add_to(const Field& f, const CellValues& base, const CellValues& s
 
 void Inertia::keep_heat(const Medium& medium, const CellValues& source, const CellValues& u) const {
   const auto conducts = [](const Side& side) { return side.conductance != nullptr; };
-  if (has_sink_ || std::any_of(medium.sides.begin(), medium.sides.end(), conducts)) return;
+  if (has_sink_ || std::ranges::any_of(medium.sides, conducts)) return;
   const double* inertia = values_.values.data();
   Sums sums = over_range<weigh_heat>(team_, u.values.size(), 1, inertia, source.values.data(), u.values.data());
   for (const Side& side : medium.sides) sums[0] += side.total_drive;

@@ -180,9 +180,9 @@ std::vector<Phase> checked(std::span<const Phase> given, Type type) {
     throw std::invalid_argument("the conductivity of the " + name_of(phase) + " is " +
                                 format_number(phase.conductivity) + "; it must be finite and at least 0");
   }
-  std::sort(phases.begin(), phases.end(), [](const Phase& a, const Phase& b) { return a.low < b.low; });
+  std::ranges::sort(phases, [](const Phase& a, const Phase& b) { return a.low < b.low; });
   const auto overlap =
-      std::adjacent_find(phases.begin(), phases.end(), [](const Phase& a, const Phase& b) { return a.high >= b.low; });
+      std::ranges::adjacent_find(phases, [](const Phase& a, const Phase& b) { return a.high >= b.low; });
   if (overlap == phases.end()) return phases;
   throw std::invalid_argument("phase: the " + name_of(overlap[0]) + " overlaps the " + name_of(overlap[1]) +
                               "; give each value to one phase");
@@ -192,8 +192,8 @@ bool is_grey(const Census& census) { return census.labels.empty() || census.labe
 
 bool occurs(const Phase& phase, const Census& census) {
   if (census.labels.empty()) return phase.low <= census.most && census.least <= phase.high;
-  return std::any_of(census.labels.begin(), census.labels.end(),
-                     [&](const Label& label) { return phase.low <= label.value && label.value <= phase.high; });
+  return std::ranges::any_of(census.labels,
+                             [&](const Label& label) { return phase.low <= label.value && label.value <= phase.high; });
 }
 
 void require_phases(const std::vector<Phase>& phases, const Census& census) {
@@ -215,8 +215,7 @@ void require_phases(const std::vector<Phase>& phases, const Census& census) {
 template <class T>
 void classify(const Field& image, const Frame& frame, const std::vector<Phase>& phases, const Team& team, T* out) {
   const auto entry_for = [&](double value) {
-    const auto phase =
-        std::partition_point(phases.begin(), phases.end(), [=](const Phase& p) { return p.high < value; });
+    const auto phase = std::ranges::partition_point(phases, [=](const Phase& p) { return p.high < value; });
     const double k = phase != phases.end() && phase->low <= value ? phase->conductivity : 0;
     return std::is_same_v<T, double> ? static_cast<T>(k) : static_cast<T>(k > 0);
   };
@@ -225,7 +224,7 @@ void classify(const Field& image, const Frame& frame, const std::vector<Phase>& 
   share_rows(image, frame, team, [&](const ImageRows& rows) {
     if (holds_bytes(image)) {
       return rows.for_each_byte_row([&](Index first, std::span<const std::uint8_t> values) {
-        std::transform(values.begin(), values.end(), out + first, [&](std::uint8_t value) { return table[value]; });
+        std::ranges::transform(values, out + first, [&](std::uint8_t value) { return table[value]; });
       });
     }
     rows.for_each_run([&](Index first, Index count, double value) {
@@ -255,8 +254,7 @@ std::string to_string(const Census& census, const std::function<std::string(doub
   if (text.tellp() > 0) text << " levels from " << name(census.least) << " to " << name(census.most);
   if (listed.size() > most_listed) {
     text << ", most often ";
-    std::stable_sort(listed.begin(), listed.end(),
-                     [](const Label& a, const Label& b) { return a.fraction > b.fraction; });
+    std::ranges::stable_sort(listed, [](const Label& a, const Label& b) { return a.fraction > b.fraction; });
     listed.resize(most_listed / 3);
   }
   for (const Label& label : listed) {
@@ -275,9 +273,8 @@ PhaseField::PhaseField(const Field& image, std::span<const Phase> given, const B
   std::vector<double> facts;
   for (const Phase& phase : phases) facts.insert(facts.end(), {phase.low, phase.high, phase.conductivity});
   team.ranks().require_same("their phases", facts);
-  const bool is_uniform = std::all_of(phases.begin(), phases.end(), [&](const Phase& phase) {
-    return phase.conductivity == 0 || phase.conductivity == uniform_k_;
-  });
+  const bool is_uniform = std::ranges::all_of(
+      phases, [&](const Phase& phase) { return phase.conductivity == 0 || phase.conductivity == uniform_k_; });
   const Frame frame(shape_, block);
   require_room(shape_, is_uniform ? 1 : 2 * sizeof(double), team);
   const Census census = take_census(image, frame, team);

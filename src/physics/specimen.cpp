@@ -47,7 +47,7 @@ Medium Specimen::read(const Field& image, std::span<const Phase> phases, const T
 
 Medium Specimen::read(Problem problem, const TransportOptions& options, MakeSides sides) {
   const auto is_constant = [](const Field& field) { return field.is_constant(); };
-  if (problem.cells.is_constant() && std::all_of(problem.k.begin(), problem.k.end(), is_constant)) {
+  if (problem.cells.is_constant() && std::ranges::all_of(problem.k, is_constant)) {
     throw std::invalid_argument("k holds no array; give the conductivity of each cell");
   }
   sample.shape = grid_shape(problem);

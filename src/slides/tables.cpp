@@ -18,7 +18,7 @@ constexpr double over_a_million = std::numeric_limits<double>::infinity();
 
 /// Adds a figure to the end of the row of that name, which is new in the first column.
 void record(Table& table, const std::string& name, double value, int digits = Row().digits) {
-  auto row = std::find_if(table.rows.begin(), table.rows.end(), [&](const Row& old) { return old.name == name; });
+  auto row = std::ranges::find_if(table.rows, [&](const Row& old) { return old.name == name; });
   if (row == table.rows.end()) row = table.rows.insert(row, {.name = name, .digits = digits});
   row->values.push_back(value);
 }
@@ -168,7 +168,7 @@ Table hiptmair_xu_table(const TableOptions& options) {
     const Cube cube = curl_cube(static_cast<Index>(cells), 1, 1, options.threads);
     const Matrix& A = cube.matrix;
     std::vector<double> b(A.rows());
-    std::generate(b.begin(), b.end(), [random = Random(1)]() mutable { return random.normal(); });
+    std::ranges::generate(b, [random = Random(1)]() mutable { return random.normal(); });
     const auto steps = [&](const Correction& B) {
       return count_steps(B, b, {.conjugate = true, .monitor = options.monitor});
     };

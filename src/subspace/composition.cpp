@@ -30,8 +30,7 @@ bool are_transposes(const Correction& one, const Correction& other) {
 class Sum final : public Correction::Method {
  public:
   Sum(Corrections parts, double weight)
-      : Method(matrix_of(parts), std::all_of(parts.begin(), parts.end(), std::mem_fn(&Correction::is_symmetric)),
-               room_of(parts)),
+      : Method(matrix_of(parts), std::ranges::all_of(parts, std::mem_fn(&Correction::is_symmetric)), room_of(parts)),
         parts_(std::move(parts)),
         weight_(weight) {}
 
@@ -81,7 +80,7 @@ Correction sum(std::vector<Correction> parts, double weight) {
 }
 
 Correction sequence(std::vector<Correction> steps, Sweep sweep) {
-  if (sweep == Sweep::backward) std::reverse(steps.begin(), steps.end());
+  if (sweep == Sweep::backward) std::ranges::reverse(steps);
   if (sweep == Sweep::symmetric) {
     for (Index turn = std::ssize(steps) - 1; turn >= 0; --turn) steps.push_back(steps[turn].transposed());
   }

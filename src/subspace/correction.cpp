@@ -72,7 +72,7 @@ struct Correction::State {
         is_before(input.data(), output.data() + output.size()) && is_before(output.data(), input.data() + input.size());
     if (!overlaps) return job(input.data(), use);
     double* copy = use.take(std::ssize(input));
-    std::copy(input.begin(), input.end(), copy);
+    std::ranges::copy(input, copy);
     job(copy, use);
   }
 

@@ -21,7 +21,7 @@ void require_gradient(const Matrix& A, const Matrix& G, bool needs_both_ends) {
   }
   for (Index edge = 0; edge < G.rows(); ++edge) {
     const std::span values(G.row(edge).values, G.row(edge).size);
-    const auto count = [&](double value) { return std::count(values.begin(), values.end(), value); };
+    const auto count = [&](double value) { return std::ranges::count(values, value); };
     if (count(1) > 1 || count(-1) > 1 || count(1) + count(-1) + count(0) != std::ssize(values)) {
       throw std::invalid_argument("row " + std::to_string(edge) + " of the gradient must hold one -1 and one +1");
     }

@@ -44,7 +44,7 @@ Correction bpx(const Matrix& A, std::span<const Matrix> prolongations, const Rec
 std::vector<Subspace> multilevel_frame(std::span<const Matrix> prolongations, const Recipe& solver) {
   if (prolongations.empty()) throw std::invalid_argument("the list of prolongations is empty");
   std::vector<Index> all(prolongations.front().rows());
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   std::vector<Subspace> spaces{{std::move(all), solver}};
   for (const Matrix& P : prolongations) spaces.emplace_back(spaces.back().basis ? *spaces.back().basis * P : P, solver);
   spaces.back().solver = exact;

@@ -137,8 +137,7 @@ Coarsening fit(const Matrix& A, const Candidates& fine, const Neighbourhoods& ag
   for (const std::vector<Index>& own : members) {
     for (Index candidate = 0; candidate < count; ++candidate) {
       const std::span<double> vector(&basis.values[basis.starts[made]], own.size());
-      std::transform(own.begin(), own.end(), vector.begin(),
-                     [&](Index i) { return fine.vectors[candidate * size + i]; });
+      std::ranges::transform(own, vector.begin(), [&](Index i) { return fine.vectors[candidate * size + i]; });
       const double before = norm(vector);
       for (Index earlier = coarse.node_starts.back(); earlier < made; ++earlier) {
         coefficients[earlier * count + candidate] =
@@ -147,7 +146,7 @@ Coarsening fit(const Matrix& A, const Candidates& fine, const Neighbourhoods& ag
       const double after = norm(vector);
       if (!(after > 1e-8 * before)) continue;
       for (double& value : vector) value /= after;
-      std::copy(own.begin(), own.end(), &basis.indices[basis.starts[made]]);
+      std::ranges::copy(own, &basis.indices[basis.starts[made]]);
       coefficients[made * count + candidate] = after;
       basis.starts[made + 1] = basis.starts[made] + std::ssize(own);
       ++made;

@@ -19,13 +19,13 @@ void require_subspace(const Matrix& A, const Subspace& subspace) {
                                 "; it must have a row for each of the " + std::to_string(A.rows()) + " unknowns");
   }
   std::vector<Index> sorted = subspace.unknowns;
-  std::sort(sorted.begin(), sorted.end());
+  std::ranges::sort(sorted);
   if (!sorted.empty() && (sorted.front() < 0 || sorted.back() >= A.rows())) {
     throw std::invalid_argument("a subspace has the unknown " +
                                 std::to_string(sorted.front() < 0 ? sorted.front() : sorted.back()) +
                                 "; they run from 0 to " + std::to_string(A.rows() - 1));
   }
-  if (const auto twice = std::adjacent_find(sorted.begin(), sorted.end()); twice != sorted.end()) {
+  if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
     throw std::invalid_argument("a subspace has the unknown " + std::to_string(*twice) + " twice");
   }
 }
@@ -188,7 +188,7 @@ std::vector<Subspace> blocks(const Matrix& A, Index size, int overlap, const Rec
         std::for_each(row.columns, row.columns + row.size, take);
       }
     }
-    std::sort(unknowns.begin(), unknowns.end());
+    std::ranges::sort(unknowns);
     result.emplace_back(std::move(unknowns), solver);
   }
   return result;

@@ -13,12 +13,12 @@ static void check(int holds, const char* claim, int line) {
 
 #define CHECK(claim) check(claim, #claim, __LINE__)
 
-static int message_has(const char* text) { return strstr(multirung_error_message(), text) != NULL; }
+static int message_has(const char* text) { return strstr(multirung_error_message(), text) != nullptr; }
 
 static multirung_status solve(const multirung_problem* problem, const multirung_sources* sources,
                               const multirung_solve_options* options, double* u, multirung_report* report) {
-  multirung_solver* solver = NULL;
-  multirung_status status = multirung_solver_create(problem, NULL, &solver);
+  multirung_solver* solver = nullptr;
+  multirung_status status = multirung_solver_create(problem, nullptr, &solver);
   if (status == MULTIRUNG_OK) status = multirung_solver_solve(solver, sources, options, u, report);
   multirung_solver_destroy(solver);
   return status;
@@ -69,7 +69,7 @@ static void an_eigenvector_is_divided_by_its_eigenvalue(void) {
   CHECK(report.profile && strlen(report.profile) > 0);
 
   sources.guess = &guess;
-  CHECK(solve(&problem, &sources, NULL, answer, &report) == MULTIRUNG_OK && report.iterations == 0);
+  CHECK(solve(&problem, &sources, nullptr, answer, &report) == MULTIRUNG_OK && report.iterations == 0);
 }
 
 static void a_layered_box_has_a_piecewise_linear_answer(void) {
@@ -84,7 +84,7 @@ static void a_layered_box_has_a_piecewise_linear_answer(void) {
     k[i] = z < 10 ? 1 : 8;
     expected[i] = 0.1 * (z < 10 ? z + 0.5 : 10 + (z - 9.5) / 8);
   }
-  CHECK(solve(&problem, NULL, NULL, answer, NULL) == MULTIRUNG_OK && near(answer, expected, CELLS));
+  CHECK(solve(&problem, nullptr, nullptr, answer, nullptr) == MULTIRUNG_OK && near(answer, expected, CELLS));
 }
 
 static void fortran_order_is_read_through_strides(void) {
@@ -95,7 +95,7 @@ static void fortran_order_is_read_through_strides(void) {
   const multirung_problem problem = {.rank = 2, .shape = {2, 4}, .cells = &cells};
   const multirung_sources sources = {
       .value = {.data = values, .type = MULTIRUNG_INT32, .strides = {sizeof(int), 2 * sizeof(int)}}};
-  CHECK(solve(&problem, &sources, NULL, answer, NULL) == MULTIRUNG_OK);
+  CHECK(solve(&problem, &sources, nullptr, answer, nullptr) == MULTIRUNG_OK);
   CHECK(near(answer, (const double[]){3, 5, 7, 9, 0, 0, 0, 0}, 8));
 }
 
@@ -110,14 +110,14 @@ static void faces_and_a_robin_side_act_in_series(void) {
       .sides = {{{.kind = MULTIRUNG_DIRICHLET},
                  {.kind = MULTIRUNG_ROBIN, .value = {.data = ambient}, .h = {.constant = 1}}}},
   };
-  CHECK(solve(&problem, NULL, NULL, answer, NULL) == MULTIRUNG_OK && near(answer, (const double[]){1, 2}, 2));
+  CHECK(solve(&problem, nullptr, nullptr, answer, nullptr) == MULTIRUNG_OK && near(answer, (const double[]){1, 2}, 2));
 }
 
 static void an_imbalance_is_refused_or_removed(void) {
   const multirung_problem sealed = {.rank = 1, .shape = {2}};
   const multirung_sources sources = {.f = {.data = (const double[]){2, 0}}};
   multirung_report report = {0};
-  CHECK(solve(&sealed, &sources, NULL, answer, NULL) == MULTIRUNG_BAD_INPUT && message_has("imbalance"));
+  CHECK(solve(&sealed, &sources, nullptr, answer, nullptr) == MULTIRUNG_BAD_INPUT && message_has("imbalance"));
   CHECK(solve(&sealed, &sources, &(multirung_solve_options){.remove_imbalance = 1}, answer, &report) == MULTIRUNG_OK);
   CHECK(near(answer, (const double[]){0.5, -0.5}, 2) && report.sealed_regions == 1 && report.removed_imbalance > 0.99);
   CHECK(strlen(multirung_error_message()) == 0);
@@ -134,13 +134,13 @@ static void a_solve_that_falls_short_says_why(void) {
 
   int last = 1;
   const multirung_solve_options watched = {.monitor = stop_at, .monitor_context = &last};
-  CHECK(solve(&box, &unit_source, &watched, answer, NULL) == MULTIRUNG_CANCELLED);
+  CHECK(solve(&box, &unit_source, &watched, answer, nullptr) == MULTIRUNG_CANCELLED);
   last = 1000;
-  CHECK(solve(&box, &unit_source, &watched, answer, NULL) == MULTIRUNG_OK);
+  CHECK(solve(&box, &unit_source, &watched, answer, nullptr) == MULTIRUNG_OK);
 }
 
 static int is_refused(multirung_problem problem, const char* named) {
-  return solve(&problem, NULL, NULL, answer, NULL) == MULTIRUNG_BAD_INPUT && message_has(named);
+  return solve(&problem, nullptr, nullptr, answer, nullptr) == MULTIRUNG_BAD_INPUT && message_has(named);
 }
 
 static void bad_input_is_a_status(void) {
@@ -153,21 +153,21 @@ static void bad_input_is_a_status(void) {
   CHECK(is_refused((multirung_problem){.rank = 1, .shape = {2}, .spacing = (const double[]){0}}, "spacing"));
   CHECK(is_refused((multirung_problem){.rank = 1, .shape = {2}, .k = &one, .k_per_axis = &one}, "k_per_axis"));
   CHECK(is_refused((multirung_problem){.rank = 1, .shape = {2}, .k = &one, .faces = &one}, "faces"));
-  CHECK(solve(NULL, NULL, NULL, answer, NULL) == MULTIRUNG_BAD_INPUT && message_has("problem"));
-  CHECK(solve(&box, NULL, NULL, NULL, NULL) == MULTIRUNG_BAD_INPUT && message_has("u is null"));
-  CHECK(multirung_solver_create(&box, NULL, NULL) == MULTIRUNG_BAD_INPUT);
-  CHECK(multirung_solver_solve(NULL, NULL, NULL, answer, NULL) == MULTIRUNG_BAD_INPUT);
+  CHECK(solve(nullptr, nullptr, nullptr, answer, nullptr) == MULTIRUNG_BAD_INPUT && message_has("problem"));
+  CHECK(solve(&box, nullptr, nullptr, nullptr, nullptr) == MULTIRUNG_BAD_INPUT && message_has("u is null"));
+  CHECK(multirung_solver_create(&box, nullptr, nullptr) == MULTIRUNG_BAD_INPUT);
+  CHECK(multirung_solver_solve(nullptr, nullptr, nullptr, answer, nullptr) == MULTIRUNG_BAD_INPUT);
   const multirung_problem huge = {.rank = 3, .shape = {100000, 100000, 100000}};
-  CHECK(solve(&huge, NULL, NULL, answer, NULL) == MULTIRUNG_OUT_OF_MEMORY);
+  CHECK(solve(&huge, nullptr, nullptr, answer, nullptr) == MULTIRUNG_OUT_OF_MEMORY);
 }
 
 static void a_solver_takes_options_and_lists_its_levels(void) {
-  multirung_solver* solver = NULL;
+  multirung_solver* solver = nullptr;
   CHECK(multirung_solver_create(&box, &(multirung_setup_options){.method = "magic"}, &solver) == MULTIRUNG_BAD_INPUT);
-  CHECK(solver == NULL && message_has("magic"));
+  CHECK(solver == nullptr && message_has("magic"));
   const multirung_setup_options options = {.threads = 2, .model = "classical", .device = "cpu"};
   CHECK(multirung_solver_create(&box, &options, &solver) == MULTIRUNG_OK);
-  CHECK(strstr(multirung_solver_describe(solver), "grid") != NULL);
+  CHECK(strstr(multirung_solver_describe(solver), "grid") != nullptr);
   multirung_solver_destroy(solver);
 }
 
@@ -175,15 +175,15 @@ static void an_update_changes_the_flux(void) {
   const multirung_field k = {.constant = 3};
   multirung_problem rod = {
       .rank = 1, .shape = {4}, .k = &k, .sides = {{{.kind = MULTIRUNG_DIRICHLET}, {.kind = MULTIRUNG_DIRICHLET}}}};
-  multirung_solver* solver = NULL;
+  multirung_solver* solver = nullptr;
   double u[4], faces[5], sides[1][2];
-  CHECK(multirung_solver_create(&rod, NULL, &solver) == MULTIRUNG_OK);
-  rod.k = NULL;
+  CHECK(multirung_solver_create(&rod, nullptr, &solver) == MULTIRUNG_OK);
+  rod.k = nullptr;
   rod.sides[0][0].value.constant = 8;
   CHECK(multirung_solver_update(solver, &rod) == MULTIRUNG_OK);
   rod.shape[0] = 5;
   CHECK(multirung_solver_update(solver, &rod) == MULTIRUNG_BAD_INPUT && message_has("shape"));
-  CHECK(multirung_solver_solve(solver, NULL, NULL, u, NULL) == MULTIRUNG_OK && *multirung_warning() == 0);
+  CHECK(multirung_solver_solve(solver, nullptr, nullptr, u, nullptr) == MULTIRUNG_OK && *multirung_warning() == 0);
   CHECK(multirung_solver_flux(solver, u, (double*[]){faces}, sides) == MULTIRUNG_OK);
   CHECK(near(faces, (double[]){2, 2, 2, 2, 2}, 5) && near(sides[0], (double[]){2, -2}, 2));
   multirung_solver_destroy(solver);

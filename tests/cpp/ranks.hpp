@@ -37,7 +37,7 @@ class PostOffice {
     auto& letters = boxes_[to][message.rank];
     arrivals_[to].wait(lock, [&] { return !letters.empty(); });
     ASSERT_EQ(letters.front().size(), message.bytes.size());
-    std::copy(letters.front().begin(), letters.front().end(), message.bytes.begin());
+    std::ranges::copy(letters.front(), message.bytes.begin());
     letters.pop_front();
   }
 
@@ -49,7 +49,7 @@ class PostOffice {
 
 class ThreadCourier final : public Courier {
  public:
-  ThreadCourier(int own, int all, PostOffice& office) : Courier(own, all, 1), office_(office) {}
+  ThreadCourier(int own, int all, PostOffice& office) : Courier(own, all, all), office_(office) {}
 
   void exchange(std::span<const Message> sends, std::span<const Message> receives) override {
     for (const Message& message : sends) office_.send(rank, message);

@@ -15,7 +15,7 @@ Result solve_in_blocks(const Problem& problem, const Sources& sources, const std
   on_blocks(whole, boxes, [&](const Share& share) {
     const Result own = solve(share.of(problem), share.of(sources), options, setup);
     share.put(own.u, all.u);
-    if (share.ranks.rank() == 0) static_cast<Report&>(all) = own;
+    if (share.ranks.rank() == 0) static_cast<Report&>(all) = static_cast<const Report&>(own);
   });
   return all;
 }
@@ -52,7 +52,8 @@ TEST(Ranks, LargeProblemsHaveTheirResidualInAboutAsManyIterations) {
     SCOPED_TRACE(seed);
     Generator random(1000 + seed);
     const Shape shape = random.shape(70000);
-    const Case given = random.make(shape, seed % 3 == 2 ? 100 : 1, std::array{0.0, 0.02, 0.0, 0.4, 0.93}[seed % 5]);
+    Case given = random.make(shape, seed % 3 == 2 ? 100 : 1, std::array{0.0, 0.02, 0.0, 0.4, 0.93}[seed % 5]);
+    given.f = given.value;
     const Result alone = solve(given.problem(), given.sources(), {.tol = 1e-6});
     const Result shared = solve_in_blocks(given.problem(), given.sources(), random_blocks(random, shape, 6),
                                           {.tol = 1e-6}, {.threads = 1 + seed % 2});
@@ -101,7 +102,7 @@ TEST(Ranks, EachMethodAndFacesAndWaves) {
   Generator random(5);
   const Shape shape{31, 45};
   std::vector<double> values(2000);
-  std::generate(values.begin(), values.end(), [&] { return random.between(1, 3); });
+  std::ranges::generate(values, [&] { return random.between(1, 3); });
   const Sources sources{Field(values.data(), shape)};
   Problem problem{.shape = shape,
                   .faces = {Field(values.data(), {32, 45}), Field(values.data(), {31, 46})},
@@ -148,7 +149,7 @@ TEST(Ranks, TortuosityAndTheTensor) {
     Generator random(seed);
     const Shape shape = seed % 2 == 0 ? Shape{17, 20, 23} : Shape{70, 61};
     std::vector<std::uint8_t> labels(shape.count());
-    std::generate(labels.begin(), labels.end(), [&] { return random.below(10); });
+    std::ranges::generate(labels, [&] { return random.below(10); });
     const Field image(labels.data(), shape);
     const std::vector phases{Phase::range(0, seed % 2 == 0 ? 2 : 5), Phase::label(9, 1 + seed % 3)};
     TransportOptions options{
@@ -182,7 +183,7 @@ TEST(Ranks, HeatSteps) {
     if (seed % 2 == 0) {
       given.sides = {Neumann{1}};
       given.c.clear();
-      std::replace(given.cells.begin(), given.cells.end(), fixed_cell, free_cell);
+      std::ranges::replace(given.cells, fixed_cell, free_cell);
     }
     const auto run = [&](const Share& share) {
       Heat heat(share.of(given.problem()), {.dt = 3, .initial = share.of(given.field(given.value))});
@@ -303,7 +304,7 @@ TEST(Ranks, AnEvenSplitFillsTheGrid) {
     const int ranks = usable_ranks(shape, static_cast<int>(1 + random.below(70)));
     Index cells = 0;
     for (const Box& box : even_blocks(shape, ranks)) {
-      EXPECT_GT(*std::min_element(box.shape.begin(), box.shape.end()), 0) << seed;
+      EXPECT_GT(std::ranges::min(box.shape), 0) << seed;
       cells += box.shape.count();
     }
     EXPECT_EQ(cells, shape.count());

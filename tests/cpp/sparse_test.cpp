@@ -16,8 +16,8 @@ namespace {
 std::vector<Entry> random_entries(Index size, bool is_network, std::mt19937& random) {
   std::uniform_real_distribution<double> unit;
   std::vector<Index> label(size);
-  std::iota(label.begin(), label.end(), 0);
-  if (random() % 2 == 0) std::shuffle(label.begin(), label.end(), random);
+  std::ranges::iota(label, 0);
+  if (random() % 2 == 0) std::ranges::shuffle(label, random);
   const Index width = 2 + static_cast<Index>(random() % 30);
   std::vector<Entry> entries;
   for (Index place = 0; place < size; ++place) {
@@ -51,7 +51,7 @@ TEST(SparseSolver, RandomMatricesOnEveryRoute) {
     const Index size = 1 + static_cast<Index>(random() % (seed < 6 ? 60 : 4000));
     const std::vector<Entry> entries = random_entries(size, seed % 2 == 0, random);
     std::vector<double> x(size);
-    std::generate(x.begin(), x.end(), [&] { return std::normal_distribution<double>()(random); });
+    std::ranges::generate(x, [&] { return std::normal_distribution<double>()(random); });
     std::vector<double> b(size);
     for (const Entry& entry : entries) b[entry.row] += entry.value * x[entry.column];
     const Matrix A(size, size, entries, 1 + static_cast<int>(seed % 3));

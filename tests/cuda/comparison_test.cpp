@@ -96,7 +96,7 @@ TEST_F(Comparison, TheCycleAsAPreconditioner) {
 TEST_F(Comparison, FacesOnASealedBoxWithLongRows) {
   std::vector<double> values(2000);
   Generator random(2);
-  std::generate(values.begin(), values.end(), [&] { return random.between(1, 3); });
+  std::ranges::generate(values, [&] { return random.between(1, 3); });
   const Shape shape{5, 301};
   const Problem problem{.shape = shape,
                         .faces = {Field(values.data(), {4, 301}), Field(values.data(), {5, 302})},

@@ -13,8 +13,7 @@ TEST(WithoutAGpu, TheErrorSaysWhatIsNeededAndTheCpuStillSolves) {
     ADD_FAILURE() << "nothing was thrown";
   } catch (const DeviceError& error) {
     const std::string message = error.what();
-    EXPECT_TRUE(message.find("NVIDIA") != std::string::npos || message.find("MULTIRUNG_CUDA=ON") != std::string::npos)
-        << message;
+    EXPECT_TRUE(message.contains("NVIDIA") || message.contains("MULTIRUNG_CUDA=ON")) << message;
   }
   EXPECT_NEAR(solve(problem, {.f = 2.0}).u[1], 0.5, 1e-8);
 }

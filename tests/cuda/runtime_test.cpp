@@ -18,7 +18,7 @@ const Problem walled{.shape = box, .sides = {Dirichlet{}}};
 
 std::vector<double> ramp(Index count) {
   std::vector<double> values(count);
-  std::iota(values.begin(), values.end(), 1);
+  std::ranges::iota(values, 1);
   return values;
 }
 

@@ -22,8 +22,7 @@ void check_rows(const sparse::Matrix& A) {
 void fuzz(const Bytes& input) {
   try {
     check_rows(decode_matrix(input, 1));
-  } catch (const std::invalid_argument&) {
-    // It may still hold columns.
+  } catch (const std::invalid_argument&) {  // NOLINT(bugprone-empty-catch): it may still hold columns
   }
   decode_columns(input, 3, 1);
 }

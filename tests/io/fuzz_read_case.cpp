@@ -24,8 +24,7 @@ void fuzz(const Bytes& input) {
   static const FolderWithImages folder;
   const bool is_archive = input.text().starts_with(npz_signature);
   // Without slashes and escapes, a problem file can name nothing outside the folder.
-  if (!is_archive && (input.text().find_first_of("/\\") != std::string_view::npos ||
-                      input.text().find("..") != std::string_view::npos)) {
+  if (!is_archive && (input.text().find_first_of("/\\") != std::string_view::npos || input.text().contains(".."))) {
     return;
   }
   const std::filesystem::path path = folder.path / (is_archive ? "case.npz" : "case.toml");

@@ -12,7 +12,7 @@ namespace {
 template <class T>
 Array array_of(const std::vector<T>& values) {
   const Buffer<T> buffer(std::ssize(values));
-  std::copy(values.begin(), values.end(), buffer.data());
+  std::ranges::copy(values, buffer.data());
   return {buffer, {std::ssize(values)}};
 }
 
@@ -72,7 +72,7 @@ TEST(Materials, AFieldStaysConstantWhereOnlyCellsThatIgnoreItDiffer) {
 
 TEST(Materials, AStrayLevelIsFoundAmongMoreThanCanBeCounted) {
   std::vector<float> levels(70000);
-  std::iota(levels.begin(), levels.end(), 0.0F);
+  std::ranges::iota(levels, 0);
   const std::vector<Material> materials{{.name = "grey", .ranges = {{0, 69998}}}};
   Case result;
   EXPECT_TRUE(refused([&] { apply_materials(array_of(levels), materials, result); },

@@ -97,7 +97,7 @@ TEST(Recipe, EachClassGivesItsShareAndEachEpochShowsTheRestOnce) {
     shifts.emplace(draw.row_shift, draw.column_shift);
   }
   std::vector<Index> all(labels.size());
-  std::iota(all.begin(), all.end(), 0);
+  std::ranges::iota(all, 0);
   EXPECT_EQ(std::vector(shown.begin(), shown.end()), all);
   EXPECT_EQ(shifts.size(), 3 * 6);
   EXPECT_NE(draw_epoch(parts.training, recipe, 0)[0].sample, draw_epoch(parts.training, recipe, 1)[0].sample);

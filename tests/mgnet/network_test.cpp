@@ -137,10 +137,9 @@ TEST(Theorems, LinearMgNetWithFixedKernelsIsTheDescentOfAVCycle) {
 TEST(Theorems, TheResidualsOfMgNetAreAPreActResNet) {
   const io::Extents shape{4, 9, 8};
   const Network mgnet({Family::mgnet, {3, 2}, {4, 6}, true, false}, shape, 2, weight_by_name);
-  const Network resnet({Family::preact_resnet, {3, 2}, {4, 6}, true, false}, shape, 2,
-                       [](const WeightRequest& request) {
-                         return weight_by_name(request).mul(request.name.find(".A.") == std::string::npos ? 1 : -1);
-                       });
+  const Network resnet(
+      {Family::preact_resnet, {3, 2}, {4, 6}, true, false}, shape, 2,
+      [](const WeightRequest& request) { return weight_by_name(request).mul(request.name.contains(".A.") ? -1 : 1); });
 
   Tensor g = random_tensor({5, 4, 9, 8}, 1);
   Tensor u = g.mul(0);

@@ -81,6 +81,11 @@ def failures():
     heat = mr.Heat(f, dt=1, f=lambda time: 1 / (not is_odd_one or time < 1.5), block=block)
     expect(ZeroDivisionError if is_odd_one else RuntimeError, "division by zero", lambda: heat.step(3))
     assert heat.time == 1
+    expect(ValueError, "dt is -1", lambda: setattr(heat, "dt", -1 if is_odd_one else 2))
+    expect(ValueError, "differ in dt", lambda: mr.Heat(f, dt=1 + is_odd_one, block=block))
+    expect(ValueError, "number of steps", lambda: heat.step(is_odd_one))
+    expect(ValueError, "their axis", lambda: mr.tortuosity(f > 0, axis="all" if is_odd_one else 0, block=block))
+    expect(ValueError, "axes", lambda: mr.Block(WORLD, [0] * (4 if is_odd_one else 2)))
     assert np.allclose(solver.solve(f).u, 1)
 
 

@@ -119,7 +119,8 @@ def test_a_run_through_time_is_resumed_on_other_ranks(cluster, wall):
     assert report["resumed_from"] == 2
     assert_allclose(np.load("u.npy"), np.load("whole.npy"), rtol=1e-6)
     assert report["content"] == pytest.approx(whole["content"])
-    assert report["flux"]["regions"] == [pytest.approx(region, rel=1e-5) for region in whole["flux"]["regions"]]
+    (pipe,) = whole["flux"]["regions"]
+    assert report["flux"]["regions"] == [pipe | {"outflow": pytest.approx(pipe["outflow"], rel=1e-5)}]
     changed = np.load("warm.npy")
     changed[-1] += 1
     np.save("warm.npy", changed)
@@ -164,7 +165,7 @@ def test_a_fault_on_one_rank_ends_all_with_one_message(cluster):
         assert cause in cluster.refusal(4, "solve", problem(text), "-o", "u.npy")
     slow = problem("shape = [80, 80]\nf = 1\nsides.dirichlet = 0")
     assert "max-iterations" in cluster.refusal(4, "solve", slow, "-o", "u.npy", "--max-iterations", 1, status=1)
-    assert "runs on one rank" in cluster.refusal(2, "example", "electrodes")
+    assert "use more machines" in cluster.refusal(3, "solve", problem("shape = [20000, 20000, 20000]\nc = 1"))
 
 
 def test_a_rank_that_cannot_write_leaves_the_old_file(cluster):
@@ -191,6 +192,10 @@ def test_ranks_with_their_own_arguments_work_alone(cluster):
     problem("shape = [9]\nf = 3\nc = 2")
     cluster.run(2, "sh", "-c", "exec multirung solve problem.toml -o u$OMPI_COMM_WORLD_RANK.npy")
     assert_allclose([np.load("u0.npy"), np.load("u1.npy")], 1.5)
+    loop = (
+        "multirung --version && for name in a b; do MULTIRUNG_ALONE=1 multirung solve problem.toml -o $name.npy; done"
+    )
+    assert cluster.run(2, "sh", "-c", loop)[0].count("wrote") == 4
 
 
 @pytest.mark.parametrize(("ranks", "cuts"), [(1, []), (4, []), (6, ["-da_processors_x", 3, "-da_processors_z", 2])])

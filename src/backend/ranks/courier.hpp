@@ -16,8 +16,7 @@ struct Message {
 
 class Courier {
  public:
-  /// `threads` is how many this rank may use without crowding the others on its machine.
-  Courier(int own, int all, int threads) : rank(own), size(all), fair_threads(threads) {}
+  Courier(int own, int all, int on_machine) : rank(own), size(all), ranks_on_machine(on_machine) {}
   Courier(const Courier&) = delete;
   Courier& operator=(const Courier&) = delete;
   virtual ~Courier() = default;
@@ -30,7 +29,7 @@ class Courier {
 
   const int rank;
   const int size;
-  const int fair_threads;
+  const int ranks_on_machine;
 
  private:
   friend class Ranks;

@@ -7,14 +7,14 @@ namespace multirung {
 std::vector<Address> distinct(std::vector<Address> addresses) {
   std::erase(addresses, Address{});
   addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());  // Repeats come in runs.
-  std::sort(addresses.begin(), addresses.end());
+  std::ranges::sort(addresses);
   addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
   addresses.shrink_to_fit();
   return addresses;
 }
 
 std::int32_t place_among(const std::vector<Address>& addresses, Address address) {
-  return static_cast<std::int32_t>(std::lower_bound(addresses.begin(), addresses.end(), address) - addresses.begin());
+  return static_cast<std::int32_t>(std::ranges::lower_bound(addresses, address) - addresses.begin());
 }
 
 Halo::Halo(Ranks ranks, std::span<const Address> wanted) : ranks_(std::move(ranks)) {

@@ -7,10 +7,6 @@
 #include <mpi.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <thread>
-
-#include "backend/team.hpp"
 #endif
 
 namespace multirung {
@@ -33,19 +29,18 @@ bool is_running() {
   return has_begun != 0 && has_ended == 0;
 }
 
-/// Ranks that are bound to no core of their own would each start a thread for every core.
-int fair_threads_in(MPI_Comm ranks) {
+int count_on_machine(MPI_Comm ranks) {
   MPI_Comm machine = MPI_COMM_NULL;
   MPI_Comm_split_type(ranks, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-  const int share = static_cast<int>(std::thread::hardware_concurrency()) / ask(MPI_Comm_size, machine);
+  const int count = ask(MPI_Comm_size, machine);
   MPI_Comm_free(&machine);
-  return std::getenv("OMP_NUM_THREADS") != nullptr ? 0 : std::clamp(share, 1, Team(0).size());
+  return count;
 }
 
 class MpiCourier final : public Courier {
  public:
   explicit MpiCourier(MPI_Comm given)
-      : Courier(ask(MPI_Comm_rank, given), ask(MPI_Comm_size, given), fair_threads_in(given)) {
+      : Courier(ask(MPI_Comm_rank, given), ask(MPI_Comm_size, given), count_on_machine(given)) {
     MPI_Comm_dup(given, &ranks_);
     MPI_Comm_set_errhandler(ranks_, MPI_ERRORS_ARE_FATAL);
   }

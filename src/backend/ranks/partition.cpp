@@ -24,7 +24,7 @@ bool comes_earlier(const Triple& a, const Triple& b) {
 
 Partition::Partition(Ranks ranks, PerAxis<std::vector<Index>> cuts, std::vector<int> owners)
     : ranks_(std::move(ranks)), cuts_(std::move(cuts)) {
-  place_ = place_of_block(std::find(owners.begin(), owners.end(), ranks_.own()) - owners.begin(), blocks());
+  place_ = place_of_block(std::ranges::find(owners, ranks_.own()) - owners.begin(), blocks());
   owners_ = std::make_shared<const std::vector<int>>(std::move(owners));
   measure();
 }
@@ -87,9 +87,9 @@ int Partition::neighbour(Face face) const {
 std::vector<int> Partition::ranks_by_place() const {
   if (!owners_) return {0};
   std::vector<int> order(owners_->size());
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(),
-            [&](int a, int b) { return comes_earlier(place_of_block(a, blocks()), place_of_block(b, blocks())); });
+  std::ranges::iota(order, 0);
+  std::ranges::sort(
+      order, [&](int a, int b) { return comes_earlier(place_of_block(a, blocks()), place_of_block(b, blocks())); });
   for (int& number : order) number = (*owners_)[number];
   return order;
 }

@@ -73,6 +73,10 @@ int Communicator::size() const { return courier_ ? courier_->size : 1; }
 
 void Communicator::together(const std::function<void()>& job) const { Ranks(*this).together(job); }
 
+void Communicator::require_same(std::string_view what, std::span<const double> facts) const {
+  Ranks(*this).require_same(what, facts);
+}
+
 struct Ranks::Record {
   alignas(double) std::array<std::byte, largest_total> value{};
   Index first_failed = nobody_failed;
@@ -80,7 +84,7 @@ struct Ranks::Record {
 
 Ranks Ranks::among(std::vector<int> members) const {
   Ranks some = *this;
-  const auto found = std::find(members.begin(), members.end(), own());
+  const auto found = std::ranges::find(members, own());
   some.place_ = found == members.end() ? -1 : static_cast<int>(found - members.begin());
   some.members_ = std::make_shared<const std::vector<int>>(std::move(members));
   return some;

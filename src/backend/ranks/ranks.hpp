@@ -39,8 +39,7 @@ class Ranks {
   [[nodiscard]] bool are_several() const { return courier_ != nullptr; }
   [[nodiscard]] int own() const { return courier_ ? courier_->rank : 0; }
   [[nodiscard]] int size() const { return courier_ ? courier_->size : 1; }
-  /// 0 stands for OpenMP's default.
-  [[nodiscard]] int fair_threads() const { return courier_ ? courier_->fair_threads : 0; }
+  [[nodiscard]] int on_machine() const { return courier_ ? courier_->ranks_on_machine : 1; }
   [[nodiscard]] Traffic traffic() const { return courier_ ? courier_->traffic_ : Traffic{}; }
 
   /// The same, but that totals are taken among these ranks alone. Others keep their own part. It serves only in a

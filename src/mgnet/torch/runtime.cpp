@@ -59,7 +59,7 @@ Predictions predict(const Model& model, const io::Dataset& data, const std::stri
     at::globalContext().setAllowTF32CuDNN(false);
     const Network network(model.architecture, model.shape, std::ssize(model.classes), weights_of(model, device));
     std::vector<Index> all(data.size());
-    std::iota(all.begin(), all.end(), 0);
+    std::ranges::iota(all, 0);
     return classify(model, network, Batches(data, normalisation_of(model), model.recipe, device), all, on_batch);
   });
 }

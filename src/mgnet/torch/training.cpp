@@ -85,6 +85,7 @@ class Trainer {
     const Predictions predictions =
         classify(model_, network_, batches_, parts_.validation, [&](Index) { offer_checkpoint(); });
     std::vector<Index> truth;
+    truth.reserve(parts_.validation.size());
     for (const Index sample : parts_.validation) truth.push_back(labels_[sample]);
     model_.history.push_back({model_.open_loss / static_cast<double>(steps_an_epoch_), accuracy(predictions, truth)});
     if (model_.is_finished() && !truth.empty()) result_.validation = score(predictions, truth);
