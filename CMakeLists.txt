@@ -33,6 +33,12 @@ foreach(language C CXX CUDA)
   set(CMAKE_${language}_STANDARD 23)
   set(CMAKE_${language}_EXTENSIONS OFF)
 endforeach()
+# Most files take less time to compile than the standard headers that they include.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 20)
+endif()
+set(CMAKE_UNITY_BUILD_RELOCATABLE ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # There are none, and to look would preprocess each file twice.
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-Wpedantic>")
 

@@ -54,7 +54,7 @@ class MatrixCommand : public Command {
     const sparse::Matrix A = io::read_system_matrix(matrix_, context.threads.value_or(0));
     console.say(fmt::format("matrix of {} rows and {} entries", A.rows(), A.entries()));
     console.json().update({{"rows", A.rows()}, {"entries", A.entries()}});
-    const io::Columns u = right_sides_ ? solve_given(A, console) : solve_made_up(A, console);
+    const io::Columns u = right_sides_ ? solve_given(A, *right_sides_, console) : solve_made_up(A, console);
 
     console.json()["outputs"] = Json::array();
     for (const std::string& output : outputs_) {
@@ -142,8 +142,8 @@ class MatrixCommand : public Command {
     }
   }
 
-  io::Columns solve_given(const sparse::Matrix& A, Console& console) {
-    const io::Columns b = io::read_columns(right_sides_.value(), A.rows(), A.threads());
+  io::Columns solve_given(const sparse::Matrix& A, const std::string& file, Console& console) {
+    const io::Columns b = io::read_columns(file, A.rows(), A.threads());
     io::Columns u = start(A, b.count);
     const sparse::Solver solver = set_up(A, console);
     console.json()["right_side"] = "given";

@@ -11,5 +11,3 @@ include(${PROJECT_SOURCE_DIR}/cmake/libtorch.cmake)
 add_library(multirung_mgnet STATIC
   torch/batches.cpp torch/network.cpp torch/runtime.cpp torch/sgd.cpp torch/training.cpp torch/weights.cpp)
 target_link_libraries(multirung_mgnet PUBLIC multirung_mgnet_model PRIVATE multirung_libtorch)
-# The headers of LibTorch and nlohmann-json take longer to read than all this takes to compile.
-set_target_properties(multirung_dataset multirung_mgnet_model multirung_mgnet PROPERTIES UNITY_BUILD ON)

@@ -2,7 +2,6 @@ find_package(JPEG REQUIRED)
 add_executable(mgnet_tests dataset_test.cpp model_test.cpp photo_test.cpp table_test.cpp)
 target_link_libraries(mgnet_tests PRIVATE multirung_mgnet_model GTest::gtest_main JPEG::JPEG)
 target_include_directories(mgnet_tests PRIVATE ../io)
-set_target_properties(mgnet_tests PROPERTIES UNITY_BUILD ON)
 gtest_discover_tests(mgnet_tests DISCOVERY_MODE PRE_TEST)
 add_fuzz_target(fuzz_dataset multirung_mgnet_model)
 
