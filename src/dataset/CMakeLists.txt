@@ -3,6 +3,7 @@ if(NOT TARGET multirung::io)
   message(FATAL_ERROR "MULTIRUNG_MGNET needs the file formats; see above for the library that they lack")
 endif()
 find_package(JPEG REQUIRED)
+find_package(TIFF REQUIRED)
 find_library(MULTIRUNG_exif_LIBRARY exif REQUIRED)
 find_path(MULTIRUNG_exif_INCLUDE libexif/exif-data.h REQUIRED)
 
@@ -11,4 +12,4 @@ add_library(multirung_dataset STATIC
 target_include_directories(multirung_dataset SYSTEM PRIVATE ${MULTIRUNG_exif_INCLUDE} ${MULTIRUNG_deflate_INCLUDE})
 target_link_libraries(multirung_dataset
   PUBLIC multirung::io
-  PRIVATE JPEG::JPEG ${MULTIRUNG_exif_LIBRARY} ${MULTIRUNG_deflate_LIBRARY})
+  PRIVATE JPEG::JPEG TIFF::TIFF ${MULTIRUNG_exif_LIBRARY} ${MULTIRUNG_deflate_LIBRARY})

@@ -88,6 +88,7 @@ Dataset decode_cifar(std::span<const Bytes> files) {
 }
 
 Dataset read_cifar(const Paths& paths, const DatasetOptions& options) {
+  if (!options.labels.empty()) refuse("--labels does not apply to CIFAR files, which hold their own");
   std::vector<Bytes> files;
   for (const fs::path& path : paths) {
     within(path.string(), [&] { cifar_label_bytes(files.emplace_back(map_file(path))); });
@@ -116,7 +117,7 @@ Paths benchmark_files(const fs::path& folder, Split split) {
     const auto has = [&](const char* part) { return name.contains(part); };
     const bool is_cifar = name == "train.bin" || name == "test.bin" || name == "test_batch.bin" ||
                           (name.starts_with("data_batch_") && name.ends_with(".bin"));
-    if (name == "data_batch_1" || name == "meta") {
+    if (name == "data_batch_1" || (name == "meta" && is_regular_file(folder / "train"))) {
       if (entry.is_regular_file()) refuse("{}: this is CIFAR's Python version; take the binary one", folder.string());
     }
     if (name.starts_with('.') || !entry.is_regular_file() || !(is_cifar || (has("images") && has("idx3")))) continue;

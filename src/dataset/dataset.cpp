@@ -40,20 +40,21 @@ Dataset decode_archive(const NpzArchive& archive, const DatasetOptions& options)
     if (key == keys.end()) {
       refuse("it holds the arrays [{}], and none of [{}]", fmt::join(archive.keys(), ", "), fmt::join(keys, ", "));
     }
-    return archive.read(*key);
+    return *key;
   };
-  Dataset data{arrange_samples(member({"x_" + part, "X_" + part, part + "_images", "x", "X"}), options.shape)};
+  const std::string samples = member({"x_" + part, "X_" + part, part + "_images", "x", "X"});
+  Dataset data{.values = arrange_samples(archive.read(samples), options.shape), .is_part = samples.contains(part)};
   if (options.wants_labels && options.labels.empty()) {
-    data.labels = label_names(member({"y_" + part, part + "_labels", "y"}));
+    data.labels = label_names(archive.read(member({"y_" + part, "Y_" + part, part + "_labels", "y", "Y"})));
   }
   return data;
 }
 
-Strings read_labels(const fs::path& path, Index samples) {
+Strings read_labels(const fs::path& path, const Dataset& data) {
   return within(path.string(), [&] {
     const Bytes file = unpacked(path);
     const std::optional<Array> array = decode_plain_array(file);
-    return array ? label_names(*array) : decode_label_lines(file.text(), samples);
+    return array ? label_names(*array) : decode_label_lines(file.text(), data.size(), data.row_names);
   });
 }
 
@@ -62,7 +63,7 @@ Dataset read_one_file(const fs::path& path, DatasetOptions options) {
   Dataset data = within(path.string(), [&] { return decode_dataset(unpacked(path), options); });
   data.sources = {path};
   if (options.wants_labels && !options.labels.empty()) {
-    data.labels = read_labels(options.labels, data.size());
+    data.labels = read_labels(options.labels, data);
     data.sources.push_back(options.labels);
   }
   return data;
@@ -70,11 +71,14 @@ Dataset read_one_file(const fs::path& path, DatasetOptions options) {
 
 Dataset read_by_kind(const Paths& paths, const DatasetOptions& options) {
   const fs::path& path = paths.front();
-  if (paths.size() > 1 || has_photo_extension(path)) return read_photos(paths, options);
+  if (paths.size() > 1 || is_photo(path)) return read_photos(paths, options);
   std::error_code reported_by_map_file;
-  const Paths files = is_directory(path, reported_by_map_file) ? benchmark_files(path, options.split) : paths;
+  const bool is_folder = is_directory(path, reported_by_map_file);
+  const Paths files = is_folder ? benchmark_files(path, options.split) : paths;
   if (files.empty()) return read_photos(paths, options);
-  return extension_of(files.front()) == ".bin" ? read_cifar(files, options) : read_one_file(files.front(), options);
+  Dataset data = extension_of(files[0]) == ".bin" ? read_cifar(files, options) : read_one_file(files[0], options);
+  data.is_part = data.is_part || is_folder;
+  return data;
 }
 
 }  // namespace
@@ -100,7 +104,8 @@ Dataset read_dataset(const Paths& paths, const DatasetOptions& options) {
   Dataset data = read_by_kind(paths, options);
   if (options.wants_labels && std::ssize(data.labels) != data.size()) {
     if (data.labels.empty()) refuse("{}: it has no labels; name a file of them with --labels", paths.front().string());
-    refuse("{}: there are {} labels for {} samples", data.sources.back().string(), data.labels.size(), data.size());
+    refuse("{}: there are {} labels for {} samples, and the first is '{}'", data.sources.back().string(),
+           data.labels.size(), data.size(), data.labels[0]);
   }
   return data;
 }

@@ -24,10 +24,14 @@ struct Dataset {
   Strings labels{};
   /// The file of each sample, where each has its own.
   Strings names{};
+  /// The ids of a table's rows, if it has them.
+  Strings row_names{};
   /// Where a table had its labels, in the words of `DatasetOptions::label_column`.
   std::string label_column{};
   /// The files or the folder that were read.
   Paths sources{};
+  /// Whether `DatasetOptions::split` chose them.
+  bool is_part = false;
 };
 
 enum class Split { train, test };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <numeric>
 #include <set>
 
@@ -13,6 +14,7 @@
 #include "io/png.hpp"
 #include "io/refuse.hpp"
 #include "io/tiff.hpp"
+#include "io/tiff_handle.hpp"
 
 namespace multirung::io {
 namespace {
@@ -89,26 +91,32 @@ Array pack_pixels(const std::vector<Rgb>& pixels, Index rows, Index columns) {
 
 }  // namespace
 
-bool has_photo_extension(const std::filesystem::path& path) {
+bool is_photo(const std::filesystem::path& path) {
   static const std::set<std::string> known{".avif", ".bmp", ".dcm", ".gif", ".heic", ".jfif", ".jpe", ".jpeg",
                                            ".jpg",  ".pgm", ".png", ".ppm", ".tif",  ".tiff", ".webp"};
-  return known.contains(extension_of(path));
+  if (known.contains(extension_of(path))) return true;
+  if (std::error_code absent; !is_regular_file(path, absent)) return false;
+  std::string start(12, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start.starts_with(jpeg_signature) || start.starts_with(png_signature) || has_tiff_signature(start) ||
+         start.starts_with("GIF8") || start.ends_with("WEBP");
 }
 
 Photo::Photo(const Bytes& file, Index longest_side) {
-  std::string exif;
+  int orientation = upright;
   if (file.text().starts_with(jpeg_signature)) {
     // With three pixels to each new one, the filter hides how the decoder shrank them.
     Jpeg jpeg = decode_jpeg(file, 3 * longest_side);
     samples_ = std::move(jpeg.samples);
-    exif = std::move(jpeg.exif);
+    orientation = exif_orientation(jpeg.exif);
   } else if (file.text().starts_with(png_signature)) {
     samples_ = decode_png(file);
-    exif = exif_of_png(file.text());
+    orientation = exif_orientation(exif_of_png(file.text()));
   } else if (has_tiff_signature(file.text())) {
     samples_ = decode_tiff(file);
+    orientation = tiff_tag<std::uint16_t>(open_tiff(file).get(), TIFFTAG_ORIENTATION).value_or(upright);
   } else {
-    refuse("not a PNG, JPEG or TIFF image");
+    refuse("not a PNG, JPEG or TIFF image; convert it to one");
   }
   const Extents& extents = samples_.extents;
   if (extents[page_axis] > 1 || extents[channel_axis] > 4 ||
@@ -117,7 +125,7 @@ Photo::Photo(const Bytes& file, Index longest_side) {
   }
   rows_ = {extents[row_axis], samples_.byte_strides[row_axis]};
   columns_ = {extents[column_axis], samples_.byte_strides[column_axis]};
-  turn_upright(exif_orientation(exif));
+  turn_upright(orientation);
 }
 
 void Photo::turn_upright(int orientation) {

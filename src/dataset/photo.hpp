@@ -8,8 +8,8 @@
 
 namespace multirung::io {
 
-/// Whether the name is that of an image, in a format that is read or not.
-bool has_photo_extension(const std::filesystem::path& path);
+/// Whether the name or the first bytes are those of an image, in a format that is read or not.
+bool is_photo(const std::filesystem::path& path);
 
 class Photo {
  public:

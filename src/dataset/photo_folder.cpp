@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
 
 #include "backend/team.hpp"
 #include "dataset/arrays.hpp"
@@ -39,39 +41,87 @@ void collect_photos(const fs::path& folder, Strings& files, int depth = 0) {
   for (const fs::path& entry : visible_entries(folder)) {
     if (is_folder(entry)) {
       collect_photos(entry, files, depth + 1);
-    } else if (has_photo_extension(entry)) {
+    } else if (is_photo(entry)) {
       files.push_back(entry.string());
     }
   }
 }
 
-/// A class may be called "train" too, but it holds pictures and not folders.
-fs::path folder_of_split(const fs::path& folder, Split split) {
-  const auto part_called = [&](std::initializer_list<const char*> names) -> fs::path {
-    for (const char* name : names) {
-      if (!is_folder(folder / name)) continue;
-      const Paths entries = visible_entries(folder / name);
-      if (std::ranges::any_of(entries, is_folder)) return folder / name;
-    }
-    return {};
-  };
-  fs::path train = part_called({"train", "training", "Train", "Training"});
-  if (train.empty()) return folder;
-  if (split == Split::train) return train;
-  fs::path test = part_called({"test", "testing", "Test", "Testing", "val", "valid", "validation"});
-  if (test.empty()) refuse("{}: it has no test/ with a folder for each class; name the folder to use", folder.string());
-  return test;
+Paths subfolders(const fs::path& folder) {
+  Paths entries = visible_entries(folder);
+  std::erase_if(entries, std::not_fn(is_folder));
+  return entries;
 }
 
-void list_classes(const fs::path& folder, bool may_lack_some, Dataset& data) {
+bool has_subfolders(const fs::path& folder) { return std::ranges::any_of(visible_entries(folder), is_folder); }
+
+enum class Role { none, train, test, validation };
+
+/// By any word of its name, as in seg_train, TestSet or Validation.
+Role role_of(const fs::path& folder) {
+  std::string words = ' ' + folder.filename().string() + ' ';
+  for (char& letter : words) {
+    const auto code = static_cast<unsigned char>(letter);
+    letter = std::isalpha(code) != 0 ? static_cast<char>(std::tolower(code)) : ' ';
+  }
+  const auto has = [&](std::string_view word) {
+    return std::ranges::any_of(std::array{"", "set", "data", "images"},
+                               [&](const char* tail) { return words.contains(fmt::format(" {}{} ", word, tail)); });
+  };
+  if (has("train") || has("training")) return Role::train;
+  if (has("test") || has("testing")) return Role::test;
+  return has("val") || has("valid") || has("validation") ? Role::validation : Role::none;
+}
+
+/// The folders of a data set's parts, if it has any. A class may be called "train" too, but it holds pictures and not
+/// folders, and lies beside other classes.
+std::map<Role, Paths> parts_in(const fs::path& folder) {
+  std::map<Role, Paths> parts;
+  fs::path nested;
+  for (const fs::path& entry : subfolders(folder)) {
+    parts[role_of(entry)].push_back(entry);
+    if (role_of(entry) != Role::none && has_subfolders(entry)) nested = entry;
+  }
+  const bool is_train_and_test =
+      parts.contains(Role::train) && parts.contains(Role::test) && !parts.contains(Role::none);
+  if (nested.empty() && !is_train_and_test) return {};
+  for (const fs::path& other : parts[Role::none]) {
+    Strings photos;
+    collect_photos(other, photos);
+    if (photos.empty()) continue;
+    refuse("{} seems to be a part of the data, and {} does not; name the folder to use, or move one of them away",
+           nested.string(), other.string());
+  }
+  return parts;
+}
+
+fs::path folder_of_split(const fs::path& folder, const DatasetOptions& options) {
+  std::map<Role, Paths> parts = parts_in(folder);
+  if (parts.empty()) return folder;
+  const bool is_test = options.split == Split::test;
+  Paths chosen = parts[is_test ? Role::test : Role::train];
+  const bool is_of_use = options.wants_labels ? std::ranges::any_of(chosen, has_subfolders) : !chosen.empty();
+  if (is_test && !is_of_use && parts.contains(Role::validation)) chosen = parts[Role::validation];
+  if (chosen.size() != 1) {
+    refuse("{}: it has {} {} part; name the folder to use", folder.string(), chosen.empty() ? "no" : "more than one",
+           is_test ? "test" : "training");
+  }
+  return chosen[0];
+}
+
+void list_classes(const fs::path& folder, const Strings& known_classes, Dataset& data) {
+  if (const Paths all = subfolders(folder);
+      all.size() == 1 && has_subfolders(all[0]) && !std::ranges::contains(known_classes, all[0].filename().string())) {
+    refuse("{}: it holds only one folder; if the classes are in that, name {}", folder.string(), all[0].string());
+  }
   for (const fs::path& entry : visible_entries(folder)) {
     if (is_folder(entry)) {
       collect_photos(entry, data.names);
-      if (data.names.size() == data.labels.size() && !may_lack_some) {
+      if (data.names.size() == data.labels.size() && known_classes.empty()) {
         refuse("{}: this class has no PNG, JPEG or TIFF images; fill it, or move it away", entry.string());
       }
       data.labels.resize(data.names.size(), entry.filename().string());
-    } else if (has_photo_extension(entry)) {
+    } else if (is_photo(entry)) {
       refuse("{}: it has no class; put each image in a folder that is named after its class", entry.string());
     }
   }
@@ -170,18 +220,22 @@ Dataset read_photos(const Paths& paths, const DatasetOptions& options) {
   if (options.wants_labels) {
     if (!options.labels.empty()) refuse("--labels does not apply to pictures, whose folders label them");
     if (!is_folder(paths[0])) refuse("{}: give a folder that holds a folder for each class", paths[0].string());
-    data.sources = {folder_of_split(paths[0], options.split)};
-    list_classes(data.sources[0], !options.known_classes.empty(), data);
+    data.sources = {folder_of_split(paths[0], options)};
+    list_classes(data.sources[0], options.known_classes, data);
   } else {
-    for (const fs::path& path : paths) {
+    for (fs::path& path : data.sources) {
       if (is_folder(path)) {
-        collect_photos(folder_of_split(path, options.split), data.names);
-      } else {
+        path = folder_of_split(path, options);
+        collect_photos(path, data.names);
+      } else if (std::error_code reported_on_reading; is_photo(path) || !exists(path, reported_on_reading)) {
         data.names.push_back(path.string());
+      } else {
+        refuse("{}: it is no picture; give one table or array at a time", path.string());
       }
     }
   }
-  if (data.names.empty()) refuse("{}: it holds no images, nor IDX or CIFAR files", paths[0].string());
+  data.is_part = data.sources != paths;
+  if (data.names.empty()) refuse("{}: it holds no images, nor IDX or CIFAR files", data.sources[0].string());
   data.values = load_photos(data.names, options);
   check_sample_shape(data.shape());
   return data;

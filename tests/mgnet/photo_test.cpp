@@ -75,12 +75,38 @@ TEST_F(PhotoFolder, TellsASplitFromAClassCalledTrain) {
   EXPECT_EQ(read_dataset({folder / "all"}, {.split = Split::test}).labels, Strings{"bus"});
 }
 
+TEST_F(PhotoFolder, TakesNoPartForAClass) {
+  const auto labels = [&](const char* name, Split split) {
+    return read_dataset({folder / name}, {.split = split}).labels;
+  };
+  for (const char* name : {"a/seg_TRAIN/x/1.png", "a/Validation/y/2.png", "a/test/3.png", "b/x/1.png", "b/test/x/2.png",
+                           "c/wrap/x/1.png", "d/train/1.png", "d/TestSet/2.png"}) {
+    paint(name, 0xFF);
+  }
+  EXPECT_EQ(labels("a", Split::train), Strings{"x"});
+  EXPECT_EQ(labels("a", Split::test), Strings{"y"});
+  EXPECT_EQ(read_dataset({folder / "a"}, {.split = Split::test, .wants_labels = false}).names,
+            Strings{folder / "a/test/3.png"});
+  EXPECT_TRUE(refused([&] { labels("b", Split::train); }, "b/test seems to be a part of the data"));
+  EXPECT_TRUE(refused([&] { labels("c", Split::train); }, "name " + (folder / "c/wrap").string()));
+  EXPECT_TRUE(refused([&] { labels("d", Split::train); }, "1.png: it has no class"));
+}
+
+TEST_F(PhotoFolder, KnowsAPictureByItsFirstBytes) {
+  paint("a/10", 0xFF);
+  write_file(folder / "a/2.jpg.1", {noisy_jpeg(8)});
+  write_file(folder / "meta", {"notes"});
+  EXPECT_EQ(read_dataset({folder}, {}).size(), 2);
+  EXPECT_TRUE(refused([&] { read_dataset({folder / "a/10", folder / "meta"}, {.wants_labels = false}); },
+                      "meta: it is no picture"));
+}
+
 TEST_F(PhotoFolder, LeavesNoPictureOutInSilence) {
   const auto read = [&] { read_dataset({folder}, {}); };
   EXPECT_TRUE(refused(read, "it holds no images"));
   paint("a/1.png", 0xFF);
   write_file(folder / "a/2.gif", {"GIF89a"});
-  EXPECT_TRUE(refused(read, "a/2.gif: not a PNG, JPEG or TIFF image"));
+  EXPECT_TRUE(refused(read, "a/2.gif: not a PNG, JPEG or TIFF image; convert"));
   create_directory(folder / "b");
   EXPECT_TRUE(refused(read, "b: this class has no PNG, JPEG or TIFF images"));
   create_directory_symlink(folder / "b", folder / "b/again");

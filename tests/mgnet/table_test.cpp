@@ -1,5 +1,7 @@
 #include "dataset/table.hpp"
 
+#include <fmt/core.h>
+
 #include "samples.hpp"
 
 namespace multirung::io {
@@ -32,11 +34,43 @@ TEST(Table, TellsAHeaderFromASample) {
   EXPECT_EQ(table_of("1,2,?\n3,4,?\n", predicting).size(), 2);
   EXPECT_EQ(numbers_of(table_of(",400,410\n0,1,2\n1,3,4\n", predicting).values), (Numbers{1, 2, 3, 4}));
   EXPECT_TRUE(refused([&] { table_of(",2,7\n3.5,4,8\n", predicting); }, "line 1: column 1 is empty"));
+  EXPECT_EQ(table_of("0,.33,.67,1,1.33,kind\n.5,1,4,1,.5,a\n.2,7,1,8,.2,b\n").size(), 2);
+  EXPECT_TRUE(refused([] { table_of(".5,1,fall\n.2,2,a\n.1,3,b\n"); }, "no other row has the label 'fall'"));
+  EXPECT_TRUE(refused([] { table_of("0,.1,.2,.3,.4\n3,1,4,1,5\n", {.shape = {1, 5}}); }, "a header of times"));
+}
+
+TEST(Table, DropsNoValueInPlaceOfALabel) {
+  EXPECT_EQ(table_of("a,b,label\n1,2,x\n").label_column, "label");
+  DatasetOptions later{.wants_labels = false, .shape = {1, 2}, .known_label_column = "y", .known_classes = {"0", "1"}};
+  EXPECT_EQ(numbers_of(table_of("y,a,b\n1,2,3\n", later).values), (Numbers{2, 3}));
+  EXPECT_TRUE(refused([&] { table_of("sample,a,b\n0,2,3\n", later); }, "none is headed 'y'"));
+  later.known_label_column = "last";
+  EXPECT_EQ(numbers_of(table_of("0,2,1\n0,3,0\n0,4,1\n", later).values), (Numbers{0, 2, 0, 3, 0, 4}));
+  for (const std::string_view text : {"5,2,.5\n", "5,2,7\n6,3,8\n7,4,9\n", "0,2,1\n1,3,1\n0,4,0\n"}) {
+    EXPECT_TRUE(refused([&] { table_of(text, later); }, "may not be in the last")) << text;
+  }
+}
+
+TEST(Table, TakesNoRowCounterForAValue) {
+  for (const int step : {1, 7}) {
+    std::string text;
+    for (int row = 0; row < 30; ++row) text += fmt::format("{},.5,{}\n", row / 15, row * step % 30);
+    EXPECT_TRUE(refused([&] { table_of(text); }, "column 3 seems to number the rows"));
+    EXPECT_EQ(table_of(text, {.shape = {1, 2}}).size(), 30);
+  }
+}
+
+TEST(Labels, FollowTheirIds) {
+  constexpr std::string_view shuffled = "id,label\n2,c\n0,a\n1,b\n";
+  EXPECT_EQ(decode_label_lines(shuffled, 2, {"1", "2"}), (Strings{"b", "c"}));
+  EXPECT_TRUE(refused([&] { decode_label_lines(shuffled, 3); }, "its ids are out of order"));
+  EXPECT_TRUE(refused([&] { decode_label_lines(shuffled, 1, {"3"}); }, "no label for the id '3'"));
+  EXPECT_TRUE(refused([] { decode_label_lines("id,label\n1,a\n1,b\n", 2, {"1", "2"}); }, "the id '1' twice"));
 }
 
 TEST(Labels, AreReadAsTheyAreSaved) {
   for (const std::string_view text :
-       {"a b\nc\na b\n", "kind\r\na b\r\nc\r\na b", ",0\n0,a b\n1,c\n2,a b\n", "ID;kind\n7;a b\n8;c\n9;a b\n",
+       {"a b\nc\na b\n", "kind\r\na b\r\nc\r\na b", ",0\n0,a b\n1,c\n2,a b\n", "A title\nID;kind\n7;a b\n8;c\n9;a b\n",
         "file,Class,note\nx,a b,seen\ny,c,\nz,\"a b\",\n"}) {
     EXPECT_EQ(decode_label_lines(text, 3), (Strings{"a b", "c", "a b"})) << text;
   }
@@ -60,6 +94,8 @@ TEST(Table, HoldsOneChannelAfterAnother) {
 TEST(Table, AsksWhichColumnHoldsTheLabels) {
   constexpr std::string_view both = "0,5,1\n1,6,1\n0,7,0\n1,8,0\n0,9,1\n";
   EXPECT_TRUE(refused([&] { table_of(both); }, "the first column as well as the last"));
+  EXPECT_TRUE(refused([] { table_of("day,x,y\nam,.1,0\npm,.2,1\n"); }, "the first column as well as the last"));
+  EXPECT_TRUE(refused([] { table_of("x,class,label\n.1,0,0\n"); }, "several columns are headed as labels"));
   EXPECT_EQ(table_of(both, {.label_column = "last"}).labels, (Strings{"1", "1", "0", "0", "1"}));
   EXPECT_EQ(table_of("a,b,c\n1,x,3\n", {.label_column = "b"}).label_column, "b");
   EXPECT_TRUE(refused([&] { table_of(both, {.label_column = "b"}); }, "no column is called 'b'"));
