@@ -91,6 +91,7 @@ def test_pictures_are_seen_as_pillow_shows_them(mgnet, rng):
         base.convert(mode).save(f"p/{mode}.png")
     base.convert("RGB").resize((5, 4)).save("p/small.tif")
     base.convert("CMYK").save("p/inks.jpg")
+    base.convert("RGB").save("p/on-its-side.tif", tiffinfo={0x0112: 6})
     base.convert("RGB").resize((400, 300)).save("p/large.jpg", progressive=True)
     for orientation in range(1, 9):
         exif = Image.Exif()
@@ -128,17 +129,18 @@ def test_a_killed_or_stopped_run_resumes_to_the_same_file(mgnet, rng):
     run = ("train", "data.npz", *TINY, "--epochs", 40, "--batch", 16, "--shift", 2, "--flip", "yes")
     mgnet.run(*run, "-o", "whole")
 
-    Path("m").write_text("an earlier model")
+    shutil.copy(VERSION_1, "m")
     interrupt(mgnet, (*run, "-o", "m"), signal.SIGKILL, 0)
     assert "add --resume" in mgnet.refusal(*run, "-o", "m")
     assert "seed was 1, not 2" in mgnet.refusal(*run, "-o", "m", "--resume", "--seed", 2)
     assert "add --resume" in interrupt(mgnet, (*run, "-o", "m", "--resume"), signal.SIGINT, 1000)
-    assert Path("m").read_text() == "an earlier model"
+    assert Path("m").read_bytes() == VERSION_1.read_bytes()
     assert mgnet.json("evaluate", "m.checkpoint", "data.npz")["samples"] == 240
 
     assert len(mgnet.json(*run, "-o", "m", "--resume")["epoch_seconds"]) < 40
     assert Path("m").read_bytes() == Path("whole").read_bytes()
     assert not Path("m.checkpoint").exists()
+    assert "its run is finished" in mgnet.refusal(*run, "-o", "m", "--resume")
 
 
 def version_1_data():
@@ -160,8 +162,20 @@ def test_other_units_and_divergence_are_reported(mgnet):
     data = version_1_data()
     np.savez("data.npz", x=data["x"] / 255, y=data["y"])
     assert "other units" in mgnet.json("evaluate", VERSION_1, "data.npz")["warning"]
-    assert "lower --rate" in mgnet.json("train", "data.npz", "-o", "m", *TINY, "--rate", 1e12, status=1)["error"]
-    assert not Path("m").exists()
+    for last_step in [(), ("--epochs", 1, "--validation", 0)]:
+        failed = mgnet.json("train", "data.npz", "-o", "m", *TINY, "--rate", 1e12, *last_step, status=1)
+        assert "lower --rate, and begin again with --restart" in failed["error"]
+        assert not Path("m").exists()
+
+
+def test_the_report_names_the_label_column_and_an_untested_class(mgnet, rng):
+    rows = np.column_stack([rng.random((29, 4)), np.arange(29) < 9])
+    np.savetxt("t.csv", rows, delimiter=",", header="a,b,c,d,ill", comments="")
+    run = ("train", "t.csv", "-o", "m", *TINY, "--epochs", 1)
+    trained = mgnet.json(*run)
+    assert trained["validation"]["balanced_accuracy"] is None
+    assert "class '1' had too few samples" in trained["warning"]
+    assert "labelled by the column 'ill'" in mgnet.run(*run).stdout
 
 
 @pytest.mark.parametrize(
@@ -169,14 +183,18 @@ def test_other_units_and_divergence_are_reported(mgnet):
     [
         ("train absent -o m --network vgg", "no network 'vgg'; choose among mgnet, resnet"),
         ("train data.npz -o data.npz", "it is an input"),
+        ("train absent -o data.npz", "data.npz exists, and only a model is replaced"),
+        ("train data.npz -o ''", "--output is empty"),
+        ("train data.npz -o m --split test", "--split does not apply"),
+        ("train data.npz -o m --label-column last", "--label-column does not apply"),
         ("train data.npz -o m --device cuda:99", "no device 'cuda:99'"),
         ("train data.npz -o m --network resnet --channels 4096 --depths 64,64,64,64", "GB of memory"),
         ("evaluate data.npz data.npz", "data.npz: it is not a safetensors file"),
     ],
 )
 def test_refusals(mgnet, arguments, cause):
-    np.savez("data.npz", **version_1_data())
-    assert cause in mgnet.refusal(*arguments.split())
+    np.savez("data.npz", **{key.upper(): array for key, array in version_1_data().items()})
+    assert cause in mgnet.refusal(*shlex.split(arguments))
 
 
 def test_without_the_component_it_says_how_to_get_it(cli):

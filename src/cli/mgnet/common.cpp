@@ -44,19 +44,26 @@ io::Dataset DataOptions::read(const io::Paths& paths, io::DatasetOptions options
   options.labels = labels_.value_or("");
   options.label_column = label_column_.value_or("");
   options.threads = context.threads.value_or(0);
-  return io::read_dataset(paths, options);
+  io::Dataset data = io::read_dataset(paths, options);
+  if (split_ && !data.is_part) io::refuse("--split does not apply to {}, which has no parts", paths[0].string());
+  if (label_column_ && data.label_column.empty()) {
+    io::refuse("--label-column does not apply to {}, which is no table", paths[0].string());
+  }
+  return data;
 }
 
 std::string describe(const io::Dataset& data) {
-  return fmt::format("{} samples of {} from {}{}", data.size(), io::to_string(data.shape()), data.sources[0].string(),
-                     data.sources.size() > 1 ? fmt::format(" and {} more", data.sources.size() - 1) : "");
+  const std::string text =
+      fmt::format("{} samples of {} from {}", data.size(), io::to_string(data.shape()), data.sources[0].string());
+  if (data.sources.size() > 1) return fmt::format("{} and {} more", text, data.sources.size() - 1);
+  return data.label_column.empty() ? text : fmt::format("{}, labelled by the column '{}'", text, data.label_column);
 }
 
 void report(const mgnet::Scores& scores, const io::Strings& classes, Console& console, Json& fields) {
   constexpr std::size_t most_classes_shown = 20;
-  console.say(fmt::format("accuracy {:.4f}, balanced {:.4f}, AUC {}, loss {:.4f}", scores.accuracy,
-                          scores.balanced_accuracy,
-                          std::isnan(scores.auc) ? "undefined" : fmt::format("{:.4f}", scores.auc), scores.loss));
+  const auto shown = [](double score) { return std::isnan(score) ? "undefined" : fmt::format("{:.4f}", score); };
+  console.say(fmt::format("accuracy {:.4f}, balanced {}, AUC {}, loss {:.4f}", scores.accuracy,
+                          shown(scores.balanced_accuracy), shown(scores.auc), scores.loss));
   console.say(classes.size() <= most_classes_shown ? confusion_table(scores, classes)
                                                    : "--json gives the confusion matrix");
   fields.update({{"accuracy", scores.accuracy},

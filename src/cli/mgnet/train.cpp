@@ -69,6 +69,21 @@ std::string warning_about_learning(const mgnet::Training& training) {
   return "on the samples held out, the model is no better than naming the commonest class; check the labels";
 }
 
+/// A mean over the classes would flatter the model if it left the rarest out.
+void report_validation(mgnet::Scores scores, const io::Strings& classes, Console& console) {
+  io::Strings absent;
+  for (std::size_t label = 0; label < classes.size(); ++label) {
+    if (std::ranges::max(scores.confusion[label]) == 0) absent.push_back(classes[label]);
+  }
+  if (!absent.empty()) scores.balanced_accuracy = scores.auc = NAN;
+  console.say("on the samples held out:");
+  report(scores, classes, console, console.json()["validation"]);
+  if (absent.empty()) return;
+  warn(fmt::format("the class '{}'{} had too few samples to hold one out, and went untested; raise --validation",
+                   absent[0], absent.size() > 1 ? fmt::format(" and {} more", absent.size() - 1) : ""),
+       console);
+}
+
 void report_training(const mgnet::Training& training, Console& console) {
   Json& fields = console.json();
   fields.update({{"training_samples", training.training_samples},
@@ -80,10 +95,7 @@ void report_training(const mgnet::Training& training, Console& console) {
   for (const mgnet::Epoch& epoch : training.model.history) {
     fields["history"].push_back({{"loss", epoch.loss}, {"validation_accuracy", epoch.validation_accuracy}});
   }
-  if (training.validation) {
-    console.say("on the samples held out:");
-    report(*training.validation, training.model.classes, console, fields["validation"]);
-  }
+  if (training.validation) report_validation(*training.validation, training.model.classes, console);
   warn(warning_about_learning(training), console);
 }
 
@@ -110,12 +122,10 @@ class TrainClassifier : public Command {
     if (!(interval >= 0)) io::refuse("--save-every is {}; use 0 or more seconds", interval);
     const std::optional<mgnet::Model> checkpoint = checkpoint_to_resume();
     const std::string device = data_options_.prepare_device(context);
-    io::check_writable(output_);
-    io::check_writable(checkpoint_path());
+    check_output(checkpoint.has_value());
 
     const Clock::time_point reading = Clock::now();
     const io::Dataset data = data_options_.read({data_}, choices_.reading(), context);
-    io::check_writable(output_, data.sources);
     mgnet::Model model = choices_.untrained_model(data);
     const double read_seconds = seconds_since(reading);
     if (checkpoint) {
@@ -132,7 +142,8 @@ class TrainClassifier : public Command {
       fs::remove(checkpoint_path());
       report_training(training, console);
     } catch (const mgnet::Divergence& error) {
-      throw Failure(Status::not_converged, fmt::format("{}; lower --rate", error.what()));
+      throw Failure(Status::not_converged,
+                    fmt::format("{}; lower --rate, and begin again with --restart", error.what()));
     }
     console.say(fmt::format("wrote {} after {:.1f} s", output_, seconds_since(start)));
     console.json().update({{"read_seconds", read_seconds}, {"seconds", seconds_since(start)}, {"outputs", {output_}}});
@@ -141,6 +152,18 @@ class TrainClassifier : public Command {
  private:
   [[nodiscard]] std::string checkpoint_path() const { return output_ + ".checkpoint"; }
   [[nodiscard]] std::string about_checkpoint() const { return checkpoint_path() + " (--restart would replace it)"; }
+
+  /// Only a model is replaced, or an empty file such as mktemp leaves.
+  void check_output(bool has_checkpoint) const {
+    if (output_.empty()) io::refuse("--output is empty; name the model's file");
+    io::check_writable(output_, io::Paths{data_});
+    io::check_writable(checkpoint_path());
+    if (std::error_code absent; !fs::is_regular_file(output_, absent) || fs::is_empty(output_)) return;
+    io::within(output_ + " exists, and only a model is replaced", [&] { mgnet::decode_model(io::map_file(output_)); });
+    if (resume_ && !has_checkpoint) {
+      io::refuse("{}: its run is finished, and left no checkpoint; leave out --resume to replace it", output_);
+    }
+  }
 
   [[nodiscard]] std::optional<mgnet::Model> checkpoint_to_resume() const {
     if (resume_ && restart_) io::refuse("give --resume or --restart, not both");

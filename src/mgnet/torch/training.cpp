@@ -47,6 +47,8 @@ class Trainer {
       finish_steps_of(std::ssize(model_.history));
       close_epoch();
     }
+    // No loss has seen the last step's weights, and there may be no validation set to try them on.
+    classify(model_, network_, batches_, std::span(parts_.training).first(batch_), [](Index) {});
     result_.model = snapshot();
     result_.training_samples = std::ssize(parts_.training);
     return std::move(result_);
