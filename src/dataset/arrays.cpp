@@ -15,7 +15,7 @@ namespace {
 constexpr Index most_channels_of_a_picture = 4;
 
 Extents channels_last(Extents shape) {
-  std::rotate(shape.begin(), shape.begin() + 1, shape.end());
+  std::ranges::rotate(shape, shape.begin() + 1);
   return shape;
 }
 
@@ -60,7 +60,7 @@ Extents strides_along(const Extents& shape, const Extents& stored, const Extents
     if (axes != without_ones(channels_last(shape))) {
       refuse("its samples of {} do not fit the shape {}", to_string(stored), to_string(shape));
     }
-    std::rotate(of_long_axes.begin(), of_long_axes.end() - 1, of_long_axes.end());
+    std::ranges::rotate(of_long_axes, of_long_axes.end() - 1);
   }
   for (std::size_t axis = 0, next = 0; axis < shape.size(); ++axis) {
     if (shape[axis] > 1) along[axis] = of_long_axes[next++];

@@ -85,7 +85,7 @@ Dataset read_by_kind(const Paths& paths, const DatasetOptions& options) {
 
 Extents Dataset::shape() const {
   Extents extents(values.extents.begin() + 1, values.extents.end());
-  std::rotate(extents.begin(), extents.end() - 1, extents.end());
+  std::ranges::rotate(extents, extents.end() - 1);
   return extents;
 }
 
