@@ -253,7 +253,7 @@ Colour heatsink_at(double x, double y) {
   return std::abs(across) < 29.8 && (in_fin || down > 27) ? black : white;
 }
 
-constexpr std::array<Showcase, 6> examples{{
+constexpr std::array<Showcase, 6> showcases{{
     {"electrodes", "2D: potential between two electrodes, round an obstacle", electrodes, "electrodes-labels.png",
      [](const fs::path& path) { draw(path, 720, 1280, electrodes_at); }},
     {"wall", "2D: a thermal bridge, with three materials and Robin sides", wall, "wall-labels.png",
@@ -269,6 +269,6 @@ constexpr std::array<Showcase, 6> examples{{
 
 }  // namespace
 
-std::span<const Showcase> gallery() { return examples; }
+std::span<const Showcase> gallery() { return showcases; }
 
 }  // namespace multirung::cli

@@ -116,33 +116,33 @@ struct Family {
   int size;
 };
 
-constexpr std::array<Family, 15> families{{{"box-2d", box, 700},
-                                           {"electrodes-2d", electrodes, 900},
-                                           {"heat-2d", heat, 400},
-                                           {"sides-2d", sides, 700},
-                                           {"tank-2d", tank, 500},
-                                           {"pores-2d", pores, 300},
-                                           {"strata-2d", strata, 300},
-                                           {"composite-2d", composite, 300},
-                                           {"box-3d", box, 100},
-                                           {"electrodes-3d", electrodes, 80},
-                                           {"sides-3d", sides, 72},
-                                           {"tank-3d", tank, 100},
-                                           {"pores-3d", pores, 80},
-                                           {"composite-3d", composite, 52},
-                                           {"strata-3d", strata, 52}}};
+constexpr std::array<Family, 15> every_family{{{"box-2d", box, 700},
+                                               {"electrodes-2d", electrodes, 900},
+                                               {"heat-2d", heat, 400},
+                                               {"sides-2d", sides, 700},
+                                               {"tank-2d", tank, 500},
+                                               {"pores-2d", pores, 300},
+                                               {"strata-2d", strata, 300},
+                                               {"composite-2d", composite, 300},
+                                               {"box-3d", box, 100},
+                                               {"electrodes-3d", electrodes, 80},
+                                               {"sides-3d", sides, 72},
+                                               {"tank-3d", tank, 100},
+                                               {"pores-3d", pores, 80},
+                                               {"composite-3d", composite, 52},
+                                               {"strata-3d", strata, 52}}};
 
 }  // namespace
 
 std::vector<std::string> cycle_families() {
-  std::vector<std::string> names(families.size());
-  std::ranges::transform(families, names.begin(), [](const Family& family) { return family.name; });
+  std::vector<std::string> names(every_family.size());
+  std::ranges::transform(every_family, names.begin(), [](const Family& family) { return family.name; });
   return names;
 }
 
 MadeProblem make_family(const std::string& name, std::optional<int> size, Random& random) {
   std::string names;
-  for (const Family& family : families) {
+  for (const Family& family : every_family) {
     names.append(", ").append(family.name);
     if (family.name != name) continue;
     const int axes = name.ends_with("3d") ? 3 : 2;

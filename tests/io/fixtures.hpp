@@ -58,7 +58,7 @@ testing::AssertionResult refused(const Action& action, std::string_view cause) {
   try {
     action();
   } catch (const std::invalid_argument& error) {
-    if (std::string_view(error.what()).find(cause) != std::string_view::npos) return testing::AssertionSuccess();
+    if (std::string_view(error.what()).contains(cause)) return testing::AssertionSuccess();
     return testing::AssertionFailure() << "refused for another cause: " << error.what();
   }
   return testing::AssertionFailure() << "accepted";
