@@ -109,7 +109,7 @@ def _driver(name: str) -> Path:
     built = cache / hashlib.sha256(text + repr(flags).encode()).hexdigest()[:16]
     if not built.exists():
         partial = built.with_suffix(f".{os.getpid()}")
-        compiler = [_mpi("mpicxx"), "-O3", "-std=c++17", "-DOMPI_SKIP_MPICXX"]
+        compiler = [_mpi("mpicxx"), "-O3", "-std=c++23", "-DOMPI_SKIP_MPICXX"]
         environment = {"OMPI_CXX": "g++", **os.environ}
         subprocess.run([*compiler, source, *flags, "-lHYPRE", "-o", partial], check=True, env=environment)
         partial.replace(built)

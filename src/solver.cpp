@@ -47,6 +47,7 @@ struct Solver::State {
 };
 
 Solver::Solver(const Problem& problem, const SetupOptions& options) {
+  // NOLINTNEXTLINE(modernize-make-unique): it cannot pass a braced list on
   Ranks(problem.block.communicator).together([&] { state_.reset(new State{{problem, options}}); });
 }
 

@@ -30,7 +30,7 @@ MULTIRUNG_LOOP Sums dot_values(const float* x, const float* y, Index begin, Inde
   return result;
 }
 
-class CompiledAlgebraPasses final : public AlgebraPasses {
+struct CompiledAlgebraPasses final : AlgebraPasses {
   void combine(const Team& team, Index length, float a, const float* x, float b, const float* y,
                float* out) const override {
     over_vectors<combine_values>(team, {0, length}, a, x, b, y, out);

@@ -5,8 +5,7 @@
 #include <immintrin.h>
 #endif
 
-namespace multirung {
-inline namespace MULTIRUNG_ISA {
+namespace multirung::inline MULTIRUNG_ISA {
 
 template <class T, int count>
 struct VectorOf {
@@ -14,7 +13,7 @@ struct VectorOf {
 };
 
 template <class T, int count>
-using Lanes = typename VectorOf<T, count>::Type;
+using Lanes = VectorOf<T, count>::Type;
 
 using Floats = Lanes<float, float_lanes>;
 using Ints = Lanes<std::int32_t, float_lanes>;
@@ -158,5 +157,4 @@ MULTIRUNG_KERNEL bool any(Ints mask) {
 
 MULTIRUNG_KERNEL bool any(Longs mask) { return any(Ints(mask)); }
 
-}  // namespace MULTIRUNG_ISA
-}  // namespace multirung
+}  // namespace multirung::inline MULTIRUNG_ISA

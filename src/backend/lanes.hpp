@@ -48,8 +48,7 @@ constexpr int double_lanes = float_lanes / 2;
 #include "backend/cpu_lanes.hpp"
 #endif
 
-namespace multirung {
-inline namespace MULTIRUNG_ISA {
+namespace multirung::inline MULTIRUNG_ISA {
 
 template <class V, class T>
 MULTIRUNG_KERNEL V broadcast(T value) {
@@ -126,5 +125,4 @@ MULTIRUNG_KERNEL double total(Doubles lanes) {
 
 MULTIRUNG_KERNEL double total(Floats lanes) { return total(widen<0>(lanes) + widen<1>(lanes)); }
 
-}  // namespace MULTIRUNG_ISA
-}  // namespace multirung
+}  // namespace multirung::inline MULTIRUNG_ISA

@@ -6,8 +6,7 @@
 #include "backend/lanes.hpp"
 #include "backend/tile.hpp"
 
-namespace multirung {
-inline namespace MULTIRUNG_ISA {
+namespace multirung::inline MULTIRUNG_ISA {
 
 /// Calls `visit(part)` with the part of a row's span that is the tile's, unless that is empty.
 template <class Visit>
@@ -98,5 +97,4 @@ MULTIRUNG_KERNEL void in_order(const Layout& layout, const Part& part, const Vis
 
 #endif
 
-}  // namespace MULTIRUNG_ISA
-}  // namespace multirung
+}  // namespace multirung::inline MULTIRUNG_ISA

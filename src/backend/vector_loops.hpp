@@ -8,8 +8,7 @@
 #include "backend/cuda/launch.hpp"
 #endif
 
-namespace multirung {
-inline namespace MULTIRUNG_ISA {
+namespace multirung::inline MULTIRUNG_ISA {
 
 /// Values [begin, end) of an array, in whole vectors of the widest kind. Each is worth `cost` cells.
 struct Extent {
@@ -147,5 +146,4 @@ void over_tiles(const Traversal& traversal, const Arguments&... arguments) {
   run_chain(traversal, {}, [&](const Stage& stage) { return stage.run<kernel>(arguments...); });
 }
 
-}  // namespace MULTIRUNG_ISA
-}  // namespace multirung
+}  // namespace multirung::inline MULTIRUNG_ISA

@@ -133,7 +133,9 @@ void NullSpace::search(std::vector<Index> wanted, const Factorisation& shifted, 
       for (Index i = 0; i < A_.rows(); ++i) layer[i] *= null_energy * diagonal[i];
       shifted.solve(layer.data(), layer.data(), room.data());
       orthonormalise(layer);
-      if (step >= fewest_steps && keep_if_null(found = layer) == 0) break;
+      if (step < fewest_steps) continue;
+      found = layer;
+      if (keep_if_null(found) == 0) break;
     }
     const Index before = dimension();
     add(std::move(found));

@@ -18,7 +18,7 @@ constexpr double usual_solve = 30;
 const Matrix& checked(const Matrix& A, Profile& profile) {
   const auto timer = profile.time(0, "check symmetry");
   require_symmetric(A);
-  return A;
+  return A;  // NOLINT(bugprone-return-const-ref-from-parameter): the caller copies it at once
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 /// Takes the series out of the outputs, if it is among them.
 fs::path series_path(io::Case& loaded, const fs::path& problem) {
   const auto is_state = [](const fs::path& path) { return io::extension_of(path) != ".pvd"; };
-  const auto series = std::stable_partition(loaded.outputs.begin(), loaded.outputs.end(), is_state);
+  const auto series = std::ranges::stable_partition(loaded.outputs, is_state).begin();
   if (series == loaded.outputs.end())
     return loaded.transient.series.value_or(fs::path(problem).replace_extension(".pvd"));
   if (series + 1 != loaded.outputs.end()) io::refuse("there are several .pvd outputs; name one");

@@ -34,7 +34,7 @@ std::vector<Line> lines_of(const Json& rows, std::string (*format)(std::string_v
       if (!std::ranges::contains(header, key)) header.push_back(key);
     }
   }
-  std::stable_partition(header.begin(), header.end(), [](const std::string& key) { return key != "error"; });
+  std::ranges::stable_partition(header, [](const std::string& key) { return key != "error"; });
   std::vector<Line> lines{header};
   for (const Json& row : cells) {
     Line& line = lines.emplace_back();

@@ -134,7 +134,7 @@ class Tortuosity : public Command {
     const auto is_field = [](const std::string& name) {
       return io::extension_of(name) != ".csv" && io::extension_of(name) != ".json";
     };
-    std::vector<std::string> tables(std::stable_partition(outputs_.begin(), outputs_.end(), is_field), outputs_.end());
+    std::vector<std::string> tables(std::from_range, std::ranges::stable_partition(outputs_, is_field));
     outputs_.resize(outputs_.size() - tables.size());
     for (const std::string& path : tables) io::check_writable(path);
 

@@ -71,9 +71,7 @@ std::vector<double> face_fluxes(const Medium& medium, int axis, const double* u)
   return fluxes;
 }
 
-bool comes_first(const Shape& a, const Shape& b) {
-  return std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end());
-}
+bool comes_first(const Shape& a, const Shape& b) { return std::ranges::lexicographical_compare(a, b); }
 
 struct RegionSum : FixedRegion {
   void operator+=(const RegionSum& part) {

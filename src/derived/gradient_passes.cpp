@@ -15,7 +15,7 @@ MULTIRUNG_KERNEL Doubles slope_of_mean(const double* k, const std::uint8_t* kind
   return where(theirs > 0, 2 * share * share);
 }
 
-class CompiledGradientPasses final : public GradientPasses {
+struct CompiledGradientPasses final : GradientPasses {
   void by_k(const Medium& medium, int first, int last, const double* u, const double* v, Index start,
             double* row) const override {
     const std::uint8_t* kinds = medium.kinds;

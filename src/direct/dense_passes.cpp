@@ -49,7 +49,7 @@ MULTIRUNG_LOOP void update_tiles(const RankUpdate job, int part, int parts) {
   }
 }
 
-class CompiledDensePasses final : public DensePasses {
+struct CompiledDensePasses final : DensePasses {
   void update(const RankUpdate& job, int part, int parts) const override { update_tiles(job, part, parts); }
 
   void forward(DenseBlock front, Index pivots, Index size, double* __restrict x) const override {

@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <multirung/report.hpp>
+#include <span>
 
 namespace multirung {
 namespace {
@@ -17,7 +18,8 @@ std::vector<Address> destinations(Index nodes, int leader, const Ranks& ranks) {
   std::vector<Address> firsts;
   for (const auto& [to, count] : ranks.gather(std::array<Index, 2>{leader, nodes})) {
     firsts.push_back(Address::of(static_cast<int>(to), taken[to]));
-    if ((taken[to] += count) < std::numeric_limits<std::int32_t>::max() / 2) continue;
+    taken[to] += count;
+    if (taken[to] < std::numeric_limits<std::int32_t>::max() / 2) continue;
     throw TooLargeError("a coarse level passes the limit of 2^30 nodes on one rank; use thicker blocks");
   }
   return firsts;
@@ -38,12 +40,13 @@ Network assemble_parts(const Parcels<Node>& nodes, const Parcels<FarLink>& links
   far = distinct(std::move(far));
   Network network = write_network(size, link_count, 1, Team(1), [&](Index, Index, Node* next, LinkWriter& writer) {
     for (const auto& [rank, part] : nodes) {
-      const FarLink* link = links.contains(rank) ? links.at(rank).data() : nullptr;
+      const auto sent = links.contains(rank) ? std::span(links.at(rank)) : std::span<const FarLink>();
+      std::size_t taken = 0;
       for (const Node& node : part) {
-        for (int i = 0; i < node.degree; ++i, ++link) {
-          const bool is_own = link->to.rank() == ranks.own();
-          writer.add_unless_zero(is_own ? link->to.place : static_cast<int>(size) + place_among(far, link->to),
-                                 link->g);
+        for (int i = 0; i < node.degree; ++i) {
+          const FarLink& link = sent[taken++];
+          const bool is_own = link.to.rank() == ranks.own();
+          writer.add_unless_zero(is_own ? link.to.place : static_cast<int>(size) + place_among(far, link.to), link.g);
         }
         writer.finish(*next++ = node);
       }

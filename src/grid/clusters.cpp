@@ -117,7 +117,7 @@ MULTIRUNG_LOOP void name_clusters(DisjointSets sets, Run* runs, Index begin, Ind
 
 Runs find_runs(const Medium& medium, Members members) {
   const Team& team = medium.team();
-  const Membership cells{medium, members};
+  const Membership cells{medium.view(), members};
   const Index rows = medium.n[0] * medium.n[1];
   auto first = team.allocate_once<Index>(rows + 1);
   over_range<count_runs>(team, rows, medium.n[2], cells, first.data() + 1);
@@ -131,7 +131,7 @@ Runs find_clusters(const Medium& medium, Members members) {
   Runs runs = find_runs(medium, members);
   const auto to_parent = team.allocate_once<Index>(runs.size());
   const DisjointSets sets{to_parent.data()};
-  over_range<join_rows>(team, runs.view().rows, medium.n[2], Membership{medium, members}, runs.view(), sets);
+  over_range<join_rows>(team, runs.view().rows, medium.n[2], Membership{medium.view(), members}, runs.view(), sets);
   over_range<name_clusters>(team, runs.size(), 1, sets, runs.all.data());
   return runs;
 }

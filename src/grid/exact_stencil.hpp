@@ -4,8 +4,7 @@
 #include "backend/lanes.hpp"
 #include "grid/medium_view.hpp"
 
-namespace multirung {
-inline namespace MULTIRUNG_ISA {
+namespace multirung::inline MULTIRUNG_ISA {
 
 template <MediumView::Conductivity conductivity, bool is_flat>
 struct ExactStencil {
@@ -68,5 +67,4 @@ auto with_exact_stencil(const MediumView& medium, double factor, const Visit& vi
   return !medium.extends[1] ? pick(std::true_type{}) : pick(std::false_type{});
 }
 
-}  // namespace MULTIRUNG_ISA
-}  // namespace multirung
+}  // namespace multirung::inline MULTIRUNG_ISA

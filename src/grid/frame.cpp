@@ -75,7 +75,7 @@ std::string Frame::entry_name(const std::string& list, std::size_t entries, int 
 }
 
 void Frame::require_one_or_each(const std::string& list, std::size_t entries) const {
-  if (entries <= 1 || entries == static_cast<std::size_t>(shape_.rank())) return;
+  if (entries <= 1 || std::cmp_equal(entries, shape_.rank())) return;
   throw std::invalid_argument(list + " has " + std::to_string(entries) + " entries; give one, or one for each of the " +
                               std::to_string(shape_.rank()) + " axes");
 }

@@ -29,6 +29,8 @@ struct MediumFacts : MediumView {
   explicit MediumFacts(const Frame& problem_frame)
       : MediumView(problem_frame.extents(), problem_frame.partition().whole()), frame(problem_frame) {}
 
+  [[nodiscard]] const MediumView& view() const { return *this; }
+
   /// The mean conductance along each axis.
   [[nodiscard]] PerAxis<double> strength() const {
     return {mean_k[0] * per_area[0], mean_k[1] * per_area[1], mean_k[2] * per_area[2]};

@@ -99,7 +99,7 @@ MULTIRUNG_ANYWHERE Largest weigh_seams(const Stencil& A, const Seams& is_seam, i
   return share;
 }
 
-class CompiledOperatorPasses final : public OperatorPasses {
+struct CompiledOperatorPasses final : OperatorPasses {
   void discretise(const Medium& medium, GridOperator& A) const override {
     with_exact_stencil(medium, 1 / medium.scale, [&]<class Exact>(const Exact& exact) {
       run_chain(A.traversal(), {.has_rooms = true}, [&](const Stage& stage) {

@@ -162,7 +162,7 @@ Network Packing::network(const Medium& medium) const {
     return FarNode{Address::of(ranks.own(), NodeCursor(runs_.view(), cell).node_at(cell[2]))};
   });
   std::vector<Address> ghosts = number_ghosts(beyond, nodes_);
-  const CellNodes maker{medium, runs_.view(), {medium.n, nodes_}, beyond.view};
+  const CellNodes maker{medium.view(), runs_.view(), {medium.n, nodes_}, beyond.view};
   Network network = make_network(maker, {nodes_, runs_.size(), 6 * nodes_, maker.districts.count()}, medium.team());
   network.connect(std::move(ghosts), ranks);
   return network;

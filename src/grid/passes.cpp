@@ -250,7 +250,7 @@ MULTIRUNG_LOOP Sums update_residual_tile(const Stencil stencil, WorkVectors v, c
   return {total(pAp), total(pp), total(rr)};
 }
 
-class CompiledGridPasses final : public GridPasses {
+struct CompiledGridPasses final : GridPasses {
   TrueNorms true_residual(const Traversal& traversal, const RightSide& b, const Preparation& first, Iterate u,
                           double unit, ResidualSink r) const override {
     const Layout& layout = traversal.layout();

@@ -117,7 +117,7 @@ SealedRegions::SealedRegions(const Medium& medium) : n_(medium.n), team_(medium.
 
 void SealedRegions::Region::operator+=(const Region& part) {
   const auto& [own, other] = std::tie(first_cell, part.first_cell);
-  const bool is_earlier = std::lexicographical_compare(other.begin(), other.end(), own.begin(), own.end());
+  const bool is_earlier = std::ranges::lexicographical_compare(other, own);
   if (part.cells > 0 && (cells == 0 || is_earlier)) first_cell = part.first_cell;
   cells += part.cells;
 }

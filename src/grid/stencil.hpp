@@ -9,8 +9,7 @@
 #include "backend/places.hpp"
 #include "grid/coefficients.hpp"
 
-namespace multirung {
-inline namespace MULTIRUNG_ISA {
+namespace multirung::inline MULTIRUNG_ISA {
 
 /// A flat grid has no axis 1.
 template <bool flat, class Visit>
@@ -299,5 +298,4 @@ MULTIRUNG_KERNEL void store_in_order(Index half, Stored* row, Index x, Floats la
   store(row + x / 2, odd_lanes(lanes));
 }
 
-}  // namespace MULTIRUNG_ISA
-}  // namespace multirung
+}  // namespace multirung::inline MULTIRUNG_ISA

@@ -36,13 +36,20 @@ Bytes copy_window(const Bytes& array, const Extents& byte_strides, Index size, c
   std::size_t outer = byte_strides.size();
   while (outer > 0 && byte_strides[outer - 1] == size) size *= window.extents[--outer];
   const Index first = std::inner_product(window.start.begin(), window.start.end(), byte_strides.begin(), Index{0});
+  // The system maps far more of a file than is touched, and all of that would count as this process's memory.
+  constexpr Index most_mapped = Index{4} << 20;
+  Index kept_from = 0;
   for (Index run = 0; run * size < std::ssize(copy.span()); ++run) {
     Index from = first;
     Index rest = run;
     for (std::size_t axis = outer; axis-- > 0; rest /= window.extents[axis])
       from += rest % window.extents[axis] * byte_strides[axis];
     std::memcpy(copy.data() + run * size, array.data() + from, size);
+    if (from - kept_from < most_mapped) continue;
+    array.slice(kept_from, from - kept_from).put_away();
+    kept_from = from;
   }
+  array.put_away();
   return copy.bytes();
 }
 

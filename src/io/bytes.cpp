@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdint>
 #include <cstdio>
 #include <system_error>
 
@@ -37,7 +38,15 @@ Bytes Bytes::slice(Index offset, Index size) const {
   if (offset < 0 || offset > size_ || size < 0 || size > size_ - offset) {
     refuse("truncated: it ends at byte {}, before the data that it announces at byte {}", size_, offset);
   }
-  return {std::shared_ptr<const std::byte>(data_, data() + offset), size};
+  Bytes part(std::shared_ptr<const std::byte>(data_, data() + offset), size);
+  part.is_file_ = is_file_;
+  return part;
+}
+
+void Bytes::put_away() const {
+  if (!is_file_) return;
+  const auto into_page = static_cast<Index>(reinterpret_cast<std::uintptr_t>(data()) % sysconf(_SC_PAGESIZE));
+  madvise(const_cast<std::byte*>(data() - into_page), into_page + size_, MADV_DONTNEED);
 }
 
 Bytes map_file(const std::filesystem::path& path, bool is_all_wanted) {
@@ -51,7 +60,9 @@ Bytes map_file(const std::filesystem::path& path, bool is_all_wanted) {
   if (!file) refuse("{}", std::generic_category().message(errno));
   const auto size = static_cast<Index>(file_size(path));
   if (size == 0) refuse("the file is empty");
-  return {map(size, PROT_READ, MAP_PRIVATE | (is_all_wanted ? map_at_once : 0), fileno(file.get())), size};
+  Bytes contents(map(size, PROT_READ, MAP_PRIVATE | (is_all_wanted ? map_at_once : 0), fileno(file.get())), size);
+  contents.is_file_ = true;
+  return contents;
 }
 
 void check_memory(double bytes) {

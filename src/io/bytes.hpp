@@ -27,9 +27,15 @@ class Bytes {
   [[nodiscard]] Bytes slice(Index offset, Index size) const;
   [[nodiscard]] Bytes from(Index offset) const { return slice(offset, size_ - offset); }
 
+  /// If they are a file's, their pages leave the process's memory until they are next read.
+  void put_away() const;
+
  private:
+  friend Bytes map_file(const std::filesystem::path& path, bool is_all_wanted);
+
   std::shared_ptr<const std::byte> data_;
   Index size_ = 0;
+  bool is_file_ = false;
 };
 
 /// The contents of a regular file, without a copy. Unless it `is_all_wanted`, only what is touched is read.

@@ -59,7 +59,7 @@ Array decode_png(const Bytes& file) {
 
   // libpng would pass over the later frames, in which imageio saves the slices of a volume.
   constexpr std::string_view animation_chunk("\0\0\0\10acTL", 8);
-  if (file.text().substr(0, file.size() - unread.size()).find(animation_chunk) != std::string_view::npos) {
+  if (file.text().substr(0, file.size() - unread.size()).contains(animation_chunk)) {
     refuse("it is an animated PNG; save a volume as a TIFF stack, a folder of slices or .npy");
   }
   const int bits = png_get_bit_depth(png, info);

@@ -62,7 +62,7 @@ std::vector<Slice> images_in(const fs::path& folder) {
 void read_numbers(std::vector<Slice>& slices) {
   const Slice first = slices.front();
   const std::string& last = slices.back().stem;
-  const auto differs = std::mismatch(first.stem.begin(), first.stem.end(), last.begin(), last.end()).first;
+  const auto differs = std::ranges::mismatch(first.stem, last).in1;
   std::string prefix(first.stem.begin(), differs);
   prefix.erase(prefix.find_last_not_of(digits) + 1);
   const std::string suffix =

@@ -3,8 +3,7 @@
 
 #include "backend/lanes.hpp"
 
-namespace multirung {
-inline namespace MULTIRUNG_ISA {
+namespace multirung::inline MULTIRUNG_ISA {
 
 class ProductSums {
  public:
@@ -29,5 +28,4 @@ class ProductSums {
   Floats zz_{};
 };
 
-}  // namespace MULTIRUNG_ISA
-}  // namespace multirung
+}  // namespace multirung::inline MULTIRUNG_ISA

@@ -30,7 +30,7 @@ void StoppingRule::record_step(const Step& step) {
   const double residual = step.residual;
   last_energy_ = step.pAp;
   largest_energy_ = std::max(largest_energy_, step.pAp);
-  std::shift_right(changes_.begin(), changes_.end(), 1);
+  std::ranges::rotate(changes_, changes_.end() - 1);
   changes_[0] = change;
   ++steps_;
   is_confirmed_ = false;

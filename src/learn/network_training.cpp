@@ -24,7 +24,7 @@ struct Lesson {
   [[nodiscard]] CellValues first_error(Random& random) const {
     CellValues error = normal_noise(solver.medium().n, random);
     const std::span exact(answer.values.data(), answer.values.size());
-    const auto [least, most] = std::minmax_element(exact.begin(), exact.end());
+    const auto [least, most] = std::ranges::minmax_element(exact);
     const double scale = std::max({1.0, -*least, *most});
     for (Index i = 0; i < error.values.size(); ++i) error.values[i] -= exact[i] / scale;
     if (solver.sealed().count() > 0) solver.sealed().remove_means(error.iterate);

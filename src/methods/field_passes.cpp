@@ -53,7 +53,7 @@ MULTIRUNG_LOOP void convolve_places(const Layout layout, const float* mask, cons
   }
 }
 
-class CompiledFieldPasses final : public FieldPasses {
+struct CompiledFieldPasses final : FieldPasses {
   void describe(const GridOperator& A, float* mask, float* inverse_diagonal) const override {
     with_finest_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
       over_tiles<describe_tile<Stencil>>(A.traversal(), stencil, mask, inverse_diagonal);

@@ -4,8 +4,7 @@
 #include "backend/lanes.hpp"
 #include "backend/layout.hpp"
 
-namespace multirung {
-inline namespace MULTIRUNG_ISA {
+namespace multirung::inline MULTIRUNG_ISA {
 
 /// Calls `visit(tap, neighbours)` for each entry of a kernel.
 template <bool flat, class Visit>
@@ -21,5 +20,4 @@ MULTIRUNG_KERNEL void for_each_tap(const Layout& layout, const float* x, Site ce
   }(std::make_integer_sequence<int, flat ? 3 : 9>{});
 }
 
-}  // namespace MULTIRUNG_ISA
-}  // namespace multirung
+}  // namespace multirung::inline MULTIRUNG_ISA

@@ -21,7 +21,7 @@ template <bool flat>
   for (int tap = 0; tap < 27; ++tap) sums[tap] += flat && tap / 3 % 3 != 1 ? 0 : total(lanes[tap]);
 }
 
-class CompiledTrainingPasses final : public TrainingPasses {
+struct CompiledTrainingPasses final : TrainingPasses {
   double dot(const float* x, const float* y, Index begin, Index end) const override {
     Doubles sum{};
     for (Index i = begin; i < end; i += float_lanes) {

@@ -4,8 +4,7 @@
 #include "backend/places.hpp"
 #include "grid/blocks.hpp"
 
-namespace multirung {
-inline namespace MULTIRUNG_ISA {
+namespace multirung::inline MULTIRUNG_ISA {
 
 /// The up to four fine rows of a row of blocks.
 struct BlockRow {
@@ -52,5 +51,4 @@ MULTIRUNG_KERNEL void for_each_block_row(const Layout& fine, const Blocks& block
   });
 }
 
-}  // namespace MULTIRUNG_ISA
-}  // namespace multirung
+}  // namespace multirung::inline MULTIRUNG_ISA

@@ -146,7 +146,7 @@ MULTIRUNG_LOOP Sums coarsen_tile(const Stencil A, const Target coarse, const Pie
   return splits;
 }
 
-class CompiledCoarseningPasses final : public CoarseningPasses {
+struct CompiledCoarseningPasses final : CoarseningPasses {
   Index coarsen(const GridOperator& fine, GridOperator& coarse, const Pieces& pieces, float share) const override {
     const Target target{coarse.layout(), coarse.coarse(), coarse.open_space(), coarse.traversal().spans()};
     return static_cast<Index>(with_stencil(fine, [&]<class Stencil>(const Stencil& stencil) {

@@ -138,7 +138,7 @@ MULTIRUNG_LOOP void gather_rows(const Lists lists, const float* values, float* s
   }
 }
 
-class CompiledGraphPasses final : public GraphPasses {
+struct CompiledGraphPasses final : GraphPasses {
   void start(const Team& team, const Graph& A, LevelVectors v, float omega) const override {
     over_vectors<start_rows>(team, all_rows(A), GraphStencil(A), v, omega, A.first_row(1));
   }

@@ -167,7 +167,7 @@ MULTIRUNG_LOOP void correct_tile(const Stencil stencil, float* u, float weight, 
   });
 }
 
-class CompiledGridCyclePasses final : public GridCyclePasses {
+struct CompiledGridCyclePasses final : GridCyclePasses {
   void descend(const GridOperator& A, LevelVectors v, const LevelWeights& weights, float most_omega,
                const Transfer* transfer) const override {
     const int sweeps = static_cast<int>(weights.before.size());

@@ -15,7 +15,7 @@
 namespace multirung {
 
 class GridLevel;
-class Network;
+struct Network;
 
 /// Levels are grids for as long as whole blocks make good unknowns, and graphs from there on.
 struct Hierarchy {

@@ -8,8 +8,7 @@
 
 #include "backend/lanes.hpp"
 
-namespace multirung {
-inline namespace MULTIRUNG_ISA {
+namespace multirung::inline MULTIRUNG_ISA {
 
 /// The resistance from a cell's centre to its block's, given the face between it and its partner, if it has one.
 template <class V>
@@ -23,5 +22,4 @@ MULTIRUNG_KERNEL V in_series(V g, V resistance) {
   return g / smaller(1 + g * resistance, broadcast<V>(2.0F));
 }
 
-}  // namespace MULTIRUNG_ISA
-}  // namespace multirung
+}  // namespace multirung::inline MULTIRUNG_ISA

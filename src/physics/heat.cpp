@@ -57,7 +57,9 @@ MULTIRUNG_LOOP Sums copy_kind(const MediumView& medium, const FieldRows& given, 
   const double* values = given.read(cells);
   Sums invalid{};
   for (Index x = 0; x < cells.count; ++x) {
-    if (medium.kind(cells.cell(x)) == kind && !std::isfinite(u[cells.cell(x)] = values[x])) ++invalid[0];
+    if (medium.kind(cells.cell(x)) != kind) continue;
+    u[cells.cell(x)] = values[x];
+    if (!std::isfinite(values[x])) ++invalid[0];
   }
   return invalid;
 }

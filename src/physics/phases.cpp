@@ -128,6 +128,7 @@ Tally tally_of_all(const Tally& own, const Ranks& ranks) {
   };
   const auto list = [](const Tally& tally) {
     std::vector<Count> counts;
+    counts.reserve(tally.voxels_of.size());
     for (const auto& [value, voxels] : tally.voxels_of) counts.push_back({value, voxels});
     return counts;
   };

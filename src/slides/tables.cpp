@@ -165,7 +165,7 @@ Table hiptmair_xu_table(const TableOptions& options) {
               .errata = "The slides give no formula and no counts for Hiptmair-Xu."};
   if (options.full) table.columns.push_back(32);
   for (const double cells : table.columns) {
-    const Cube cube = curl_cube(static_cast<Index>(cells), 1, 1, options.threads);
+    const Cube cube = curl_cube(static_cast<Index>(cells), 1.0, 1.0, options.threads);
     const Matrix& A = cube.matrix;
     std::vector<double> b(A.rows());
     std::ranges::generate(b, [random = Random(1)]() mutable { return random.normal(); });

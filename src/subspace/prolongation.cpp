@@ -22,7 +22,7 @@ constexpr double strong_system_share = 0.1;
 void list_nodes(const Matrix::Row& row, Index size, std::vector<Index>& nodes) {
   nodes.clear();
   for (Index k = 0; k < row.size; ++k) nodes.push_back(row.columns[k] / size);
-  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
 }
 
 /// In a system of equations, the rows of one node mostly reach the same nodes.

@@ -61,7 +61,7 @@ static void an_eigenvector_is_divided_by_its_eigenvalue(void) {
 
   const multirung_field guess = {.data = answer};
   multirung_sources sources = {.f = {.data = mode}};
-  multirung_report report = {0};
+  multirung_report report = {};
   CHECK(solve(&problem, &sources, &(multirung_solve_options){.tol = 1e-10}, answer, &report) == MULTIRUNG_OK);
   CHECK(near(answer, expected, CELLS));
   CHECK(report.reason && strcmp(report.reason, "converged") == 0 && report.residual <= 1e-10);
@@ -116,7 +116,7 @@ static void faces_and_a_robin_side_act_in_series(void) {
 static void an_imbalance_is_refused_or_removed(void) {
   const multirung_problem sealed = {.rank = 1, .shape = {2}};
   const multirung_sources sources = {.f = {.data = (const double[]){2, 0}}};
-  multirung_report report = {0};
+  multirung_report report = {};
   CHECK(solve(&sealed, &sources, nullptr, answer, nullptr) == MULTIRUNG_BAD_INPUT && message_has("imbalance"));
   CHECK(solve(&sealed, &sources, &(multirung_solve_options){.remove_imbalance = 1}, answer, &report) == MULTIRUNG_OK);
   CHECK(near(answer, (const double[]){0.5, -0.5}, 2) && report.sealed_regions == 1 && report.removed_imbalance > 0.99);
@@ -126,7 +126,7 @@ static void an_imbalance_is_refused_or_removed(void) {
 static int stop_at(void* last, int iteration, double residual) { return iteration >= *(int*)last && residual > 0; }
 
 static void a_solve_that_falls_short_says_why(void) {
-  multirung_report report = {0};
+  multirung_report report = {};
   const multirung_solve_options one_step = {.tol = 1e-12, .max_iterations = 1};
   answer[0] = NAN;
   CHECK(solve(&box, &unit_source, &one_step, answer, &report) == MULTIRUNG_NOT_CONVERGED);

@@ -73,7 +73,7 @@ TEST(Cycle, AsAPreconditionerItIsSymmetricAndMayWorkInPlace) {
   std::vector<double> x(shape.count());
   std::vector<double> y(shape.count());
   for (std::uint8_t& cell : cells) cell = random() % 2 == 0 ? free_cell : void_cell;
-  for (auto* values : {&x, &y}) std::generate(values->begin(), values->end(), [&] { return random() % 9; });
+  for (auto* values : {&x, &y}) std::ranges::generate(*values, [&] { return random() % 9; });
   const Solver solver({.cells = Field(cells.data(), shape), .sides = {Periodic{}}});
   EXPECT_EQ(solver.free_cells(), cells);
 

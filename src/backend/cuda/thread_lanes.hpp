@@ -4,8 +4,7 @@
 
 #include <cmath>
 
-namespace multirung {
-inline namespace MULTIRUNG_ISA {
+namespace multirung::inline MULTIRUNG_ISA {
 
 template <class T, int count>
 struct alignas(sizeof(T) * count) Lanes {
@@ -146,5 +145,4 @@ MULTIRUNG_KERNEL bool any(Lanes<std::int32_t, count> mask) {
   return all != 0;
 }
 
-}  // namespace MULTIRUNG_ISA
-}  // namespace multirung
+}  // namespace multirung::inline MULTIRUNG_ISA

@@ -6,9 +6,9 @@ namespace multirung {
 
 std::vector<Address> distinct(std::vector<Address> addresses) {
   std::erase(addresses, Address{});
-  addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());  // Repeats come in runs.
+  addresses.erase(std::ranges::unique(addresses).begin(), addresses.end());  // Repeats come in runs.
   std::ranges::sort(addresses);
-  addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
+  addresses.erase(std::ranges::unique(addresses).begin(), addresses.end());
   addresses.shrink_to_fit();
   return addresses;
 }

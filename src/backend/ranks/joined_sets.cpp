@@ -17,8 +17,8 @@ struct Earliest {
 
 // FastSV (Zhang, Azad and Hu, 2020): each part and its parent hook onto the earliest grandparent that it can see.
 JoinedSets::JoinedSets(const Ranks& ranks, Index parts, const std::vector<Contact>& contacts) : rank_(ranks.own()) {
-  std::vector<Address> others;
-  for (const Contact& contact : contacts) others.push_back(contact.other);
+  std::vector<Address> others(contacts.size());
+  std::ranges::transform(contacts, others.begin(), &Contact::other);
   const Halo to_others(ranks, others);
   std::vector<Address> parents(parts);
   for (Index part = 0; part < parts; ++part) parents[part] = Address::of(rank_, part);

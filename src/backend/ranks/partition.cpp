@@ -100,8 +100,9 @@ void Partition::swap_bytes(FunctionRef<Index(int)> bytes, FunctionRef<void(Face,
   std::size_t count = 0;
   Index all_bytes = 0;
   for (int side = 0; side < 6; ++side) {
-    if (!has_neighbour(faces[count] = {side / 2, side % 2})) continue;
-    ++count;
+    const Face face{side / 2, side % 2};
+    if (!has_neighbour(face)) continue;
+    faces[count++] = face;
     all_bytes += bytes(side / 2);
   }
   // One rank may lie on both sides. What it sends through its low face comes in through the high one, so the messages
