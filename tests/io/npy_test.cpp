@@ -97,6 +97,28 @@ TEST_F(Npy, NoChangedByteGivesAnArrayBeyondTheFile) {
   }
 }
 
+#ifdef __linux__
+using Raws = InFolder;
+
+TEST_F(Raws, AWindowLeavesLittleOfItsFileInMemory) {
+  const auto file_kilobytes = [] {
+    std::ifstream status("/proc/self/status");
+    std::string word;
+    while (status && word != "RssFile:") status >> word;
+    status >> word;
+    return std::stol(word);
+  };
+  constexpr Index row = 4096;
+  std::ofstream(folder / "raw") << std::string(8192 * row, 'x');
+  const Bytes file = map_file(folder / "raw", false);
+  const Index before = file_kilobytes();
+  const Bytes column = copy_window(file, {row, 1}, 1, {{0, 7}, {8192, 2}});
+  EXPECT_LT(file_kilobytes() - before, 4096);
+  EXPECT_EQ(column.text(), std::string(16384, 'x'));
+  EXPECT_EQ(file.text()[row], 'x');
+}
+#endif
+
 TEST(Raw, TakesAShapeAndADtype) {
   const Bytes file = bytes_of("\1\0\0\1"s);
   const auto read = [&](const Extents& shape, const std::string& dtype) {
