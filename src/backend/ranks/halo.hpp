@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "backend/kernel.hpp"
 #include "backend/ranks/ranks.hpp"
 
 namespace multirung {
@@ -13,7 +14,7 @@ namespace multirung {
 struct Address {
   static Address of(int rank, Index place) { return {rank + 1, static_cast<std::int32_t>(place)}; }
 
-  [[nodiscard]] bool exists() const { return rank_and_one != 0; }
+  [[nodiscard]] MULTIRUNG_ANYWHERE bool exists() const { return rank_and_one != 0; }
   [[nodiscard]] int rank() const { return rank_and_one - 1; }
   auto operator<=>(const Address&) const = default;
 
