@@ -5,5 +5,6 @@ cmake_path(SET tools NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../build/cross)
 set(target aarch64-conda-linux-gnu)
 set(CMAKE_C_COMPILER ${tools}/bin/${target}-gcc)
 set(CMAKE_CXX_COMPILER ${tools}/bin/${target}-g++)
-set(CMAKE_CROSSCOMPILING_EMULATOR
-  qemu-aarch64 -L ${tools}/${target}/sysroot -E LD_LIBRARY_PATH=${tools}/${target}/lib)
+file(GLOB runtime ${tools}/lib/gcc/${target}/*)
+set(CMAKE_EXE_LINKER_FLAGS_INIT -Wl,-rpath-link,${runtime})
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L ${tools}/${target}/sysroot -E LD_LIBRARY_PATH=${runtime})
