@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shlex
 import shutil
 import signal
@@ -227,6 +228,7 @@ def write_stand_ins(rng):
 def test_the_commands_of_the_manual_run(mgnet, rng):
     write_stand_ins(rng)
     text = "".join(code_blocks(ROOT / "docs/mgnet.md", "sh")).replace("/usr/share/datasets/", "")
+    text = re.sub(r" --epochs \d+", "", text)
     commands = [shlex.split(line, comments=True)[2:] for line in text.splitlines() if line.startswith("multirung ")]
     assert len(commands) >= 8
     for command in commands:
