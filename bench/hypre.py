@@ -37,6 +37,8 @@ CONTENDERS = {
 
 # For an assembled matrix, where only BoomerAMG applies. All are run, and the fastest counts.
 ALGEBRAIC = [CLASSICAL_CG + ":cf=1", PMIS_CG, HMIS_CG, HMIS_CG + ":paths=2", HMIS_CG + ":agginterp=5:aggpmax=4"]
+# Likewise for a grid that is of no family.
+FOR_ANY_GRID = [PFMG_ALONE, PFMG_CG, PMIS_CG, HMIS_CG, PFMG_GALERKIN_CG, CLASSICAL_CG]
 EDGE_ELEMENTS = ["ams:cycle=13", "ams:cycle=14", "ams:cycle=11", "ams:cycle=13:agg=0"]
 
 _PREFIX = os.environ.get("HYPRE_PREFIX")
@@ -62,23 +64,25 @@ def write_system(folder: Path, free: Array, A: Matrix, b: Array) -> None:
     axes = range(free.ndim)
     used = [np.flatnonzero(free.any(tuple(other for other in axes if other != axis))) for axis in axes]
     free = free[tuple(slice(along[0], along[-1] + 1) for along in used)]
-    extents = " ".join(f"{along[0]} {n}" for along, n in zip(used, free.shape, strict=True))
-    (folder / "box").write_text(f"{free.ndim} {extents}")
     free.astype(np.uint8).tofile(folder / "free")
 
-    def write(name: str, where: Array, values: object, elsewhere: float = 0.0) -> None:
+    def write(name: str, where: Array, values: object, elsewhere: float = 0.0) -> Array:
         field = np.full(free.shape, elsewhere)
         field[where] = values
         field.tofile(folder / name)
+        return field
 
     diagonal = A.diagonal()
     write("diagonal", free, diagonal, float(np.median(diagonal)))
     write("rhs", free, b)
     number = np.cumsum(free, dtype=np.int32).reshape(free.shape) - 1
-    for axis in axes:
+    box = [free.ndim]
+    for axis, n in enumerate(free.shape):
         joined = free & np.roll(free, 1, axis)
-        np.moveaxis(joined, axis, 0)[0] = False
-        write(f"lower{axis}", joined, A[number[joined], np.roll(number, 1, axis)[joined]])
+        np.moveaxis(joined, axis, 0)[0] &= n > 2
+        lower = write(f"lower{axis}", joined, A[number[joined], np.roll(number, 1, axis)[joined]])
+        box += [used[axis][0], n, n if lower.take(0, axis).any() else 0]
+    (folder / "box").write_text(" ".join(map(str, box)))
 
 
 def write_edge_system(folder: Path, A: Matrix, b: Array, gradient: Matrix, coordinates: Array) -> None:

@@ -8,11 +8,12 @@ process of its own, and its answer is checked here against cases.assemble.
 
 import argparse
 import json
+import pickle
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -46,12 +47,12 @@ class Bench:
     """One case, written to a folder in the forms that the solvers read."""
 
     def __init__(self, case: cases.Case, folder: Path) -> None:
-        self.cell_count, self.folder = case.cells.size, folder
+        self.case, self.folder = case, folder
         self.A, self.b = cases.assemble(case)
         hypre.write_system(folder, case.cells == cases.FREE, self.A, self.b)
-        np.savez(folder / "case.npz", **case.arguments())
+        (folder / "case.pickle").write_bytes(pickle.dumps(case))
 
-    def run(self, name: str, cores: int = 1) -> Run:
+    def run(self, name: str, cores: int = 1, cap: float = CAP_SECONDS) -> Run:
         """`cores` counts MPI ranks for hypre, and threads for the others."""
         for stale in self.folder.glob("answer.*"):
             stale.unlink()
@@ -59,12 +60,12 @@ class Bench:
             ranks, command = 1, [sys.executable, workers.__file__, str(self.folder), name, str(cores)]
         else:
             ranks, command = cores, hypre.command(name, self.folder, cores)
-        report = report_of(name, command, self.folder)
+        report = report_of(name, command, self.folder, cap)
         u = np.concatenate([np.fromfile(self.folder / f"answer.{rank}") for rank in range(ranks)])
         residual = float(np.linalg.norm(self.b - self.A @ u) / np.linalg.norm(self.b))
         if not residual <= workers.TOLERANCE:
             raise PeerError(f"{name} left a residual of {residual:.1e}")
-        return Run(name, report["seconds"], report["iterations"], residual, report["peak_bytes"] / self.cell_count)
+        return Run(name, report["seconds"], report["iterations"], residual, report["peak_bytes"] / self.case.cells.size)
 
     def run_best(self, family: str, cores: int = 1) -> Run:
         """The first contender that converges well: `const=1` with no CG crawls or diverges at some sizes."""
@@ -96,9 +97,13 @@ def report_of(name: str, command: list[str], folder: Path, cap: float = CAP_SECO
 
 
 @contextmanager
-def bench_for(family: str, n: int, seed: int) -> Iterator[Bench]:
+def bench_of(case: cases.Case) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory(prefix="peers-") as folder:
-        yield Bench(cases.make(family, n, seed), Path(folder))
+        yield Bench(case, Path(folder))
+
+
+def bench_for(family: str, n: int, seed: int) -> AbstractContextManager[Bench]:
+    return bench_of(cases.make(family, n, seed))
 
 
 def main() -> None:

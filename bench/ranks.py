@@ -23,6 +23,7 @@ class Job:
     def __init__(self, bench: peers.Bench, build: Path) -> None:
         self.bench, self.folder = bench, bench.folder
         self.environment = launch.copy_programs(build, self.folder)
+        np.savez(self.folder / "case.npz", **bench.case.arguments())
         np.savez(self.folder / "tiny.npz", f=np.ones((16, 16, 16)), c=1)
 
     def run(self, ranks: int, *arguments: str, wrapper: tuple[str, ...] = ()) -> Any:
@@ -35,7 +36,7 @@ class Job:
 
     def solve(self, ranks: int) -> Any:
         report = self.run(ranks, "case.npz", "-o", "u.npy")
-        u = np.load(self.folder / "u.npy")[np.load(self.folder / "case.npz")["cells"] == cases.FREE]
+        u = np.load(self.folder / "u.npy")[self.bench.case.cells == cases.FREE]
         if not np.linalg.norm(self.bench.b - self.bench.A @ u) <= 1e-8 * np.linalg.norm(self.bench.b):
             raise SystemExit(f"the answer on {ranks} ranks is wrong")
         return report | {"seconds": report["setup_seconds"] + report["solve_seconds"]}

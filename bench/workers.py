@@ -2,10 +2,11 @@
 
     python bench/workers.py FOLDER NAME THREADS
 
-FOLDER holds case.npz. The answer over the free cells goes to FOLDER/answer.0, and one JSON line to standard output.
+FOLDER holds case.pickle. The answer over the free cells goes to FOLDER/answer.0, and one JSON line to standard output.
 """
 
 import json
+import pickle
 import sys
 import time
 from collections.abc import Callable
@@ -107,7 +108,7 @@ def _memory(entry: str) -> int:
 
 
 def main(folder: Path, name: str, threads: int) -> None:
-    case = Case(**np.load(folder / "case.npz"))
+    case = pickle.loads((folder / "case.pickle").read_bytes())
     solve = WORKERS[name](case, threads)
     Path("/proc/self/clear_refs").write_text("5")  # Resets VmHWM.
     resident, start = _memory("VmRSS"), time.perf_counter()

@@ -27,7 +27,7 @@ add_library(multirung ${loops}
   blackbox/network_route.cpp blackbox/null_space.cpp blackbox/parts.cpp blackbox/routed_solve.cpp
   blackbox/routes.cpp blackbox/solver.cpp blackbox/survey.cpp
   multigrid/direct_solve.cpp multigrid/gathering.cpp multigrid/graph_level.cpp multigrid/grid_level.cpp multigrid/hierarchy.cpp
-  multigrid/wave_floor.cpp multigrid/weights.cpp
+  multigrid/plain_cycles.cpp multigrid/wave_floor.cpp multigrid/weights.cpp
   methods/guarded_solve.cpp methods/method.cpp methods/model.cpp methods/model_text.cpp
   methods/network.cpp methods/resonance.cpp methods/scheme.cpp
   learn/certify.cpp learn/cycle_lesson.cpp learn/cycle_training.cpp learn/error_run.cpp learn/families.cpp

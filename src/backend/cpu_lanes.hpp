@@ -42,6 +42,14 @@ MULTIRUNG_KERNEL void prefetch(const T* first) {
   for (int i = 0; i < count; i += in_line) __builtin_prefetch(first + i);
 }
 
+/// Lane i is `of_lane(i)`.
+template <class V, class OfLane>
+MULTIRUNG_KERNEL V lanes_of(const OfLane& of_lane) {
+  return [&]<int... lane>(std::integer_sequence<int, lane...>) {
+    return V{of_lane(lane)...};
+  }(std::make_integer_sequence<int, sizeof(V) / sizeof(V{}[0])>{});
+}
+
 template <class To, class V>
 MULTIRUNG_KERNEL To convert(V lanes) {
   return __builtin_convertvector(lanes, To);
@@ -130,9 +138,7 @@ MULTIRUNG_KERNEL void store_first(double* to, Index count, Doubles lanes) {
 }
 
 MULTIRUNG_KERNEL Floats gather(const float* values, const std::int32_t* indices) {
-  return [&]<int... lane>(std::integer_sequence<int, lane...>) {
-    return Floats{values[indices[lane]]...};
-  }(std::make_integer_sequence<int, float_lanes>{});
+  return lanes_of<Floats>([&](int lane) { return values[indices[lane]]; });
 }
 
 MULTIRUNG_KERNEL Doubles to_double(HalfFloats lanes) {

@@ -45,16 +45,15 @@ class LinkWriter {
   }
 
   /// Merges nothing. It has no branch, since which links exist is hard to predict.
-  MULTIRUNG_KERNEL void add_if_positive(std::int32_t to, float g) {
-    *end_ = {to, g};
-    end_ += g > 0 ? 1 : 0;
+  MULTIRUNG_KERNEL void add_if(Link link, bool exists) {
+    *end_ = link;
+    end_ += exists ? 1 : 0;
   }
 
+  MULTIRUNG_KERNEL void add_if_positive(std::int32_t to, float g) { add_if({to, g}, g > 0); }
+
   /// For a matrix, some of whose links may be negative.
-  void add_unless_zero(std::int32_t to, float g) {
-    *end_ = {to, g};
-    end_ += g != 0 ? 1 : 0;
-  }
+  void add_unless_zero(std::int32_t to, float g) { add_if({to, g}, g != 0); }
 
   /// Takes back the links that no node has been given. They last until they are written over.
   MULTIRUNG_KERNEL Slice<const Link> take_back() {

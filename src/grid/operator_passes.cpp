@@ -21,7 +21,8 @@ MULTIRUNG_LOOP void discretise_tile(const Exact exact, const MediumView& medium,
         return where(exact.is_free(start + x, length - x), value(x, start + x));
       };
       in_order(layout, span, [&](Index x) {
-        store_in_order(layout.half, field + row, x, narrow(in_free_cells(x), in_free_cells(x + double_lanes)));
+        const Floats lanes = narrow(in_free_cells(x), in_free_cells(x + double_lanes));
+        if (is_worth_storing(lanes)) store_in_order(layout.half, field + row, x, lanes);
       });
     };
     for_each_axis<Exact::flat>([&](int axis) {

@@ -254,7 +254,7 @@ struct CompiledGridPasses final : GridPasses {
   TrueNorms true_residual(const Traversal& traversal, const RightSide& b, const Preparation& first, Iterate u,
                           double unit, ResidualSink r) const override {
     const Layout& layout = traversal.layout();
-    const int stages = first.start != nullptr || first.step != nullptr ? 2 : 1;
+    const int stages = first.start != nullptr || first.owed.step != nullptr ? 2 : 1;
     Beyond<double> rim;
     const Beyond<double>::View* beyond = layout.is_cut() ? &rim.view : nullptr;
     const auto look_across = [&] {
@@ -268,7 +268,7 @@ struct CompiledGridPasses final : GridPasses {
         if (stage.index + 1 == stages)
           return stage.run_in_order<residual_tile<Exact>>(exact, layout, b, u, beyond, 1 / unit, r);
         if (first.start != nullptr) return stage.run_in_order<start_tile>(layout, b, *first.start, u);
-        return stage.run<add_step_tile>(layout, first.step, u, first.step_unit);
+        return stage.run<add_step_tile>(layout, first.owed.step, u, first.owed.unit);
       });
     });
     const Sums sums = traversal.team().ranks().total(own);

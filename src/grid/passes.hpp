@@ -16,11 +16,16 @@ struct WorkVectors {
   float* p;
 };
 
-/// What is done to u just ahead of its residual, in the same pass: a start, or a step that it still lacks.
+/// A step that u still lacks, if any.
+struct Owed {
+  const float* step = nullptr;
+  double unit = 0;
+};
+
+/// What is done to u just ahead of its residual, in the same pass: a start, or a step.
 struct Preparation {
   const FieldRows* start = nullptr;
-  const float* step = nullptr;
-  double step_unit = 0;
+  Owed owed{};
 };
 
 /// Where a residual goes: into a field of the grid's layout, or with places into a graph's vector.

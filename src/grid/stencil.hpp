@@ -298,4 +298,7 @@ MULTIRUNG_KERNEL void store_in_order(Index half, Stored* row, Index x, Floats la
   store(row + x / 2, odd_lanes(lanes));
 }
 
+/// Whether lanes need storing in an array that is still all 0. Its pages cost nothing until they are written.
+MULTIRUNG_KERNEL bool is_worth_storing(Floats lanes) { return any(lanes != 0); }
+
 }  // namespace multirung::inline MULTIRUNG_ISA

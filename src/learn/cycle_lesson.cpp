@@ -31,7 +31,11 @@ void CycleLesson::add_trial(GridSolver& solver, const Sources& sources, const Te
   constexpr int longest = 30;
   CellValues answer(solver.medium().n);
   const Report report = solver.solve(answer.iterate, sources, {1e-7, longest, Imbalance::remove}, terms);
-  if (report.iterations > 0) trials_.push_back({std::move(answer), report.iterations});
+  if (report.iterations == 0) return;
+  const bool is_plain = PlainCycles::suit(solver.medium(), solver.hierarchy()) &&
+                        ErrorRun(solver, solver.scheme, answer, true).run(report.iterations).second <=
+                            std::pow(PlainCycles::slowest_rate, report.iterations);
+  trials_.push_back({std::move(answer), report.iterations, is_plain});
 }
 
 std::vector<double> CycleLesson::losses(const Model& model) const {
@@ -39,7 +43,7 @@ std::vector<double> CycleLesson::losses(const Model& model) const {
   std::vector<double> losses;
   for (const Trial& trial : trials_) {
     // A solve most often waits for its residual, but it must bring down the error too.
-    const auto [residual, error] = ErrorRun(*solver_, scheme, trial.first_error).run(trial.iterations);
+    const auto [residual, error] = ErrorRun(*solver_, scheme, trial.first_error, trial.is_plain).run(trial.iterations);
     constexpr double rounding = 1e-14;
     constexpr double no_gain = 1e-3;
     const double gain = -(0.75 * std::log(residual + rounding) + 0.25 * std::log(error + rounding)) / trial.iterations;

@@ -27,6 +27,7 @@ class CycleLesson {
   struct Trial {
     CellValues first_error;
     int iterations;
+    bool is_plain;  ///< Whether the solver would do without conjugate gradients.
   };
 
   void add_trial(GridSolver& solver, const Sources& sources, const Terms& terms);

@@ -4,6 +4,7 @@
 #include "grid_solver.hpp"
 #include "learn/random.hpp"
 #include "methods/method.hpp"
+#include "multigrid/plain_cycles.hpp"
 
 namespace multirung {
 
@@ -12,7 +13,8 @@ CellValues normal_noise(const Triple& extents, Random& random);
 class ErrorRun {
  public:
   /// The sides' values count as 0. The solver and the first error must outlive the run.
-  ErrorRun(const GridSolver& solver, const Scheme& scheme, const CellValues& first_error);
+  /// `is_plain` asks for `PlainCycles` in place of the scheme's method.
+  ErrorRun(const GridSolver& solver, const Scheme& scheme, const CellValues& first_error, bool is_plain = false);
   ErrorRun(const ErrorRun&) = delete;
   ErrorRun& operator=(const ErrorRun&) = delete;
 
@@ -27,6 +29,7 @@ class ErrorRun {
 
  private:
   TrueNorms restart();
+  Step advance() { return plain_ ? plain_->step() : method_->step(); }
 
   Profile profile_;
   RightSide zero_;
@@ -34,6 +37,7 @@ class ErrorRun {
   GridSystem system_;
   TrueNorms first_;
   std::optional<Method> method_;
+  std::optional<PlainCycles> plain_;
   double seconds_ = 0;
 };
 

@@ -6,6 +6,7 @@
 
 #include "iterate/conjugate_gradient.hpp"
 #include "iterate/watched_run.hpp"
+#include "multigrid/plain_cycles.hpp"
 
 namespace multirung {
 namespace {
@@ -19,6 +20,8 @@ bool are_moderate(const CycleWeights& weights) {
     return std::abs(level.correction - 1) <= 0.2F && smooths(level.before) && smooths(level.after);
   });
 }
+
+bool is_known(const CycleWeights& weights) { return weights == Model().weights().cycle || are_moderate(weights); }
 
 class GuardedSolve {
  public:
@@ -50,8 +53,15 @@ class GuardedSolve {
     return options_.max_iterations.value_or(report.iterations + usual);
   }
 
-  Report run_definite(const TrueNorms& start, Report blank) {
-    if (is_default() && scheme_.model.weights().cycle == CycleWeights::classical())
+  Report run_definite(TrueNorms start, Report blank) {
+    const CycleWeights& weights = scheme_.model.weights().cycle;
+    // An energy's estimate needs conjugate gradients.
+    if (is_default() && std::isfinite(goal_.residual) && is_known(weights) && PlainCycles::suit(job_.medium, job_.hierarchy)) {
+      blank = PlainCycles(job_.hierarchy, weights, job_.system, job_.profile)
+                  .run(start, goal_, limit_, options_.monitor, std::move(blank));
+      if (blank.succeeded()) return blank;
+    }
+    if (is_default() && weights == CycleWeights::classical())
       return run_classical(start, std::move(blank));
     auto [ending, report] = is_default() ? run_cycle(start, std::move(blank)) : run_method(start);
     if (ending == Ending::done) return std::move(report);

@@ -75,6 +75,7 @@ struct Target {
   /// The sums are those of the fine cells at place i: of one parity, or with `pairs` of both.
   MULTIRUNG_KERNEL void put(Index row, bool pairs, Index i, Index parity, const BlockSums& sums) const {
     const auto store_field = [&](auto* field, Floats lanes) {
+      if (!is_worth_storing(lanes)) return;
       if (pairs) return store_in_order(layout.half, field + row, i, lanes);
       store(field + layout.site(row, parity, i).at, lanes);
     };

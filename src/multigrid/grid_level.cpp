@@ -1,5 +1,6 @@
 #include "multigrid/grid_level.hpp"
 
+#include <cmath>
 #include <utility>
 
 namespace multirung {
@@ -48,6 +49,21 @@ void GridLevel::go_up(const LevelWeights& weights, const Transfer* transfer) {
       dispatch<GridCyclePasses>(A_.team()).ascend(A_, vectors(), weights, most_omega_, transfer, measurement));
 }
 
+void GridLevel::begin_turns(const LevelWeights& weights, double unit) {
+  descend(weights);
+  owed_ = {work().z, unit};
+}
+
+Step GridLevel::turn(const LevelWeights& weights, double unit_below, double unit) {
+  const double squares = Algebra{A_.team(), transfer_->coarse.size}.dot(transfer_->correction, transfer_->correction);
+  const Blend blend{static_cast<float>(weights.correction * unit_below / unit), owed_.step != nullptr};
+  owed_ = {work().z, unit};
+  const double residual =
+      dispatch<GridCyclePasses>(A_.team()).turn(A_, vectors(), weights, most_omega_, *transfer_, blend);
+  return {.norm = unit_below * std::sqrt(std::ldexp(squares, transfer_->pieces.blocks.axes())),
+          .residual = unit * residual};
+}
+
 Products GridLevel::measure(bool /*with_step*/) {
   if (!products_) {
     A_.traversal().wrap(work().z);
@@ -62,15 +78,14 @@ LevelInfo GridLevel::info() const {
 }
 
 TrueNorms GridLevel::true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) {
-  const Preparation first{start, owed_unit_ != 0 && start == nullptr ? work().p : nullptr, owed_unit_};
-  owed_unit_ = 0;
+  const Preparation first{start, std::exchange(owed_, {})};
   products_.reset();
   if (start != nullptr) has_step_ = false;
   return dispatch<GridPasses>(A_.team()).true_residual(A_.traversal(), b, first, u, unit, {work().r});
 }
 
 void GridLevel::settle(Iterate u) {
-  if (owed_unit_ != 0) add(std::exchange(owed_unit_, 0), work().p, u);
+  if (const Owed owed = std::exchange(owed_, {}); owed.step != nullptr) add(owed.unit, owed.step, u);
 }
 
 void GridLevel::add(double weight, const float* direction, Iterate u) {
@@ -83,8 +98,8 @@ void GridLevel::negated_product() {
 }
 
 Step GridLevel::advance(float a, float b, Iterate u, double unit) {
-  const bool pays = owed_unit_ != 0;
-  owed_unit_ = pays ? 0 : unit;
+  const bool pays = owed_.step != nullptr;
+  owed_ = pays ? Owed{} : Owed{work().p, unit};
   has_step_ = true;
   products_.reset();
   return dispatch<GridPasses>(A_.team()).advance(A_, work(), a, b, pays ? u : Iterate{}, unit);

@@ -27,6 +27,13 @@ class GridLevel final : public Level, public Finest {
   void smooth(const LevelWeights& weights);
   [[nodiscard]] LevelInfo info() const override;
 
+  // For `PlainCycles`. The level's z is a step that u lacks until the next true residual.
+  [[nodiscard]] bool has_grid_below() const { return transfer_ && !transfer_->is_split(); }
+  void begin_turns(const LevelWeights& weights, double unit);
+  /// The step's norm is that of the coarse correction, which counts in `unit_below`.
+  Step turn(const LevelWeights& weights, double unit_below, double unit);
+  void forget_turns() { owed_ = {}; }
+
   TrueNorms true_residual(const RightSide& b, const FieldRows* start, Iterate u, double unit) override;
   void settle(Iterate u) override;
   Products measure(bool with_step) override;
@@ -55,8 +62,8 @@ class GridLevel final : public Level, public Finest {
   /// The way up measures them in passing.
   std::optional<Products> products_;
   bool has_step_ = false;
-  /// u is updated at every second step, which halves its traffic. While it lacks p, this is the unit of p, else 0.
-  double owed_unit_ = 0;
+  /// Conjugate gradients update u at every second step, which halves its traffic.
+  Owed owed_;
 };
 
 }  // namespace multirung

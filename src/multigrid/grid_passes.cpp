@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "backend/vector_loops.hpp"
 #include "grid/stencil.hpp"
 #include "iterate/product_sums.hpp"
@@ -71,11 +73,23 @@ MULTIRUNG_LOOP Sums measure_tile(const Stencil stencil, LevelVectors v, const fl
   return sums.totals();
 }
 
-/// Stores the values of the even and the odd cells from 2 i on, added in pairs if rows are coarsened.
-MULTIRUNG_KERNEL void store_blocks(const Layout& coarse, bool pairs, float* row, Index i, Floats even, Floats odd) {
-  if (pairs) return store_in_order(coarse.half, row, i, even + odd);
-  store(row + coarse.site(0, 0, i).at, even);
-  store(row + coarse.site(0, 1, i).at, odd);
+/// Of the even and of the odd cells.
+using ByParity = SmallArray<Floats, 2>;
+
+/// Stores the values of the cells from 2 i on, added in pairs if rows are coarsened.
+MULTIRUNG_KERNEL void store_blocks(const Layout& coarse, bool pairs, float* row, Index i, const ByParity& values) {
+  if (pairs) return store_in_order(coarse.half, row, i, values[0] + values[1]);
+  for (const int parity : {0, 1}) store(row + coarse.site(0, parity, i).at, values[parity]);
+}
+
+/// Adds up the corners that their blocks' words put in a piece.
+MULTIRUNG_KERNEL ByParity sum_of_piece(const SmallArray<Floats, 8>& of_corner, Ints words, int piece) {
+  const Ints differences = words ^ (piece * 0x11111111);
+  ByParity sums{};
+  for (int corner = 0; corner < 8; ++corner) {
+    sums[corner & 1] += where((differences & (7 << (4 * corner))) == 0, of_corner[corner]);
+  }
+  return sums;
 }
 
 /// The pieces of the cells of one parity, given their blocks' words and where in the blocks their row is.
@@ -83,30 +97,17 @@ MULTIRUNG_KERNEL Ints piece_of(const std::int32_t* words, Index plane, Index row
   return load<Ints>(words) >> static_cast<int>(16 * plane + 8 * row + 4 * parity) & 7;
 }
 
-/// For each piece number, the sums over the even and over the odd cells.
-using PieceSums = SmallArray<SmallArray<Floats, 2>, 8>;
+/// What a restriction leaves: a sum for each block, for each piece, or for each block and the square of the norm. The
+/// last serves a u that holds several corrections, and takes its residual from differences, whose rounding is less.
+enum class Restriction { of_blocks, of_pieces, measured };
 
-/// Adds the residuals at place i of the fine rows to the sums of their pieces.
-template <class Stencil>
-MULTIRUNG_KERNEL void add_residuals(const Stencil& A, LevelVectors v, const BlockRow& rows, Index i,
-                                    const Pieces& pieces, int layers, PieceSums& sums) {
-  rows.for_each([&](Index start, Index plane, Index row) {
-    for (const int parity : {0, 1}) {
-      const Site cell = A.layout.site(start, parity, i);
-      const Floats r = where(A.template active<Floats>(cell.at), A.template residual<Floats>(v.f, v.u, cell));
-      if (layers == 1) sums[0][parity] += r;
-      for (int piece = 0; layers > 1 && piece < layers; ++piece) {
-        sums[piece][parity] += where(piece_of(pieces.row(rows.k, rows.j) + i, plane, row, parity) == piece, r);
-      }
-    }
-  });
-}
-
-template <bool is_split, class Stencil>
-MULTIRUNG_LOOP void restrict_tile(const Stencil stencil, LevelVectors v, const Transfer& transfer, Lookahead ahead,
+template <Restriction kind, class Stencil>
+MULTIRUNG_LOOP auto restrict_tile(const Stencil stencil, LevelVectors v, const Transfer& transfer, Lookahead ahead,
                                   const Tile& tile) {
+  constexpr bool is_split = kind == Restriction::of_pieces;
   const Layout coarse = transfer.coarse;
   const bool pairs = transfer.pieces.blocks.coarsens(2);
+  Floats squares{};
   for_each_block_row(stencil.layout, transfer.pieces.blocks, tile, [&](const BlockRow& rows, Span span) {
     float* to = transfer.residual + transfer.row(rows.k, rows.j);
     const int layers = is_split ? transfer.layers(rows.k, rows.j) : 1;
@@ -115,11 +116,25 @@ MULTIRUNG_LOOP void restrict_tile(const Stencil stencil, LevelVectors v, const T
           part,
           // g++ would leave this one out of the flattening.
           [&](Index i) __attribute__((always_inline)) {
-            PieceSums sums;
-            for (int piece = 0; piece < layers; ++piece) sums[piece] = {};
-            add_residuals(A, v, rows, i, transfer.pieces, layers, sums);
-            for (int piece = 0; piece < layers; ++piece) {
-              store_blocks(coarse, pairs, to + piece * coarse.pitch, i, sums[piece][0], sums[piece][1]);
+            SmallArray<Floats, is_split ? 8 : 2> sums{};  // By corner, or by parity.
+            rows.for_each([&](Index start, Index plane, Index row) {
+              for (const int parity : {0, 1}) {
+                const Site cell = A.layout.site(start, parity, i);
+                const Floats r = where(A.template active<Floats>(cell.at),
+                                       kind == Restriction::measured
+                                           ? load<Floats>(v.f + cell.at) - A.template apply<Floats>(v.u, cell)
+                                           : A.template residual<Floats>(v.f, v.u, cell));
+                sums[is_split ? 4 * plane + 2 * row + parity : parity] += r;
+                squares += r * r;
+              }
+            });
+            if constexpr (is_split) {
+              const Ints words = load<Ints>(transfer.pieces.row(rows.k, rows.j) + i);
+              for (int piece = 0; piece < layers; ++piece) {
+                store_blocks(coarse, pairs, to + piece * coarse.pitch, i, sum_of_piece(sums, words, piece));
+              }
+            } else {
+              store_blocks(coarse, pairs, to, i, sums);
             }
           },
           [&](Index i) {
@@ -128,10 +143,11 @@ MULTIRUNG_LOOP void restrict_tile(const Stencil stencil, LevelVectors v, const T
           });
     });
   });
+  if constexpr (kind == Restriction::measured) return Sums{total(squares)};
 }
 
 template <bool is_split, class Stencil>
-MULTIRUNG_LOOP void correct_tile(const Stencil stencil, float* u, float weight, const Transfer& transfer,
+MULTIRUNG_LOOP void correct_tile(const Stencil stencil, float* u, Blend blend, const Transfer& transfer,
                                  const Tile& tile) {
   const Layout coarse = transfer.coarse;
   const Blocks& blocks = transfer.pieces.blocks;
@@ -159,7 +175,8 @@ MULTIRUNG_LOOP void correct_tile(const Stencil stencil, float* u, float weight, 
               for (int piece = 1; piece < layers; ++piece) {
                 correction = choose(piece_at(i, parity) == piece, of_piece(piece, parity), correction);
               }
-              store(u + at, where(A.template active<Floats>(at), load<Floats>(u + at) + weight * correction));
+              const Floats kept = blend.keeps_u ? load<Floats>(u + at) : Floats{};
+              store(u + at, where(A.template active<Floats>(at), kept + blend.weight * correction));
             }
           },
           [&](Index i) { prefetch<float_lanes>(from + i + coarse.plane); });
@@ -186,8 +203,8 @@ struct CompiledGridCyclePasses final : GridCyclePasses {
         const Lookahead ahead(A.layout(), v, sweeps - 1, sweeps + 1);
         const PerAxis<int>& shift = transfer->pieces.blocks.shift;
         return transfer->is_split()
-                   ? stage.run_on_blocks<restrict_tile<true, Stencil>>(shift, stencil, v, *transfer, ahead)
-                   : stage.run_on_blocks<restrict_tile<false, Stencil>>(shift, stencil, v, *transfer, ahead);
+                   ? stage.run_on_blocks<restrict_tile<Restriction::of_pieces, Stencil>>(shift, stencil, v, *transfer, ahead)
+                   : stage.run_on_blocks<restrict_tile<Restriction::of_blocks, Stencil>>(shift, stencil, v, *transfer, ahead);
       });
     });
   }
@@ -208,11 +225,33 @@ struct CompiledGridCyclePasses final : GridCyclePasses {
                                                 Lookahead(A.layout(), v, sweep, stage.index));
         }
         return transfer->is_split()
-                   ? stage.run<correct_tile<true, Stencil>>(stencil, v.u, weights.correction, *transfer)
-                   : stage.run<correct_tile<false, Stencil>>(stencil, v.u, weights.correction, *transfer);
+                   ? stage.run<correct_tile<true, Stencil>>(stencil, v.u, Blend{weights.correction}, *transfer)
+                   : stage.run<correct_tile<false, Stencil>>(stencil, v.u, Blend{weights.correction}, *transfer);
       });
     });
     return measurement.wanted ? A.team().ranks().total(own) : own;
+  }
+
+  [[nodiscard]] double turn(const GridOperator& A, LevelVectors v, const LevelWeights& weights, float most_omega,
+              const Transfer& transfer, Blend blend) const override {
+    const int up = static_cast<int>(weights.after.size());
+    const int sweeps = up + static_cast<int>(weights.before.size());
+    const Chain chain{.stages = sweeps + 2, .field = v.u, .last_reach = 2, .ends_by_reading = true};
+    const Sums own = with_finest_stencil(A, [&]<class Stencil>(const Stencil& stencil) {
+      return run_chain(A.traversal(), chain, [&](const Stage& stage) {
+        const int sweep = stage.index - 1;
+        if (sweep < 0) return stage.run<correct_tile<false, Stencil>>(stencil, v.u, blend, transfer);
+        const Lookahead ahead(A.layout(), v, sweep, chain.lag(stage.index));
+        if (sweep == sweeps) {
+          return stage.run_on_blocks<restrict_tile<Restriction::measured, Stencil>>(transfer.pieces.blocks.shift, stencil,
+                                                                                    v, transfer, ahead);
+        }
+        const float omega = sweep < up ? weights.after[sweep] : weights.before[sweep - up];
+        const int colour = sweep >= up ? sweep - up : weights.mirrored ? sweep + 1 : sweep;
+        return stage.run<relax_tile<Stencil>>(stencil, v, smaller(omega, most_omega), colour, ahead);
+      });
+    });
+    return std::sqrt(A.team().ranks().total(own)[0]);
   }
 };
 

@@ -62,10 +62,11 @@ class Cycle final : public Correction {
       : hierarchy_(hierarchy), weights_(weights), profile_(profile) {}
 
   void apply() override;
+  /// Turns the residual that a level has left into its correction.
+  void solve_below(int depth);
 
  private:
   void solve_on(int depth);
-  void solve_below(int depth);
   /// So that the profile charges a GPU's work to the operation that queued it.
   void wait() const;
 

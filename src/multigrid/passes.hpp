@@ -43,6 +43,12 @@ struct Measurement {
   const float* p;
 };
 
+/// u = u + weight times the coarse correction, or that correction alone.
+struct Blend {
+  float weight;
+  bool keeps_u = true;
+};
+
 class CoarseningPasses {
  public:
   /// Fills in the faces, walls and masses of `coarse`, and the pieces of the blocks that faces of under `share` of the
@@ -62,6 +68,10 @@ class GridCyclePasses {
   /// Adds the coarse correction if there is a transfer, then smooths.
   virtual Sums ascend(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights, float most_omega,
                       const Transfer* transfer, Measurement measurement) const = 0;
+
+  /// The way up and the next way down, between the finest grid and a grid below it. Returns the residual's norm.
+  virtual double turn(const GridOperator& A, LevelVectors vectors, const LevelWeights& weights, float most_omega,
+                      const Transfer& transfer, Blend blend) const = 0;
 
  protected:
   ~GridCyclePasses() = default;

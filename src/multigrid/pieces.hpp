@@ -45,9 +45,7 @@ struct Pieces {
 class Corners {
  public:
   MULTIRUNG_ANYWHERE Corners(const Layout& layout, const Blocks& blocks, const Triple& block)
-      : layout_(layout),
-        x_(blocks.first(2, block[2])),
-        row_(layout.row(blocks.first(0, block[0]), blocks.first(1, block[1]))) {
+      : layout_(layout), first_(layout.site({blocks.first(0, block[0]), blocks.first(1, block[1]), blocks.first(2, block[2])})) {
     for (int axis = 0; axis < 3; ++axis) {
       if (blocks.last(axis, block[axis]) - blocks.first(axis, block[axis]) == 2) last_ |= bit_of(axis);
       if (blocks.coarsens(axis) && layout.cut[axis] && (last_ & bit_of(axis)) == 0) thin_ |= bit_of(axis);
@@ -60,9 +58,19 @@ class Corners {
   /// Whether it is what a rank's odd length leaves over along an axis.
   [[nodiscard]] MULTIRUNG_ANYWHERE bool is_thin(int axis) const { return (thin_ & bit_of(axis)) != 0; }
 
+  /// From a cell to its partner along an axis, if it has one. The first of a pair in a row is even.
+  [[nodiscard]] MULTIRUNG_ANYWHERE Index step(int axis) const {
+    return (last_ & bit_of(axis)) == 0 ? 0 : axis == 0 ? layout_.plane : axis == 1 ? layout_.pitch : -layout_.half;
+  }
+
+  /// A corner that the block lacks is taken for the nearest that it has.
+  [[nodiscard]] MULTIRUNG_ANYWHERE Index at(int corner) const {
+    return first_.at + (corner >> 2) * step(0) + (corner >> 1 & 1) * step(1) + (corner & 1) * step(2);
+  }
+
   [[nodiscard]] MULTIRUNG_ANYWHERE Site site(int corner) const {
-    const Index x = x_ + (corner & 1);
-    return layout_.site(row_ + (corner >> 2) * layout_.plane + (corner >> 1 & 1) * layout_.pitch, x & 1, x / 2);
+    const Index row = at(corner & ~1);
+    return {at(corner), (corner & last_ & 1) != 0 ? row : first_.west + row - first_.at};
   }
 
   /// Visits in rising order the corners that have none of the bits in `without`.
@@ -77,8 +85,7 @@ class Corners {
 
  private:
   const Layout& layout_;
-  Index x_;
-  Index row_;
+  Site first_;
   int last_ = 0;
   int thin_ = 0;
 };

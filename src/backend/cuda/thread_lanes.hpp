@@ -41,6 +41,7 @@ struct alignas(sizeof(T) * count) Lanes {
   MULTIRUNG_LANEWISE(Lanes, /)
   MULTIRUNG_LANEWISE(Lanes, &)
   MULTIRUNG_LANEWISE(Lanes, |)
+  MULTIRUNG_LANEWISE(Lanes, ^)
   MULTIRUNG_LANEWISE(Lanes, <<)
   MULTIRUNG_LANEWISE(Lanes, >>)
   MULTIRUNG_LANEWISE(Mask, ==)
@@ -66,6 +67,11 @@ using Ints = Lanes<std::int32_t, float_lanes>;
 using Doubles = Lanes<double, double_lanes>;
 using Longs = Doubles::Mask;
 using HalfFloats = Lanes<float, double_lanes>;
+
+template <class V, class OfLane>
+MULTIRUNG_KERNEL V lanes_of(const OfLane& of_lane) {
+  return V::from(of_lane);
+}
 
 template <class To, class V>
 MULTIRUNG_KERNEL To convert(V lanes) {
