@@ -8,7 +8,6 @@ import argparse
 import contextlib
 from functools import cache
 
-import cases
 import geometries
 import hypre
 import peers

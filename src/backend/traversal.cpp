@@ -49,10 +49,10 @@ template <class T>
 MULTIRUNG_LOOP Sums narrow_rows(const Layout& layout, const T* marks, Span* spans, Index begin, Index end) {
   Index count = 0;
   for (Index row = begin; row < end; ++row) {
-    const T* odd = marks + layout.row(row / layout.n[1], row % layout.n[1]);
-    const Span span = spans[row] = fitted(spans[row], odd, odd + layout.half);
+    const auto [even, odd] = layout.row(row / layout.n[1], row % layout.n[1]);
+    const Span span = spans[row] = fitted(spans[row], marks + odd, marks + even);
     const Range open = span.open.empty() ? Range{span.end, span.end} : span.open;
-    for (const T* half : {odd, odd + layout.half}) {
+    for (const T* half : {marks + odd, marks + even}) {
       count += count_marks(half + span.begin, open.begin - span.begin) + (open.end - open.begin) +
                count_marks(half + open.end, span.end - open.end);
     }
@@ -102,16 +102,16 @@ void Traversal::wrap(T* field) const {
 
 template <class T>
 void Traversal::exchange(T* field) const {
-  // A run is a whole row, or across a cut in the rows one cell.
-  const auto length = [&](int axis) { return axis == 2 ? 1 : 2 * layout_.half; };
-  const auto runs = [&](int axis) { return with(with(layout_.n, axis, 1), 2, 1); };
+  // A run is half a row, or across a cut in the rows one cell.
+  const auto length = [&](int axis) { return axis == 2 ? 1 : layout_.half; };
+  const auto runs = [&](int axis) { return with(with(layout_.n, axis, 1), 2, axis == 2 ? 1 : 2); };
   const auto for_each_run = [&](int axis, Index layer, const auto& visit) {
     for_each_cell(runs(axis), [&](Triple cell) {
       cell[axis] = layer;
-      visit(field + (axis == 2 ? layout_.site(cell).at : layout_.row(cell[0], cell[1])), length(axis));
+      visit(field + layout_.site(cell).at, length(axis));
     });
   };
-  partition_.swap_layers<T>([&](int axis) { return runs(axis)[0] * runs(axis)[1] * length(axis); },
+  partition_.swap_layers<T>([&](int axis) { return runs(axis)[0] * runs(axis)[1] * runs(axis)[2] * length(axis); },
                             [&](Face face, T* to) {
                               for_each_run(face.axis, face.layer(layout_.n),
                                            [&](const T* run, Index count) { to = std::copy_n(run, count, to); });

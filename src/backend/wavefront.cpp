@@ -18,11 +18,11 @@ class Traversal::Pass {
                                                   traversal.team_.parts_for(traversal.work_before_.back())))),
         room_length_(2 * (layout_.half + vector_width)) {
     if (chain.has_rooms) rooms_ = traversal.team_.allocate<double>(slabs_ * Tile::most_rooms * room_length_);
-    // The planes of a strip that the stages are at should stay in the second-level cache. A periodic axis has no
-    // first row for strips to start from.
-    constexpr Index cells_in_strip = 4096;
+    // The planes of a strip that the stages are at should stay in the cache, and still be long enough for the
+    // processor to fetch ahead. A periodic axis has no first row for strips to start from.
+    constexpr Index cells_in_strip = 12288;
     constexpr Index fewest_rows = 12;
-    const Index rows = std::max(fewest_rows, cells_in_strip / layout_.pitch);
+    const Index rows = std::max(fewest_rows, cells_in_strip / (2 * layout_.pitch));
     strips_ = layout_.periodic[1] || depth_ == 0 ? 1 : std::max<Index>(1, layout_.n[1] / rows);
     for (int side = 0; side < 4; ++side)
       has_neighbour_[side] = traversal.partition_.has_neighbour({side / 2, side % 2});

@@ -95,17 +95,14 @@ MULTIRUNG_LOOP void encode_cells(const MediumView& medium, const Layout& layout,
   code[count] = joined[count] = 0;
   const double* c = medium.masses(cells.first);
   const auto to_mass = [scale = medium.scale](double value) { return static_cast<float>(value / scale); };
-  const auto mass_code = [](float mass) -> std::uint8_t {
-    return std::abs(mass) >= least_float ? UniformCoefficients::mass_bit : 0;
-  };
-  const Index odd = layout.row(cells.first[0], cells.first[1]) + cells.first[2] / 2;
-  const Index even = odd + layout.half;
+  const Index even = layout.site(cells.first).at;
+  const Index odd = layout.site(cells.cell(1)).at;
   const auto same = [](auto value) { return value; };
   if (medium.c_varies) {
     split_cells(c, count, to.masses + odd, to.masses + even, to_mass);
-    for (Index x = 0; x < count; ++x) code[x] = mass_code(to_mass(c[x]));
+    for (Index x = 0; x < count; ++x) code[x] = UniformCoefficients::code_of_mass(to_mass(c[x]));
   } else {
-    fill_values(code, count, mass_code(to.masses[0]));
+    fill_values(code, count, UniformCoefficients::code_of_mass(to.masses[0]));
   }
   encode_faces(medium, cells, code, joined);
   if (to.spans != nullptr) {

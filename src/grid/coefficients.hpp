@@ -14,10 +14,10 @@ class Medium;
 
 /// One k for each axis. A cell needs one byte.
 struct UniformCoefficients {
-  static constexpr std::uint8_t mass_bit = 0x40;
+  MULTIRUNG_KERNEL static std::uint8_t code_of_mass(float mass) { return magnitude(mass) >= least_float ? 0x40 : 0; }
 
   /// Two bits for each axis count the faces that flux can cross, where a Dirichlet side counts twice, being half a cell
-  /// away. `mass_bit` is set if c is not 0. The code is 0 in exactly the cells that are not active.
+  /// away. Bit 6 is set if c is not 0. The code is 0 in exactly the cells that are not active.
   const std::uint8_t* code;
   /// For coarsening: bits 0 to 2 are set if the cell before, along that axis, is active too, and bits 3 to 5 likewise
   /// for the cell after.

@@ -12,7 +12,7 @@ MULTIRUNG_LOOP void discretise_tile(const Exact exact, const MediumView& medium,
                                     const VariableCoefficients<float> to, const Tile& tile) {
   const Index length = layout.n[2];
   const double factor = 1 / medium.scale;
-  for_each_row(layout, tile, [&](Index row, Index j, Span span) {
+  for_each_row(layout, tile, [&](Row row, Index j, Span span) {
     const Segment cells = own_cells(layout, tile, j);
     const Index start = medium.box.at({tile.k, j, 0});
     const auto from_room = [&](Index x) { return factor * load<Doubles>(cells.room + (x - cells.first[2])); };
@@ -22,7 +22,7 @@ MULTIRUNG_LOOP void discretise_tile(const Exact exact, const MediumView& medium,
       };
       in_order(layout, span, [&](Index x) {
         const Floats lanes = narrow(in_free_cells(x), in_free_cells(x + double_lanes));
-        if (is_worth_storing(lanes)) store_in_order(layout.half, field + row, x, lanes);
+        if (is_worth_storing(lanes)) store_in_order(field, row, x, lanes);
       });
     };
     for_each_axis<Exact::flat>([&](int axis) {
@@ -51,7 +51,7 @@ MULTIRUNG_LOOP void discretise_tile(const Exact exact, const MediumView& medium,
 template <class Stencil>
 MULTIRUNG_LOOP void find_ground_tile(const Stencil stencil, const Tile& tile) {
   const Layout& layout = stencil.layout;
-  for_each_pair(stencil, tile, [&](const auto& A, Index row, Index, Index i) {
+  for_each_pair(stencil, tile, [&](const auto& A, Row row, Index, Index i) {
     for (const int parity : {1, 0}) {
       const Site cell = layout.site(row, parity, i);
       Floats sum = A.template mass<Floats>(cell);

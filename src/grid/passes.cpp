@@ -102,7 +102,7 @@ MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const 
   Doubles values{};
   Doubles terms{};
   Doubles products{};
-  for_each_row(layout, tile, [&](Index row, Index j, Span span) {
+  for_each_row(layout, tile, [&](Row row, Index j, Span span) {
     const Segment cells = own_cells(layout, tile, j);
     if (cells.count <= 0) return;
     const Index start = medium.box.at(cells.first);
@@ -134,19 +134,19 @@ MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const 
     const double* next_source = b.f.row_address(tile.k + 1, j);
     const double* next_u = u.row(tile.k + 2, j);
     const bool is_packed = r.is_packed();
-    float* to = is_packed ? reinterpret_cast<float*>(tile.rooms[3]) : r.values + row + cells.first[2] / 2;
-    const Index half = on_gpu && is_packed ? double_lanes : layout.half;
+    float* to = is_packed ? reinterpret_cast<float*>(tile.rooms[3]) : r.values + cells.first[2] / 2;
+    if (is_packed) row = {0, on_gpu ? double_lanes : layout.half};
     const auto balance_part = [&](const auto& A, const auto& part) {
       in_order(layout, part, [&](Index in_row) {
         const Index x = on_gpu ? 0 : in_row;
         if (is_packed && !any(load_widened<Floats>(exact.kinds + start + x, Aligned::to_value) != 0)) return;
         const auto finish = [&](Index first_count, Index second_count) {
           const Doubles lower = balance(A, x, first_count);
-          store_in_order(half, to, x, narrow(lower, balance(A, x + double_lanes, second_count)));
+          store_in_order(to, row, x, narrow(lower, balance(A, x + double_lanes, second_count)));
         };
         prefetch<float_lanes>(next_source + x);
         prefetch<float_lanes>(next_u + x);
-        prefetch<float_lanes>(to + layout.plane + x);
+        prefetch_pair(to, row, layout.plane + x / 2);
         const Index left = cells.count - x;
         if (!on_gpu && left >= float_lanes) return finish(double_lanes, double_lanes);
         finish(left, left - double_lanes);
@@ -159,7 +159,7 @@ MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const 
       balance_part(exact, span);
     }
     if (!is_packed) return;
-    r.places.for_each_in(cells, [&](Index x, Index place) { r.values[place] = to[(1 - x % 2) * half + x / 2]; });
+    r.places.for_each_in(cells, [&](Index x, Index place) { r.values[place] = to[row.half(x % 2) + x / 2]; });
   });
   return {total(residuals), total(values), total(terms), total(products)};
 }
@@ -188,7 +188,7 @@ MULTIRUNG_KERNEL void add_steps(double* values, Index length, Index i, double un
 /// p = a z + b p. If u has data, it gains both the old p and the new.
 MULTIRUNG_LOOP void step_tile(const Layout layout, WorkVectors v, float a, float b, Iterate u, double unit,
                               const Tile& tile) {
-  for_each_row(layout, tile, [&](Index row, Index j, Span span) {
+  for_each_row(layout, tile, [&](Row row, Index j, Span span) {
     double* values = u.data != nullptr ? u.row(tile.k, j) : nullptr;
     for_each_place(
         span,
@@ -204,18 +204,18 @@ MULTIRUNG_LOOP void step_tile(const Layout layout, WorkVectors v, float a, float
           if (values != nullptr) add_steps(values, layout.n[2], i, unit, p, earlier);
         },
         [&](Index i) {
-          prefetch<2 * float_lanes>(v.r + row + 2 * i - layout.plane);
+          prefetch_pair(v.r, row, i - layout.plane);
           if (values != nullptr) prefetch<2 * float_lanes>(values + u.plane + 2 * i);
         });
   });
 }
 
 MULTIRUNG_LOOP void add_step_tile(const Layout layout, const float* p, Iterate u, double unit, const Tile& tile) {
-  for_each_row(layout, tile, [&](Index row, Index j, Span span) {
+  for_each_row(layout, tile, [&](Row row, Index j, Span span) {
     for_each_place(span, [&](Index i) {
       const Pair step{load<Floats>(p + layout.site(row, 0, i).at), load<Floats>(p + layout.site(row, 1, i).at)};
       add_steps(u.row(tile.k, j), layout.n[2], i, unit, step, {});
-      prefetch<2 * float_lanes>(p + row + 2 * i + layout.plane);
+      prefetch_pair(p, row, i + layout.plane);
     });
   });
 }
@@ -228,12 +228,11 @@ MULTIRUNG_LOOP Sums update_residual_tile(const Stencil stencil, WorkVectors v, c
   Floats rr{};
   for_each_pair(
       stencil, tile,
-      [&](const auto& A, Index row, Index, Index i) {
+      [&](const auto& A, Row row, Index, Index i) {
         for (const int parity : {1, 0}) {
           const Site cell = A.layout.site(row, parity, i);
-          const auto active = A.template active<Floats>(cell.at);
-          const Floats p = where(active, load<Floats>(v.p + cell.at));
-          const Floats Ap = where(active, A.template apply<Floats>(v.p, cell));
+          const Floats p = where(A.template active<Floats>(cell.at), load<Floats>(v.p + cell.at));
+          const Floats Ap = product_at(A, v.p, cell);
           const Floats r = load<Floats>(v.r + cell.at) - Ap;
           store(v.r + cell.at, r);
           pAp += p * Ap;
@@ -241,11 +240,11 @@ MULTIRUNG_LOOP Sums update_residual_tile(const Stencil stencil, WorkVectors v, c
           rr += r * r;
         }
       },
-      [&](const auto& A, Index row, Index i) {
-        const Index ahead = row + 2 * i + 2 * A.layout.plane;
-        prefetch<2 * float_lanes>(v.z + ahead);
-        prefetch<2 * float_lanes>(v.p + ahead);
-        for (const int part : {0, 1, 2, 3}) prefetch_part(A, part, ahead);
+      [&](const auto& A, Row row, Index i) {
+        const Index ahead = i + 2 * A.layout.plane;
+        prefetch_pair(v.z, row, ahead);
+        prefetch_pair(v.p, row, ahead);
+        for (const int part : {0, 1, 2, 3}) prefetch_part(A, part, row, ahead);
       });
   return {total(pAp), total(pp), total(rr)};
 }

@@ -70,8 +70,6 @@ struct OpenStencil {
     return residual_by_diagonal<V, flat>(*this, f, u, cell);
   }
 
-  [[nodiscard]] MULTIRUNG_KERNEL std::nullptr_t part(int) const { return nullptr; }
-
   template <class V>
   MULTIRUNG_KERNEL V mass(Site) const {
     return broadcast<V>(c);
@@ -124,9 +122,6 @@ struct UniformStencil : UniformCoefficients {
     return residual_by_diagonal<V, flat>(*this, f, u, cell);
   }
 
-  /// One of four arrays that between them hold the coefficients, for prefetching.
-  [[nodiscard]] MULTIRUNG_KERNEL const std::uint8_t* part(int) const { return code; }
-
   template <class V>
   MULTIRUNG_KERNEL V mass(Site cell) const {
     return load<V>(masses + (cell.at & mass_mask));
@@ -145,6 +140,16 @@ struct UniformStencil : UniformCoefficients {
     return g[axis] * (open_faces<V>(cell, axis) - to_float((bits & 1) + ((bits >> 3) & 1)));
   }
 
+  /// Whether a vector of cells has no wall beside it, and no cell that is not active.
+  [[nodiscard]] MULTIRUNG_KERNEL bool is_open(Site cell) const {
+    using Word = std::conditional_t<float_lanes == 4, std::uint32_t, std::uint64_t>;
+    Word difference = 0;
+    for (std::size_t lane = 0; lane < float_lanes; lane += sizeof(Word)) {
+      difference |= load<Word>(code + cell.at + lane) ^ static_cast<Word>(open_codes);
+    }
+    return difference == 0;
+  }
+
   template <class V>
   MULTIRUNG_KERNEL V open_faces(Site cell, int axis) const {
     return to_float((load_widened<V>(code + cell.at) >> (2 * axis)) & 3);
@@ -152,6 +157,8 @@ struct UniformStencil : UniformCoefficients {
 
   Layout layout;
   OpenSpace open_space;
+  /// Each byte is the code of a cell in open space, or one that no cell has.
+  std::uint64_t open_codes;
 };
 
 template <bool is_flat, class Stored>
@@ -189,6 +196,7 @@ struct VariableStencil : VariableCoefficients<Stored> {
     return load<V>(f + cell.at) - apply<V>(u, cell);
   }
 
+  /// One of four arrays that between them hold the coefficients, for prefetching.
   [[nodiscard]] MULTIRUNG_KERNEL const Stored* part(int index) const {
     return index > 2 || (flat && index == 1) ? this->ground : this->faces[index];
   }
@@ -212,16 +220,25 @@ struct VariableStencil : VariableCoefficients<Stored> {
   OpenSpace open_space;
 };
 
-/// Prefetches a part of the coefficients of two vectors.
+/// Asks for both colours at place i of a row.
+template <class T>
+MULTIRUNG_KERNEL void prefetch_pair(const T* field, Row row, Index i) {
+  for (const int parity : {0, 1}) prefetch<float_lanes>(field + row.half(parity) + i);
+}
+
+/// Likewise for a part of the coefficients, if they are many.
 template <class Stencil>
-MULTIRUNG_KERNEL void prefetch_part(const Stencil& A, int index, Index at) {
-  if constexpr (std::is_pointer_v<decltype(A.part(index))>) prefetch<2 * float_lanes>(A.part(index) + at);
+MULTIRUNG_KERNEL void prefetch_part(const Stencil& A, int index, Row row, Index i) {
+  if constexpr (requires { A.part(index); }) prefetch_pair(A.part(index), row, i);
 }
 
 template <class Visit>
 auto with_stencil(const GridOperator& A, const UniformCoefficients& of, const Visit& visit) {
-  return A.layout().flat() ? visit(UniformStencil<true>{of, A.layout(), A.open_space()})
-                           : visit(UniformStencil<false>{of, A.layout(), A.open_space()});
+  std::uint64_t code = of.mass_mask != 0 ? UINT8_MAX : UniformCoefficients::code_of_mass(A.open_space().mass);
+  for (int axis = 0; axis < 3; ++axis) code |= of.g[axis] != 0 ? 2U << (2 * axis) : 0;
+  const std::uint64_t open_codes = (code != 0 ? code : UINT8_MAX) * 0x0101010101010101;
+  return A.layout().flat() ? visit(UniformStencil<true>{of, A.layout(), A.open_space(), open_codes})
+                           : visit(UniformStencil<false>{of, A.layout(), A.open_space(), open_codes});
 }
 
 template <class Stored, class Visit>
@@ -241,11 +258,11 @@ auto with_stencil(const GridOperator& A, const Visit& visit) {
   return A.is_coarse() ? with_stencil(A, A.coarse(), visit) : with_finest_stencil(A, visit);
 }
 
-/// Calls `visit(row_start, j, span)` for each row of a tile that has unknowns.
+/// Calls `visit(row, j, span)` for each row of a tile that has unknowns.
 template <class Visit>
 MULTIRUNG_KERNEL void for_each_row(const Layout& layout, const Tile& tile, const Visit& visit) {
-  for_each_j(tile, [&, spans = tile.spans, first_row = layout.row(tile.k, 0)](Index j) {
-    for_own_part(tile, Span{spans[j]}, [&](Span span) { visit(first_row + j * layout.pitch, j, span); });
+  for_each_j(tile, [&, spans = tile.spans, k = tile.k](Index j) {
+    for_own_part(tile, Span{spans[j]}, [&](Span span) { visit(layout.row(k, j), j, span); });
   });
 }
 
@@ -264,16 +281,39 @@ MULTIRUNG_KERNEL void for_each_part(const General& general, const Open& open, Sp
   }
 }
 
+/// The rows of a solid are short, so its finest grid tells open space by each vector's codes, in a single loop.
+template <class Stencil>
+constexpr bool looks_at_codes = !on_gpu && std::is_same_v<Stencil, UniformStencil<false>>;
+
 template <class Stencil, class Visit>
 MULTIRUNG_KERNEL void for_each_part(const Stencil& A, Span span, const Visit& visit) {
-  for_each_part(A, OpenStencil<Stencil::flat>{A.open_space, A.layout}, span, visit);
+  if constexpr (!looks_at_codes<Stencil> && !std::is_base_of_v<VariableCoefficients<float>, Stencil>) {
+    for_each_part(A, OpenStencil<Stencil::flat>{A.open_space, A.layout}, span, visit);
+  } else {
+    visit(A, span);
+  }
 }
 
-/// Calls `visit(stencil, row_start, parity, i)` for each place i in the spans of a tile, where `parity` is that of the
-/// row's red cells, and `fetch(stencil, row_start, i)` to prefetch.
+/// Returns `value(stencil)`, by the cheapest that serves a vector of cells, and 0 in those that are not active.
+template <class Stencil, class Value>
+MULTIRUNG_KERNEL Floats in_active_cells(const Stencil& A, Site cell, const Value& value) {
+  if constexpr (looks_at_codes<Stencil>) {
+    if (A.is_open(cell)) [[likely]]
+      return value(OpenStencil<Stencil::flat>{A.open_space, A.layout});
+  }
+  return where(A.template active<Floats>(cell.at), value(A));
+}
+
+template <class Stencil>
+MULTIRUNG_KERNEL Floats product_at(const Stencil& A, const float* u, Site cell) {
+  return in_active_cells(A, cell, [&](const auto& local) { return local.template apply<Floats>(u, cell); });
+}
+
+/// Calls `visit(stencil, row, parity, i)` for each place i in the spans of a tile, where `parity` is that of the
+/// row's red cells, and `fetch(stencil, row, i)` to prefetch.
 template <class Stencil, class Visit, class Fetch>
 MULTIRUNG_KERNEL void for_each_pair(const Stencil& A, const Tile& tile, const Visit& visit, const Fetch& fetch) {
-  for_each_row(A.layout, tile, [&, k = tile.k](Index row, Index j, Span span) {
+  for_each_row(A.layout, tile, [&, k = tile.k](Row row, Index j, Span span) {
     for_each_part(A, span, [&](const auto& local, const auto& part) {
       for_each_place(
           part, [&](Index i) { visit(local, row, A.layout.red_in(k, j), i); }, [&](Index i) { fetch(local, row, i); });
@@ -283,19 +323,18 @@ MULTIRUNG_KERNEL void for_each_pair(const Stencil& A, const Tile& tile, const Vi
 
 template <class Stencil, class Visit>
 MULTIRUNG_KERNEL void for_each_pair(const Stencil& A, const Tile& tile, const Visit& visit) {
-  for_each_pair(A, tile, visit, [](const auto&, Index, Index) {});
+  for_each_pair(A, tile, visit, [](const auto&, Row, Index) {});
 }
 
 /// A vector of consecutive cells of a row, from the even cell x on.
-MULTIRUNG_KERNEL Floats load_in_order(const Layout& layout, const float* row, Index x) {
-  return interleave(load<HalfFloats>(row + layout.half + x / 2), load<HalfFloats>(row + x / 2));
+MULTIRUNG_KERNEL Floats load_in_order(const float* field, Row row, Index x) {
+  return interleave(load<HalfFloats>(field + row.even + x / 2), load<HalfFloats>(field + row.odd + x / 2));
 }
 
-/// `half` is the distance from the odd cells to the even.
 template <class Stored>
-MULTIRUNG_KERNEL void store_in_order(Index half, Stored* row, Index x, Floats lanes) {
-  store(row + half + x / 2, even_lanes(lanes));
-  store(row + x / 2, odd_lanes(lanes));
+MULTIRUNG_KERNEL void store_in_order(Stored* field, Row row, Index x, Floats lanes) {
+  store(field + row.even + x / 2, even_lanes(lanes));
+  store(field + row.odd + x / 2, odd_lanes(lanes));
 }
 
 /// Whether lanes need storing in an array that is still all 0. Its pages cost nothing until they are written.

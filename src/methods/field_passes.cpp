@@ -11,7 +11,7 @@ namespace {
 /// Calls `visit(stencil, cell)` for each vector of cells in the spans.
 template <class Stencil, class Visit>
 MULTIRUNG_KERNEL void for_each_vector(const Stencil& stencil, const Tile& tile, const Visit& visit) {
-  for_each_pair(stencil, tile, [&](const auto& A, Index row, Index, Index i) {
+  for_each_pair(stencil, tile, [&](const auto& A, Row row, Index, Index i) {
     for (const int parity : {1, 0}) visit(A, A.layout.site(row, parity, i));
   });
 }
@@ -27,9 +27,7 @@ MULTIRUNG_LOOP void describe_tile(const Stencil stencil, float* mask, float* inv
 
 template <class Stencil>
 MULTIRUNG_LOOP void apply_tile(const Stencil stencil, const float* x, float* Ax, const Tile& tile) {
-  for_each_vector(stencil, tile, [=](const auto& A, Site cell) {
-    store(Ax + cell.at, where(A.template active<Floats>(cell.at), A.template apply<Floats>(x, cell)));
-  });
+  for_each_vector(stencil, tile, [=](const auto& A, Site cell) { store(Ax + cell.at, product_at(A, x, cell)); });
 }
 
 /// [begin, end) counts through the places of one row after another.

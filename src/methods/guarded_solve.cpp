@@ -21,7 +21,7 @@ bool are_moderate(const CycleWeights& weights) {
   });
 }
 
-bool is_known(const CycleWeights& weights) { return weights == Model().weights().cycle || are_moderate(weights); }
+bool are_shipped(const CycleWeights& weights) { return weights == Model().weights().cycle; }
 
 class GuardedSolve {
  public:
@@ -55,14 +55,14 @@ class GuardedSolve {
 
   Report run_definite(TrueNorms start, Report blank) {
     const CycleWeights& weights = scheme_.model.weights().cycle;
-    // An energy's estimate needs conjugate gradients.
-    if (is_default() && std::isfinite(goal_.residual) && is_known(weights) && PlainCycles::suit(job_.medium, job_.hierarchy)) {
+    // A residual that falls as fast as plain cycles require vouches for moderate weights.
+    const bool is_checked = std::isfinite(goal_.residual) && (are_shipped(weights) || are_moderate(weights));
+    if (is_default() && is_checked && PlainCycles::suit(job_.medium, job_.hierarchy)) {
       blank = PlainCycles(job_.hierarchy, weights, job_.system, job_.profile)
                   .run(start, goal_, limit_, options_.monitor, std::move(blank));
       if (blank.succeeded()) return blank;
     }
-    if (is_default() && weights == CycleWeights::classical())
-      return run_classical(start, std::move(blank));
+    if (is_default() && weights == CycleWeights::classical()) return run_classical(start, std::move(blank));
     auto [ending, report] = is_default() ? run_cycle(start, std::move(blank)) : run_method(start);
     if (ending == Ending::done) return std::move(report);
 
@@ -101,8 +101,8 @@ class GuardedSolve {
                                        options_.monitor, std::move(blank));
     if (!(report.residual < std::numeric_limits<double>::infinity())) return {Ending::diverged, std::move(report)};
     constexpr int quick = 20;
-    const bool is_trusted = weights == Model().weights().cycle ||
-                            (are_moderate(weights) && std::isfinite(goal_.residual) && report.iterations <= quick);
+    const bool is_trusted =
+        are_shipped(weights) || (are_moderate(weights) && std::isfinite(goal_.residual) && report.iterations <= quick);
     const bool is_over = report.succeeded() ? is_trusted : report.iterations == limit_;
     return {is_over ? Ending::done : Ending::stalled, std::move(report)};
   }

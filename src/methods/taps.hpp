@@ -11,9 +11,10 @@ template <bool flat, class Visit>
 MULTIRUNG_KERNEL void for_each_tap(const Layout& layout, const float* x, Site cell, const Visit& visit) {
   const auto visit_row = [&](int row) {
     const float* shifted = x + (row / 3 - 1) * layout.plane + (row % 3 - 1) * layout.pitch;
-    visit(3 * row, load<Floats>(shifted + cell.west, along(2)));
-    visit(3 * row + 1, load<Floats>(shifted + cell.at));
-    visit(3 * row + 2, load<Floats>(shifted + cell.west + 1, along(2)));
+    const Index change_of_colour = row % 2 * (cell.across - cell.at);
+    visit(3 * row, load<Floats>(shifted + cell.west - change_of_colour, along(2)));
+    visit(3 * row + 1, load<Floats>(shifted + cell.at + change_of_colour));
+    visit(3 * row + 2, load<Floats>(shifted + cell.west - change_of_colour + 1, along(2)));
   };
   [&]<int... row>(std::integer_sequence<int, row...>) {
     (visit_row(flat ? 3 * row + 1 : row), ...);

@@ -8,21 +8,21 @@ namespace multirung::inline MULTIRUNG_ISA {
 
 /// The up to four fine rows of a row of blocks.
 struct BlockRow {
-  /// Calls `visit(row_start, plane, row)` for each, where plane and row are 0 or 1 within the block.
+  /// Calls `visit(fine_row, plane, row)` for each, where plane and row are 0 or 1 within the block.
   template <class Visit>
   MULTIRUNG_KERNEL void for_each(const Visit& visit) const {
     for (int corner = 0; corner < 4; ++corner) {
-      if ((corners >> corner & 1) != 0)
-        visit(start + (corner >> 1) * plane + (corner & 1) * pitch, corner >> 1, corner & 1);
+      if ((corners >> corner & 1) == 0) continue;
+      visit(fine.row(first_k + (corner >> 1), first_j + (corner & 1)), corner >> 1, corner & 1);
     }
   }
 
   Index k;
   Index j;
-  /// Of the first fine row, and the fine layout's strides.
-  Index start;
-  Index plane;
-  Index pitch;
+  const Layout& fine;
+  /// Of the first fine row.
+  Index first_k;
+  Index first_j;
   /// Bit 2 plane + row is set if that row has unknowns.
   int corners = 0;
 };
@@ -35,7 +35,7 @@ MULTIRUNG_KERNEL void for_each_block_row(const Layout& fine, const Blocks& block
   for_each_j(tile, [&](Index j) {
     if ((j & blocks.shift[1]) != 0) return;
     const Triple block = blocks.block_of({tile.k, j, 0});
-    BlockRow rows{block[0], block[1], fine.row(tile.k, j), fine.plane, fine.pitch};
+    BlockRow rows{block[0], block[1], fine, tile.k, j};
     Span span;
     for (int corner = 0; corner < 4; ++corner) {
       const Index plane = corner >> 1;

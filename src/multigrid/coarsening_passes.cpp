@@ -62,7 +62,7 @@ MULTIRUNG_KERNEL void add_cells(const Stencil& A, const Blocks& blocks, Site cel
 /// The grid that is being made.
 struct Target {
   /// Fills in the open part of a row.
-  MULTIRUNG_KERNEL void fill(Index row, Range open) const {
+  MULTIRUNG_KERNEL void fill(Row row, Range open) const {
     const auto fill_field = [&](auto* field, float value) {
       for (Index i = open.begin; field != nullptr && value != 0 && i < open.end; i += float_lanes) {
         for (const int parity : {0, 1}) store(field + layout.site(row, parity, i).at, broadcast<Floats>(value));
@@ -73,10 +73,10 @@ struct Target {
   }
 
   /// The sums are those of the fine cells at place i: of one parity, or with `pairs` of both.
-  MULTIRUNG_KERNEL void put(Index row, bool pairs, Index i, Index parity, const BlockSums& sums) const {
+  MULTIRUNG_KERNEL void put(Row row, bool pairs, Index i, Index parity, const BlockSums& sums) const {
     const auto store_field = [&](auto* field, Floats lanes) {
       if (!is_worth_storing(lanes)) return;
-      if (pairs) return store_in_order(layout.half, field + row, i, lanes);
+      if (pairs) return store_in_order(field, row, i, lanes);
       store(field + layout.site(row, parity, i).at, lanes);
     };
     // Along an axis of one cell nothing flows, and a flat grid counts that axis's walls as mass.
@@ -123,7 +123,7 @@ MULTIRUNG_LOOP Sums coarsen_tile(const Stencil A, const Target coarse, const Pie
   const bool pairs = blocks.coarsens(2);
   Sums splits{};
   for_each_block_row(A.layout, blocks, tile, [&](const BlockRow& rows, Span span) {
-    const Index row = coarse.layout.row(rows.k, rows.j);
+    const Row row = coarse.layout.row(rows.k, rows.j);
     const Range open = on_gpu ? Range{} : coarse.spans[rows.k * coarse.layout.n[1] + rows.j].open;
     coarse.fill(row, open);
     for_each_place(span, [&](Index i) {
@@ -131,7 +131,7 @@ MULTIRUNG_LOOP Sums coarsen_tile(const Stencil A, const Target coarse, const Pie
       BlockSums sums;
       std::uint32_t doubtful = 0;  // A bit for each block from the first on.
       const auto add_parity = [&](Index parity) {
-        rows.for_each([&](Index start, Index plane, Index in_plane) {
+        rows.for_each([&](Row start, Index plane, Index in_plane) {
           add_cells(A, blocks, A.layout.site(start, parity, i), {plane, in_plane, parity}, sums);
         });
         if (pairs && parity == 0) return;

@@ -34,7 +34,7 @@ MULTIRUNG_LOOP void place_pieces(const Layout& layout, const std::int32_t* first
   for (Index x = blocks.first[2]; x < blocks.first[2] + blocks.count; ++x) {
     const std::int32_t* range = first_node + row * layout.n[2] + x;
     for (Index node = range[0], layer = first_layer[row]; node < range[1]; ++node, ++layer) {
-      members[node] = static_cast<std::int32_t>(layout.site(layer * layout.pitch, x & 1, x / 2).at);
+      members[node] = static_cast<std::int32_t>(layer_row(layout, layer).half(x & 1) + x / 2);
       last_member[node] = static_cast<std::int32_t>(node + 1);
     }
   }
@@ -62,14 +62,14 @@ PieceGraph aggregate(const GridOperator& fine, const CoarseGrid& coarse) {
   const Team& team = fine.team();
   const Layout& layout = coarse.A.layout();
   const Index rows = coarse.pieces.rows();
-  require_fewer_than_2_31(rows * layout.pitch + 7 * coarse.split_blocks);
+  require_fewer_than_2_31(2 * rows * layout.half + 7 * coarse.split_blocks);
   const auto first_node = team.allocate_once<std::int32_t>(layout.cells() + 1);
   auto first_layer = team.allocate_once<Index>(rows + 1);
   over_cells<count_pieces>(team, layout.n, layout, coarse.A.coarse().ground, coarse.pieces, first_node.data() + 1);
   over_range<count_layers>(team, rows, layout.n[2], first_node.data() + 1, layout.n[2], first_layer.data() + 1);
   const Index nodes = add_up(team, first_node);
   const Index layers = add_up(team, first_layer);
-  require_fewer_than_2_31(layers * layout.pitch);
+  require_fewer_than_2_31(2 * layers * layout.half + 1);
 
   Groups members{team.allocate_once<std::int32_t>(nodes + 1), team.allocate_once<std::int32_t>(nodes)};
   over_cells<place_pieces>(team, layout.n, layout, first_node.data(), first_layer.data(), members.first.data() + 1,

@@ -26,7 +26,7 @@ void GridLevel::connect(const Blocks& blocks, const GridLevel& below) {
 
 const Buffer<float>& GridLevel::connect(CoarseGrid coarse, PieceGraph& graph) {
   const Layout& layout = coarse.A.layout();
-  exchange_ = A_.team().allocate_once<float>(graph.layers * layout.pitch);
+  exchange_ = A_.team().allocate_once<float>(layer_row(layout, graph.layers).even + 1);
   piece_words_ = std::move(coarse.words);
   first_layer_ = std::move(graph.first_layer);
   transfer_ = {coarse.pieces, layout, exchange_.data(), exchange_.data(), first_layer_.data()};

@@ -11,17 +11,17 @@ inline namespace MULTIRUNG_ISA {
 namespace {
 
 /// The first stage of a pass would wait for memory while the others have time to spare. So four of them take turns to
-/// fetch the plane that it comes to next, each half a field and a part of the coefficients.
+/// fetch the plane that it comes to next, each one colour of a field and a part of the coefficients.
 struct Lookahead {
   Lookahead(const Layout& layout, LevelVectors vectors, int turn, Index lag)
       : distance((lag + 1) * layout.plane),
-        half((turn % 4 < 2 ? vectors.f : vectors.u) + turn % 2 * layout.half + distance),
+        half((turn % 4 < 2 ? vectors.f : vectors.u) + turn % 2 * layout.colour + distance),
         part(turn % 4) {}
 
   template <class Stencil>
-  MULTIRUNG_KERNEL void fetch(const Stencil& A, Index row, Index i) const {
-    prefetch<float_lanes>(half + row + i);
-    prefetch_part(A, part, row + 2 * i + distance);
+  MULTIRUNG_KERNEL void fetch(const Stencil& A, Row row, Index i) const {
+    prefetch<float_lanes>(half + smaller(row.even, row.odd) + i);
+    prefetch_part(A, part, row, i + distance);
   }
 
   Index distance;
@@ -32,10 +32,12 @@ struct Lookahead {
 /// The first half-sweep, from u = 0.
 template <class Stencil>
 MULTIRUNG_LOOP void first_sweep_tile(const Stencil stencil, LevelVectors v, float omega, const Tile& tile) {
-  for_each_pair(stencil, tile, [&](const auto& A, Index row, Index red, Index i) {
+  for_each_pair(stencil, tile, [&](const auto& A, Row row, Index red, Index i) {
     const Site cell = A.layout.site(row, red, i);
-    const Floats change = load<Floats>(v.f + cell.at) * (omega / A.template diagonal<Floats>(cell));
-    store(v.u + cell.at, where(A.template active<Floats>(cell.at), change));
+    const auto relaxed = [&](const auto& local) {
+      return load<Floats>(v.f + cell.at) * (omega / local.template diagonal<Floats>(cell));
+    };
+    store(v.u + cell.at, in_active_cells(A, cell, relaxed));
     store(v.u + A.layout.site(row, 1 - red, i).at, Floats{});
   });
 }
@@ -45,12 +47,15 @@ MULTIRUNG_LOOP void relax_tile(const Stencil stencil, LevelVectors v, float omeg
                                const Tile& tile) {
   for_each_pair(
       stencil, tile,
-      [&](const auto& A, Index row, Index red, Index i) {
+      [&](const auto& A, Row row, Index red, Index i) {
         const Site cell = A.layout.site(row, (red + colour) & 1, i);
-        const Floats change = A.template residual<Floats>(v.f, v.u, cell) * (omega / A.template diagonal<Floats>(cell));
-        store(v.u + cell.at, where(A.template active<Floats>(cell.at), load<Floats>(v.u + cell.at) + change));
+        const auto relaxed = [&](const auto& local) {
+          const Floats residual = local.template residual<Floats>(v.f, v.u, cell);
+          return load<Floats>(v.u + cell.at) + residual * (omega / local.template diagonal<Floats>(cell));
+        };
+        store(v.u + cell.at, in_active_cells(A, cell, relaxed));
       },
-      [&](const auto& A, Index row, Index i) { ahead.fetch(A, row, i); });
+      [&](const auto& A, Row row, Index i) { ahead.fetch(A, row, i); });
 }
 
 template <class Stencil>
@@ -58,17 +63,16 @@ MULTIRUNG_LOOP Sums measure_tile(const Stencil stencil, LevelVectors v, const fl
   ProductSums sums;
   for_each_pair(
       stencil, tile,
-      [&](const auto& A, Index row, Index, Index i) {
+      [&](const auto& A, Row row, Index, Index i) {
         for (const int parity : {1, 0}) {
           const Site cell = A.layout.site(row, parity, i);
-          const auto active = A.template active<Floats>(cell.at);
-          sums.add(load<Floats>(v.f + cell.at), where(active, load<Floats>(v.u + cell.at)),
-                   where(active, A.template apply<Floats>(v.u, cell)),
+          const Floats z = where(A.template active<Floats>(cell.at), load<Floats>(v.u + cell.at));
+          sums.add(load<Floats>(v.f + cell.at), z, product_at(A, v.u, cell),
                    p != nullptr ? load<Floats>(p + cell.at) : Floats{});
         }
       },
-      [&](const auto& A, Index row, Index i) {
-        if (p != nullptr) prefetch<2 * float_lanes>(p + row + 2 * i + A.layout.plane);
+      [&](const auto& A, Row row, Index i) {
+        if (p != nullptr) prefetch_pair(p, row, i + A.layout.plane);
       });
   return sums.totals();
 }
@@ -77,9 +81,9 @@ MULTIRUNG_LOOP Sums measure_tile(const Stencil stencil, LevelVectors v, const fl
 using ByParity = SmallArray<Floats, 2>;
 
 /// Stores the values of the cells from 2 i on, added in pairs if rows are coarsened.
-MULTIRUNG_KERNEL void store_blocks(const Layout& coarse, bool pairs, float* row, Index i, const ByParity& values) {
-  if (pairs) return store_in_order(coarse.half, row, i, values[0] + values[1]);
-  for (const int parity : {0, 1}) store(row + coarse.site(0, parity, i).at, values[parity]);
+MULTIRUNG_KERNEL void store_blocks(bool pairs, float* field, Row row, Index i, const ByParity& values) {
+  if (pairs) return store_in_order(field, row, i, values[0] + values[1]);
+  for (const int parity : {0, 1}) store(field + row.half(parity) + i, values[parity]);
 }
 
 /// Adds up the corners that their blocks' words put in a piece.
@@ -107,9 +111,10 @@ MULTIRUNG_LOOP auto restrict_tile(const Stencil stencil, LevelVectors v, const T
   constexpr bool is_split = kind == Restriction::of_pieces;
   const Layout coarse = transfer.coarse;
   const bool pairs = transfer.pieces.blocks.coarsens(2);
+  float* to = transfer.residual;
   Floats squares{};
   for_each_block_row(stencil.layout, transfer.pieces.blocks, tile, [&](const BlockRow& rows, Span span) {
-    float* to = transfer.residual + transfer.row(rows.k, rows.j);
+    const Row below = transfer.row(rows.k, rows.j);
     const int layers = is_split ? transfer.layers(rows.k, rows.j) : 1;
     for_each_part(stencil, span, [&](const auto& A, const auto& part) {
       for_each_place(
@@ -117,13 +122,14 @@ MULTIRUNG_LOOP auto restrict_tile(const Stencil stencil, LevelVectors v, const T
           // g++ would leave this one out of the flattening.
           [&](Index i) __attribute__((always_inline)) {
             SmallArray<Floats, is_split ? 8 : 2> sums{};  // By corner, or by parity.
-            rows.for_each([&](Index start, Index plane, Index row) {
+            rows.for_each([&](Row start, Index plane, Index row) {
               for (const int parity : {0, 1}) {
                 const Site cell = A.layout.site(start, parity, i);
-                const Floats r = where(A.template active<Floats>(cell.at),
-                                       kind == Restriction::measured
-                                           ? load<Floats>(v.f + cell.at) - A.template apply<Floats>(v.u, cell)
-                                           : A.template residual<Floats>(v.f, v.u, cell));
+                const Floats r = in_active_cells(A, cell, [&](const auto& local) {
+                  return kind == Restriction::measured
+                             ? load<Floats>(v.f + cell.at) - local.template apply<Floats>(v.u, cell)
+                             : local.template residual<Floats>(v.f, v.u, cell);
+                });
                 sums[is_split ? 4 * plane + 2 * row + parity : parity] += r;
                 squares += r * r;
               }
@@ -131,15 +137,15 @@ MULTIRUNG_LOOP auto restrict_tile(const Stencil stencil, LevelVectors v, const T
             if constexpr (is_split) {
               const Ints words = load<Ints>(transfer.pieces.row(rows.k, rows.j) + i);
               for (int piece = 0; piece < layers; ++piece) {
-                store_blocks(coarse, pairs, to + piece * coarse.pitch, i, sum_of_piece(sums, words, piece));
+                store_blocks(pairs, to + layer_row(coarse, piece).even, below, i, sum_of_piece(sums, words, piece));
               }
             } else {
-              store_blocks(coarse, pairs, to, i, sums);
+              store_blocks(pairs, to, below, i, sums);
             }
           },
           [&](Index i) {
-            rows.for_each([&](Index start, Index, Index) { ahead.fetch(A, start, i); });
-            prefetch<float_lanes>(to + i + coarse.plane);
+            rows.for_each([&](Row start, Index, Index) { ahead.fetch(A, start, i); });
+            prefetch_pair(to, below, (pairs ? i / 2 : i) + coarse.plane);
           });
     });
   });
@@ -152,9 +158,10 @@ MULTIRUNG_LOOP void correct_tile(const Stencil stencil, float* u, Blend blend, c
   const Layout coarse = transfer.coarse;
   const Blocks& blocks = transfer.pieces.blocks;
   const bool pairs = blocks.coarsens(2);
-  for_each_row(stencil.layout, tile, [&](Index row, Index j, Span span) {
+  const float* from = transfer.correction;
+  for_each_row(stencil.layout, tile, [&](Row row, Index j, Span span) {
     const Triple block = blocks.block_of({tile.k, j, 0});
-    const float* from = transfer.correction + transfer.row(block[0], block[1]);
+    const Row below = transfer.row(block[0], block[1]);
     const int layers = is_split ? transfer.layers(block[0], block[1]) : 1;
     const auto piece_at = [&](Index i, Index parity) {
       return piece_of(transfer.pieces.row(block[0], block[1]) + i, tile.k & blocks.shift[0], j & blocks.shift[1],
@@ -165,8 +172,8 @@ MULTIRUNG_LOOP void correct_tile(const Stencil stencil, float* u, Blend blend, c
           part,
           [&](Index i) {
             const auto of_piece = [&](int piece, int parity) {
-              const float* layer = from + piece * coarse.pitch;
-              return pairs ? load_in_order(coarse, layer, i) : load<Floats>(layer + coarse.site(0, parity, i).at);
+              const float* layer = from + layer_row(coarse, piece).even;
+              return pairs ? load_in_order(layer, below, i) : load<Floats>(layer + below.half(parity) + i);
             };
             const SmallArray<Floats, 2> first{of_piece(0, 0), of_piece(0, 1)};
             for (const int parity : {0, 1}) {
@@ -179,7 +186,7 @@ MULTIRUNG_LOOP void correct_tile(const Stencil stencil, float* u, Blend blend, c
               store(u + at, where(A.template active<Floats>(at), kept + blend.weight * correction));
             }
           },
-          [&](Index i) { prefetch<float_lanes>(from + i + coarse.plane); });
+          [&](Index i) { prefetch_pair(from, below, (pairs ? i / 2 : i) + coarse.plane); });
     });
   });
 }
@@ -202,9 +209,10 @@ struct CompiledGridCyclePasses final : GridCyclePasses {
         }
         const Lookahead ahead(A.layout(), v, sweeps - 1, sweeps + 1);
         const PerAxis<int>& shift = transfer->pieces.blocks.shift;
-        return transfer->is_split()
-                   ? stage.run_on_blocks<restrict_tile<Restriction::of_pieces, Stencil>>(shift, stencil, v, *transfer, ahead)
-                   : stage.run_on_blocks<restrict_tile<Restriction::of_blocks, Stencil>>(shift, stencil, v, *transfer, ahead);
+        return transfer->is_split() ? stage.run_on_blocks<restrict_tile<Restriction::of_pieces, Stencil>>(
+                                          shift, stencil, v, *transfer, ahead)
+                                    : stage.run_on_blocks<restrict_tile<Restriction::of_blocks, Stencil>>(
+                                          shift, stencil, v, *transfer, ahead);
       });
     });
   }
@@ -233,7 +241,7 @@ struct CompiledGridCyclePasses final : GridCyclePasses {
   }
 
   [[nodiscard]] double turn(const GridOperator& A, LevelVectors v, const LevelWeights& weights, float most_omega,
-              const Transfer& transfer, Blend blend) const override {
+                            const Transfer& transfer, Blend blend) const override {
     const int up = static_cast<int>(weights.after.size());
     const int sweeps = up + static_cast<int>(weights.before.size());
     const Chain chain{.stages = sweeps + 2, .field = v.u, .last_reach = 2, .ends_by_reading = true};
@@ -243,8 +251,8 @@ struct CompiledGridCyclePasses final : GridCyclePasses {
         if (sweep < 0) return stage.run<correct_tile<false, Stencil>>(stencil, v.u, blend, transfer);
         const Lookahead ahead(A.layout(), v, sweep, chain.lag(stage.index));
         if (sweep == sweeps) {
-          return stage.run_on_blocks<restrict_tile<Restriction::measured, Stencil>>(transfer.pieces.blocks.shift, stencil,
-                                                                                    v, transfer, ahead);
+          return stage.run_on_blocks<restrict_tile<Restriction::measured, Stencil>>(transfer.pieces.blocks.shift,
+                                                                                    stencil, v, transfer, ahead);
         }
         const float omega = sweep < up ? weights.after[sweep] : weights.before[sweep - up];
         const int colour = sweep >= up ? sweep - up : weights.mirrored ? sweep + 1 : sweep;

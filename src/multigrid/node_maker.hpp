@@ -69,7 +69,8 @@ class NodeMaker {
     for_each_block(coarse_.n, begin, end, [&](const Triple& block, Index number) {
       const int count = count_in(number);
       Node* own = nodes + first_node_[number];
-      fill_values(own, count, {.colour = static_cast<std::int32_t>((coarse_.red_in(block[0], block[1]) + block[2]) & 1)});
+      fill_values(own, count,
+                  {.colour = static_cast<std::int32_t>((coarse_.red_in(block[0], block[1]) + block[2]) & 1)});
       if (count == 1) make_whole(block, number, *own, writer);
       if (count > 1) make_pieces(block, count, nodes, writer);
     });
@@ -137,11 +138,12 @@ class NodeMaker {
     return {{A_.layout, blocks_, block}, pieces_.of(block), first_node_[blocks_.number(block)]};
   }
 
-  /// The faces before the cells that lie `offset` from the first of each line. They are 0 in lines that the block lacks.
-  [[nodiscard]] MULTIRUNG_KERNEL Floats faces(const Corners& corners, int axis, Index offset) const {
+  /// The faces before the first (end 0) or the last (end 1) cell of each line. They are 0 in lines that the block
+  /// lacks.
+  [[nodiscard]] MULTIRUNG_KERNEL Floats faces(const Corners& corners, int axis, int end) const {
     const Ints lacking = lanes_of<Ints>([&](int line) { return first_corner(line, axis); }) & ~corners.last();
     return where(lacking == 0, lanes_of<Floats>([&](int line) {
-                   return A_.template face<float>(corners.at(first_corner(line, axis)) + offset, axis);
+                   return A_.template face<float>(corners.site(first_corner(line, axis) + end * bit_of(axis)).at, axis);
                  }));
   }
 
@@ -151,8 +153,9 @@ class NodeMaker {
       const std::int32_t word = block.word >> (4 * end);
       return block.first_node + (lanes_of<Ints>([&](int line) { return word >> (4 * first_corner(line, axis)); }) & 7);
     };
-    const Floats inner = second != 0 ? faces(block.corners, axis, block.corners.step(axis)) : Floats{};
-    return {{nodes_at(0), nodes_at(second)}, inner, where(nodes_at(0) == nodes_at(second), resistance_to_centre(inner))};
+    const Floats inner = second != 0 ? faces(block.corners, axis, 1) : Floats{};
+    return {
+        {nodes_at(0), nodes_at(second)}, inner, where(nodes_at(0) == nodes_at(second), resistance_to_centre(inner))};
   }
 
   /// To the block before (end 0) or after (end 1).

@@ -15,8 +15,8 @@ namespace multirung {
 /// Where blocks are split, a row of blocks has one such row for each piece number.
 struct Transfer {
   [[nodiscard]] MULTIRUNG_ANYWHERE bool is_split() const { return first_layer != nullptr; }
-  [[nodiscard]] MULTIRUNG_ANYWHERE Index row(Index k, Index j) const {
-    return is_split() ? first_layer[k * coarse.n[1] + j] * coarse.pitch : coarse.row(k, j);
+  [[nodiscard]] MULTIRUNG_ANYWHERE Row row(Index k, Index j) const {
+    return is_split() ? layer_row(coarse, first_layer[k * coarse.n[1] + j]) : coarse.row(k, j);
   }
   [[nodiscard]] MULTIRUNG_ANYWHERE int layers(Index k, Index j) const {
     const Index row = k * coarse.n[1] + j;

@@ -41,11 +41,17 @@ struct Pieces {
   std::int32_t* words = nullptr;
 };
 
+/// Between a grid and a graph, values are exchanged in layers: rows of the coarse grid, one after another.
+MULTIRUNG_KERNEL Row layer_row(const Layout& coarse, Index layer) {
+  return {2 * layer * coarse.half, (2 * layer + 1) * coarse.half};
+}
+
 /// The cells of one block, by corner.
 class Corners {
  public:
   MULTIRUNG_ANYWHERE Corners(const Layout& layout, const Blocks& blocks, const Triple& block)
-      : layout_(layout), first_(layout.site({blocks.first(0, block[0]), blocks.first(1, block[1]), blocks.first(2, block[2])})) {
+      : layout_(layout),
+        first_(layout.site({blocks.first(0, block[0]), blocks.first(1, block[1]), blocks.first(2, block[2])})) {
     for (int axis = 0; axis < 3; ++axis) {
       if (blocks.last(axis, block[axis]) - blocks.first(axis, block[axis]) == 2) last_ |= bit_of(axis);
       if (blocks.coarsens(axis) && layout.cut[axis] && (last_ & bit_of(axis)) == 0) thin_ |= bit_of(axis);
@@ -58,19 +64,15 @@ class Corners {
   /// Whether it is what a rank's odd length leaves over along an axis.
   [[nodiscard]] MULTIRUNG_ANYWHERE bool is_thin(int axis) const { return (thin_ & bit_of(axis)) != 0; }
 
-  /// From a cell to its partner along an axis, if it has one. The first of a pair in a row is even.
-  [[nodiscard]] MULTIRUNG_ANYWHERE Index step(int axis) const {
-    return (last_ & bit_of(axis)) == 0 ? 0 : axis == 0 ? layout_.plane : axis == 1 ? layout_.pitch : -layout_.half;
-  }
-
   /// A corner that the block lacks is taken for the nearest that it has.
-  [[nodiscard]] MULTIRUNG_ANYWHERE Index at(int corner) const {
-    return first_.at + (corner >> 2) * step(0) + (corner >> 1 & 1) * step(1) + (corner & 1) * step(2);
-  }
-
   [[nodiscard]] MULTIRUNG_ANYWHERE Site site(int corner) const {
-    const Index row = at(corner & ~1);
-    return {at(corner), (corner & last_ & 1) != 0 ? row : first_.west + row - first_.at};
+    corner &= last_;
+    const Index rows = (corner >> 2) * layout_.plane + (corner >> 1 & 1) * layout_.pitch;
+    const Index change_of_colour = ((corner >> 2 ^ corner >> 1) & 1) * (first_.across - first_.at);
+    const Site cell{first_.at + rows + change_of_colour, first_.across + rows - change_of_colour,
+                    first_.west + rows - change_of_colour};
+    // The first of a pair in a row is even, and the second lies just after the cell before it.
+    return (corner & 1) == 0 ? cell : Site{cell.west + 1, cell.at + layout_.gap, cell.at};
   }
 
   /// Visits in rising order the corners that have none of the bits in `without`.
