@@ -39,7 +39,7 @@ Imbalance parse_imbalance(std::string_view name);
 struct SetupOptions {
   /// 0 takes OpenMP's default. The answer has the same bits at every count.
   int threads = 0;
-  /// "auto" is conjugate gradients round a multigrid cycle. The others are "unfixed-bias", "multigrid", "cg",
+  /// "auto" is multigrid, with conjugate gradients at need. The others are "unfixed-bias", "multigrid", "cg",
   /// "chebyshev", "sor", "gauss-seidel" and "jacobi".
   std::string method = "auto";
   /// By default the learned cycle. A network serves only for "unfixed-bias".

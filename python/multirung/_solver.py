@@ -89,7 +89,7 @@ class Solver:
         spacing: The size of a cell: a scalar, or one for each axis.
         sides: One condition for every side, or for each axis a condition or a (low, high) pair. By default insulating.
         threads: By default OpenMP's count. The answer has the same bits at every count.
-        method: "auto" is conjugate gradients round a multigrid cycle. The others are "unfixed-bias", "multigrid", "cg",
+        method: "auto" is multigrid, with conjugate gradients at need. The others are "unfixed-bias", "multigrid", "cg",
             "chebyshev", "sor", "gauss-seidel" and "jacobi".
         model: A `Model`, its name or its file. By default the learned cycle; "classical" has the textbook's weights.
         theta: For "unfixed-bias", from 0 to 1, in place of the model's.

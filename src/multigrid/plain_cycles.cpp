@@ -1,6 +1,5 @@
 #include "multigrid/plain_cycles.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -35,37 +34,34 @@ Step PlainCycles::step() {
 }
 
 Report PlainCycles::run(TrueNorms& norms, const Goal& goal, int max_iterations, const Monitor& monitor, Report report) {
-  constexpr double float_noise = 2e-7;  // The residual that rounding leaves, over the norms of z and r.
+  constexpr double float_noise = 2e-7;  // The residual that rounding z leaves, over its norm.
+  const double wanted = goal.residual * goal.right_side_norm;
   StoppingRule rule(goal, norms);
   report.reason = Reason::stalled;
   Step last{.norm = infinite<double>, .residual = infinite<double>};
-  double noise = float_noise * norms.residual;
-  const double wanted = goal.residual * goal.right_side_norm;
-  for (bool goes_on = norms.residual > wanted; goes_on && report.iterations < max_iterations;) {
+  double noise = 0;
+  for (bool is_fast = norms.residual > wanted; is_fast && !rule.success() && report.iterations < max_iterations;) {
     if (monitor) monitor({report.iterations, rule.relative_residual()});
-    Step taken = step();
-    if (!(taken.norm < last.norm && std::isfinite(taken.residual))) {
+    Step next = step();
+    next.norm += rule.residual();  // About what the smoother changes, since A is scaled to 1.
+    if (!std::isfinite(next.residual) || !(next.norm < last.norm || next.residual < norms.residual)) {
       finest_.forget_turns();
       report.history.back() = norms.residual / goal.right_side_norm;
-      break;
+      return report;
     }
-    noise += float_noise * taken.norm;
-    goes_on = taken.norm <= slowest_rate * last.norm && taken.residual <= slowest_rate * last.residual + noise;
-    last = taken;
-    taken.norm += rule.residual();  // About what the smoother changes, since A is scaled to 1.
-    rule.record_step(taken);
-    const bool would_drown = taken.residual <= 30 * noise && noise > wanted / 5;
-    if (++report.iterations == max_iterations || !goes_on || would_drown || rule.looks_done()) {
-      rule.record_true_norms(norms = system_.recompute_residual(taken.residual));
-      noise = float_noise * norms.residual;
+    noise += float_noise * next.norm;
+    is_fast = next.norm <= slowest_rate * last.norm && next.residual <= slowest_rate * last.residual + noise;
+    rule.record_step(last = next);
+    const bool would_drown = next.residual <= 30 * noise && noise > wanted / 5;
+    if (++report.iterations == max_iterations || !is_fast || would_drown || rule.looks_done()) {
+      rule.record_true_norms(norms = system_.recompute_residual(next.residual));
+      noise = 0;
     }
     report.history.push_back(rule.relative_residual());
-    if (!rule.success()) continue;
-    report.reason = *rule.success();
-    report.residual = rule.relative_residual();
-    report.error_estimate = rule.relative_error();
-    break;
   }
+  report.reason = rule.success().value_or(report.reason);
+  report.residual = rule.relative_residual();
+  report.error_estimate = rule.relative_error();
   return report;
 }
 

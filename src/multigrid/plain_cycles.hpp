@@ -1,8 +1,8 @@
 // Cycles with no conjugate gradients round them.
 //
-// Where a cycle gains over a digit by itself, a Krylov method saves one cycle in six and doubles the cost of each. So z
-// gathers the corrections of several cycles against one r, and the way up of each shares a pass with the way down of
-// the next. That pass is all that the finest level costs.
+// Where a cycle gains over a digit by itself, a Krylov method saves one cycle in six, and adds half to the cost of
+// each. So z gathers the corrections of several cycles against one r, and the way up of each shares a pass with the way
+// down of the next. That pass is all that the finest level costs.
 #pragma once
 
 #include "iterate/stopping.hpp"

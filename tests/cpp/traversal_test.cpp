@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <map>
 #include <random>
 
 namespace multirung {
@@ -54,6 +55,35 @@ std::vector<float> as_one_pass(const Layout& layout, int stages, int threads) {
   std::vector<float> in_order;
   for_each_cell(layout.n, [&](const Triple& cell) { in_order.push_back(field[layout.site(cell).at]); });
   return in_order;
+}
+
+TEST(Layout, GivesEachCellAndGhostAPlaceOfItsOwn) {
+  std::mt19937 random(2);
+  const auto up_to = [&](Index most) { return 1 + static_cast<Index>(random() % most); };
+  for (int trial = 0; trial < 200; ++trial) {
+    SCOPED_TRACE(trial);
+    const Layout layout({up_to(5), up_to(5), up_to(70)}, {false, false, up_to(2) == 1});
+    std::map<Index, Triple> cell_at;
+    const auto claim = [&](Index at, const Triple& cell) {
+      EXPECT_EQ(at, layout.site(cell).at);
+      EXPECT_TRUE(at >= 0 && at < layout.size);
+      // Ghosts that hold 0 may share a place.
+      const Triple& owner = cell_at.try_emplace(at, cell).first->second;
+      const auto is_zero = [&](const Triple& one) {
+        return !layout.periodic[2] && (one[2] < 0 || one[2] == layout.n[2]);
+      };
+      EXPECT_TRUE(owner == cell || (is_zero(owner) && is_zero(cell)));
+    };
+    for_each_cell(layout.n, [&](const Triple& cell) {
+      const Site site = layout.site(cell);
+      EXPECT_EQ(site.at % vector_width, cell[2] / 2 % vector_width);
+      claim(site.at, cell);
+      for (int axis = 0; axis < 3; axis += layout.flat() ? 2 : 1) {
+        claim(layout.before(site, axis), with(cell, axis, cell[axis] - 1));
+        claim(layout.after(site, axis), with(cell, axis, cell[axis] + 1));
+      }
+    });
+  }
 }
 
 TEST(Traversal, APassEqualsItsStagesInTurn) {

@@ -5,6 +5,7 @@ import pytest
 from scipy.sparse.linalg import spsolve
 
 import cases
+import geometries
 import multirung as mr
 from reference import relative_error
 
@@ -25,3 +26,12 @@ def test_a_small_case_matches_a_direct_solve(family):
 def test_a_larger_case_meets_the_tolerance(family):
     u, A, b = solve(family, 500 if family.endswith("2d") else 64)
     assert np.linalg.norm(b - A @ u) <= 1e-8 * np.linalg.norm(b)
+
+
+@pytest.mark.parametrize("name", geometries.GEOMETRIES)
+def test_an_untuned_geometry_matches_a_direct_solve(name):
+    case = geometries.make(name, 170 if name.endswith("2d") else 24, seed=1)
+    A, b = cases.assemble(case)
+    result = mr.solve(**case.arguments())
+    assert relative_error(result.u[case.cells == cases.FREE], spsolve(A.tocsc(), b, "MMD_AT_PLUS_A")) < 1e-6
+    assert result.iterations <= 16
