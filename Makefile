@@ -28,7 +28,7 @@ PHOTOS := libexif-dev libjpeg-dev
 MPI := libopenmpi-dev openmpi-bin
 DEVELOPMENT := $(EIGEN) $(FILE_FORMATS) $(PHOTOS) $(MPI) ccache git libgtest-dev ninja-build python3-dev python3-venv
 HYPRE := libhypre-dev openmpi-bin
-FUZZ_TARGETS := dataset decode_array decode_matrix names read_case
+FUZZ_TARGETS := dataset decode_array decode_matrix names read_case site
 
 # Clang is to read the standard library of the GCC that builds the project.
 GCC_LIBRARY = --gcc-install-dir=$(dir $(shell g++ -print-libgcc-file-name))

@@ -70,11 +70,7 @@ NB_MODULE(_core, module) {
       .def(nb::init<const std::string&>())
       .def_static("parse", mr::Model::parse)
       .def_static("names", mr::Model::names)
-      .def("contents",
-           [](const mr::Model& model) {
-             const std::string text = model.text();
-             return nb::bytes(text.data(), text.size());
-           })
+      .def("contents", mr::python::contents_of<mr::Model>)
       .def("kind", &mr::Model::kind)
       .def("theta", &mr::Model::theta);
   nb::class_<mr::Problem>(module, "Problem")
@@ -86,6 +82,7 @@ NB_MODULE(_core, module) {
   mr::python::bind_sparse(module);
   mr::python::bind_transport(module);
   mr::python::bind_analysis(module);
+  mr::python::bind_federated(module);
   module.def("train", mr::python::train_on);
   module.def("certify", mr::python::certificate, unlocked);
   module.def("version", mr::version);

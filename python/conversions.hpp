@@ -64,6 +64,13 @@ std::string printed(const T& object) {
   return text.str();
 }
 
+/// A model's file.
+template <class AnyModel>
+nb::bytes contents_of(const AnyModel& model) {
+  const std::string text = model.text();
+  return nb::bytes(text.data(), text.size());
+}
+
 /// A NumPy array of `As` that takes over the vector's memory.
 template <class As, class T>
 nb::object adopt(std::vector<T> values, const Shape& shape) {
@@ -94,6 +101,7 @@ Outcome outcome_of(const Work& work, const ToFields& to_fields) {
 
 void bind_analysis(nb::module_& module);
 void bind_block(nb::module_& module);
+void bind_federated(nb::module_& module);
 void bind_solver(nb::module_& module);
 void bind_sparse(nb::module_& module);
 void bind_transport(nb::module_& module);

@@ -83,6 +83,7 @@ function(add_to_library objects)
 endfunction()
 
 add_subdirectory(analysis)
+add_subdirectory(federated)
 
 # One set of passes is chosen at run time. The narrowest is linked first, so that where the copies share an inline
 # function, the linker keeps one that runs everywhere.

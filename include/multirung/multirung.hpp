@@ -3,6 +3,7 @@
 
 #include <multirung/analysis.hpp>
 #include <multirung/corrections.hpp>
+#include <multirung/federated.hpp>
 #include <multirung/field.hpp>
 #include <multirung/flux.hpp>
 #include <multirung/gradient.hpp>

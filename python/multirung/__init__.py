@@ -9,7 +9,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from . import _core
+from . import _core, federated
 from ._block import Block, split
 from ._conditions import Condition, Dirichlet, Neumann, Periodic, Robin
 from ._core import DeviceError, TooLargeError
@@ -70,6 +70,7 @@ __all__ = [
     "certify",
     "conductivity_tensor",
     "effective_conductivity",
+    "federated",
     "instruction_set",
     "solve",
     "split",

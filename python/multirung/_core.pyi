@@ -239,6 +239,58 @@ def train_network(
     seed: int,
     /,
 ) -> dict[str, Any]: ...
+
+class Site:
+    def __init__(
+        self, features: Vector | Matrix, targets: Vector, classes: list[str], label_type: str, names: list[str], /
+    ) -> None: ...
+    def split(self, clients: int, how: str, /) -> list[Site]: ...
+    def group(self, clients: list[int], /) -> list[Site]: ...
+
+class FederatedOptions:
+    def __init__(
+        self,
+        method: str,
+        l2: float,
+        tol: float | None,
+        max_rounds: int | None,
+        step: float | None,
+        local_steps: int,
+        subspaces: list[Matrix],
+        blocks: int,
+        seed: int,
+        threads: int,
+        ranks: Block | None,
+        callback: Callable[[tuple[int, int, float, float, float], Vector], None] | None,
+        /,
+    ) -> None: ...
+
+class LinearModel:
+    classes: list[str]
+    label_type: str
+    feature_names: list[str]
+    loss: str
+    l2: float
+    has_intercept: bool
+    features: int
+    @staticmethod
+    def parse(text: bytes, /) -> LinearModel: ...
+    def contents(self) -> bytes: ...
+    def theta(self) -> Vector: ...
+    def scores(self, samples: Site, /) -> Vector: ...
+    def predict(self, scores: Vector, /) -> Vector: ...
+    def probabilities(self, scores: Vector, /) -> Vector: ...
+    def score(self, samples: Site, /) -> float: ...
+
+def fit_sites(
+    sites: list[Site], loss: str, intercept: bool, equal_weights: bool, options: FederatedOptions, /
+) -> Outcome: ...
+def minimise(
+    objectives: list[tuple[Callable[[Vector], tuple[float, Vector]], float, float | None]],
+    start: Vector,
+    options: FederatedOptions,
+    /,
+) -> Outcome: ...
 def profile_table(rows: Iterable[tuple[int, str, int, float]], /) -> str: ...
 def version() -> str: ...
 def instruction_set() -> str: ...

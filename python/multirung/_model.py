@@ -2,10 +2,10 @@
 
 import os
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
 from . import _core
+from ._files import replace_file
 
 
 class Model:
@@ -49,11 +49,7 @@ class Model:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes its file, whole or not at all."""
-        target = Path(path).resolve()
-        with TemporaryDirectory(dir=target.parent) as folder:
-            temporary = Path(folder, target.name)
-            temporary.write_bytes(self._core.contents())
-            temporary.replace(target)
+        replace_file(path, self._core.contents())
 
     def __str__(self) -> str:
         return self._core.contents().decode(errors="replace")

@@ -16,9 +16,9 @@ set_source_files_properties(program.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CON
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_executable(multirung_cli
-  analyse.cpp certify.cpp example.cpp field_files.cpp gallery.cpp heat.cpp heat_run.cpp main.cpp matrix.cpp
-  matrix_options.cpp reproduce.cpp scan.cpp slice_options.cpp slides_table.cpp solve.cpp solve_job.cpp table.cpp
-  tortuosity.cpp train.cpp)
+  analyse.cpp certify.cpp example.cpp federate_apply.cpp federate_fit.cpp field_files.cpp gallery.cpp heat.cpp
+  heat_run.cpp main.cpp matrix.cpp matrix_options.cpp reproduce.cpp scan.cpp slice_options.cpp slides_table.cpp solve.cpp
+  solve_job.cpp table.cpp tortuosity.cpp train.cpp)
 target_link_libraries(multirung_cli PRIVATE multirung_console)
 set_target_properties(multirung_cli PROPERTIES OUTPUT_NAME multirung)
 install(TARGETS multirung_cli)

@@ -59,5 +59,8 @@ std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> certify_command();
 std::unique_ptr<Command> analyse_command();
 std::unique_ptr<Command> reproduce_command();
+std::unique_ptr<Command> federate_fit_command();
+std::unique_ptr<Command> federate_predict_command();
+std::unique_ptr<Command> federate_evaluate_command();
 
 }  // namespace multirung::cli

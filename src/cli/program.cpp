@@ -60,17 +60,37 @@ void add_option(CLI::App& app, const Option& option) {
   io::refuse("{} is not part of this build. {}", companion.name, companion.how_to_get_it);
 }
 
-void dispatch(const Program& program, int argc, char** argv, Context& context) {
-  CLI::App app(program.summary, program.name);
-  app.set_version_flag("--version", fmt::format("multirung {}", version()));
-  app.footer("Exit status: 0 done, 1 did not converge, 2 bad input.");
-  app.require_subcommand(0, 1);
-  for (const auto& command : program.commands) {
+void add_commands(CLI::App& app, const Commands& commands, Context& context) {
+  for (const auto& command : commands) {
     CLI::App& parser = *app.add_subcommand(command->name(), command->summary());
     for (const Option& option : command->options()) add_option(parser, option);
     add_option(parser, {"--threads", "N", "Number of threads (default: all cores)", &context.threads});
     parser.add_flag("--json")->description("Print one JSON object in place of text");
     parser.callback([&] { command->run(context); });
+  }
+}
+
+/// Whether the arguments name a command that several ranks can run together.
+bool names_shared_command(const Program& program, std::span<char*> arguments) {
+  const auto is_among = [&](const Commands& commands, std::size_t place) {
+    return place < arguments.size() &&
+           std::ranges::any_of(
+               commands,
+               [&](const auto& command) { return arguments[place] == command->name() && command->can_share(); });
+  };
+  return is_among(program.commands, 1) || std::ranges::any_of(program.groups, [&](const CommandGroup& group) {
+           return is_among(group.commands, 2) && arguments[1] == group.name;
+         });
+}
+
+void dispatch(const Program& program, int argc, char** argv, Context& context) {
+  CLI::App app(program.summary, program.name);
+  app.set_version_flag("--version", fmt::format("multirung {}", version()));
+  app.footer("Exit status: 0 done, 1 did not converge, 2 bad input.");
+  app.require_subcommand(0, 1);
+  add_commands(app, program.commands, context);
+  for (const CommandGroup& group : program.groups) {
+    add_commands(*app.add_subcommand(group.name, group.summary)->require_subcommand(1), group.commands, context);
   }
   for (const Companion& companion : program.companions) {
     if (argc > 1 && argv[1] == companion.name) hand_over(companion, argv + 1);
@@ -92,9 +112,7 @@ void dispatch(const Program& program, int argc, char** argv, Context& context) {
 int run(const Program& program, int argc, char** argv) {
   handle_signals();
   std::optional<JobRanks> job;
-  for (const auto& command : program.commands) {
-    if (argc > 1 && argv[1] == command->name() && command->can_share()) job.emplace(std::span(argv, argc));
-  }
+  if (names_shared_command(program, std::span(argv, argc))) job.emplace(std::span(argv, argc));
   // The first rank speaks for all.
   for (std::ostream* out : {&std::cout, &std::cerr}) {
     if (job && job->all().rank() > 0) out->rdbuf(nullptr);

@@ -13,11 +13,21 @@ struct Companion {
   std::string how_to_get_it;
 };
 
+using Commands = std::vector<std::shared_ptr<Command>>;
+
+/// Commands that follow a common first word.
+struct CommandGroup {
+  std::string name;
+  std::string summary;
+  Commands commands;
+};
+
 struct Program {
   std::string name;
   std::string summary;
-  std::vector<std::shared_ptr<Command>> commands;
+  Commands commands;
   std::vector<Companion> companions{};
+  std::vector<CommandGroup> groups{};
 };
 
 /// Runs the command that the arguments name, and returns the exit status.

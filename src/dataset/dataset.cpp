@@ -21,11 +21,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Bytes unpacked(const fs::path& path) {
-  const Bytes file = map_file(path);
-  return file.text().starts_with(gzip_signature) ? gunzip(file) : file;
-}
-
 std::optional<Array> decode_plain_array(const Bytes& file) {
   if (file.text().starts_with(npy_signature)) return decode_npy(file);
   if (has_idx_signature(file.text())) return decode_idx(file);

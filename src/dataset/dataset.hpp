@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "io/array.hpp"
+#include "io/table_layout.hpp"
 
 namespace multirung::io {
 
-using Strings = std::vector<std::string>;
 using Paths = std::vector<std::filesystem::path>;
 
 struct Dataset {

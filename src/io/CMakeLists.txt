@@ -22,7 +22,8 @@ add_library(multirung_io STATIC
   archive_case.cpp array.cpp bytes.cpp case.cpp checkpoint.cpp colour_map.cpp csv.cpp dtype.cpp field_settings.cpp
   fingerprint.cpp gzip.cpp labels.cpp line_reader.cpp materials.cpp matrix_file.cpp matrix_market.cpp npy.cpp npz.cpp
   output_file.cpp part.cpp picture.cpp pixels.cpp png.cpp problem_file.cpp read_array.cpp series.cpp setting.cpp
-  shared_file.cpp slices.cpp solution.cpp tiff_handle.cpp tiff_read.cpp tiff_write.cpp timeline.cpp vti.cpp)
+  shared_file.cpp site_file.cpp slices.cpp solution.cpp table_layout.cpp tiff_handle.cpp tiff_read.cpp tiff_write.cpp
+  timeline.cpp vti.cpp)
 add_library(multirung::io ALIAS multirung_io)
 target_include_directories(multirung_io PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_include_directories(multirung_io SYSTEM PRIVATE ${MULTIRUNG_zip_INCLUDE} ${MULTIRUNG_deflate_INCLUDE})

@@ -31,4 +31,9 @@ Bytes gunzip(const Bytes& file) {
   }
 }
 
+Bytes unpacked(const std::filesystem::path& path) {
+  const Bytes file = map_file(path);
+  return file.text().starts_with(gzip_signature) ? gunzip(file) : file;
+}
+
 }  // namespace multirung::io

@@ -1,4 +1,4 @@
-add_executable(solver_tests analysis_test.cpp cycle_test.cpp interface_test.cpp learning_test.cpp
+add_executable(solver_tests analysis_test.cpp cycle_test.cpp federated_test.cpp interface_test.cpp learning_test.cpp
   random_problems_test.cpp ranks_test.cpp simulation_test.cpp slides_test.cpp sparse_test.cpp traversal_test.cpp)
 target_include_directories(solver_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 find_package(Eigen3 CONFIG REQUIRED)

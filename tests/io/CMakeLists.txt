@@ -21,6 +21,6 @@ function(add_fuzz_target name readers)
   endif()
 endfunction()
 
-foreach(name fuzz_decode_array fuzz_decode_matrix fuzz_names fuzz_read_case)
+foreach(name fuzz_decode_array fuzz_decode_matrix fuzz_names fuzz_read_case fuzz_site)
   add_fuzz_target(${name} multirung::io)
 endforeach()

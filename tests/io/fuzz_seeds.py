@@ -89,6 +89,13 @@ def write_datasets(folder):
         Image.fromarray(STACK[0]).convert(name[:-4]).save(folder / name, exif=exif, progressive=name == "L.jpg")
 
 
+def write_sites(folder):
+    model = (Path(__file__).parents[1] / "cli/version-1.federated").read_text()
+    write_texts(
+        folder, [*TABLES, "# a comment\n+1 qid:1 3:1 1:-2.5e1#x\r\n\n-1 0:1\n1.0\n", "a 1:1\nb 2:1\nc 1:2\n", model]
+    )
+
+
 def write_texts(folder, texts=(*NAMES, *SLICES, *MODELS)):
     for index, text in enumerate(texts):
         (folder / f"{index}.txt").write_text(text, encoding="utf-8")
@@ -101,6 +108,7 @@ if __name__ == "__main__":
         "decode_matrix": write_matrices,
         "read_case": write_cases,
         "names": write_texts,
+        "site": write_sites,
     }
     for target, write in writers.items():
         seeds = Path(sys.argv[1], target)

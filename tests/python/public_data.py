@@ -1,4 +1,4 @@
-"""Public matrices, from the folder that MULTIRUNG_TEST_DATA names."""
+"""Public matrices and data sets, from the folder that MULTIRUNG_TEST_DATA names."""
 
 import os
 from pathlib import Path
@@ -16,3 +16,10 @@ def path_of(name):
 
 def read(name):
     return scipy.io.mmread(path_of(name), spmatrix=False)
+
+
+def learning_folder():
+    folder = Path(os.environ.get("MULTIRUNG_TEST_DATA", "absent"), "learning").resolve()
+    if not folder.is_dir():
+        pytest.skip("MULTIRUNG_TEST_DATA has no learning/")
+    return folder

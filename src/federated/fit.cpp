@@ -1,0 +1,170 @@
+// From sites to a convex problem, and from its iterates to a model.
+#include <array>
+#include <numbers>
+
+#include "context.hpp"
+#include "federated/agreement.hpp"
+#include "federated/methods.hpp"
+#include "federated/row_terms.hpp"
+
+namespace multirung::federated {
+namespace {
+
+template <class Work>
+auto at_site(const std::string& name, const Work& work) {
+  try {
+    return work();
+  } catch (const std::invalid_argument& error) {
+    throw_within(name.empty() ? "" : name + ": ", error);
+  }
+}
+
+std::string choose_loss(const std::string& asked, const LinearModel& model, double samples) {
+  const Index classes = std::ssize(model.classes);
+  const std::string name = !asked.empty() ? asked : classes == 0 ? "squares" : classes > 2 ? "softmax" : "logistic";
+  const Loss loss = loss_named(name);
+  if (loss == Loss::squares) {
+    if (classes > 0) refuse("least squares needs values, and the labels are classes");
+    return name;
+  }
+  constexpr Index plausible_classes = 20;
+  if (classes == 0) refuse("the ", name, " loss needs classes, and the labels are values");
+  if (classes == 1) refuse("every label is ", listed(model.classes), "; a classifier needs two classes or more");
+  if (classes > plausible_classes && static_cast<double>(2 * classes) > samples) {
+    refuse("there are ", classes, " classes in ", samples, " samples (", listed(model.classes),
+           "); for a regression use the loss 'squares', or else choose another column of labels");
+  }
+  if (classes > 2 && loss != Loss::softmax) {
+    refuse("the ", name, " loss takes two classes, and there are ", classes, " (", listed(model.classes),
+           "); use the loss 'softmax'");
+  }
+  return name;
+}
+
+/// A site in the model's terms.
+struct AlignedSite {
+  const Site& site;
+  std::vector<std::int32_t> columns;
+  std::vector<double> targets;
+};
+
+/// A round. An intercept can take up any shift of the features and of a regression's targets, and methods slow down
+/// where a mean outweighs its deviation. Only such columns are centred, so sparse data stay sparse. The last entry is
+/// the targets' mean.
+Vector find_centres(Federation& federation, const std::vector<AlignedSite>& sites, Index features) {
+  const Vector moments = federation.mean(2 * features + 1, [&](Client& client, Letter letter) {
+    const auto& [site, columns, targets] = sites[client.place];
+    std::vector<long double> sums(features);  // So that a constant column is centred to nothing.
+    for (Index i = 0; i < site.size(); ++i) {
+      const sparse::Matrix::Row row = site.row(i);
+      for (Index k = 0; k < row.size; ++k) {
+        sums[columns[row.columns[k]]] += row.values[k];
+        letter[features + 1 + columns[row.columns[k]]] += row.values[k] * row.values[k];
+      }
+      letter[features] += targets[i];
+    }
+    for (Index k = 0; k < features; ++k) letter[k] = static_cast<double>(sums[k]);
+    letter /= static_cast<double>(site.size());
+  });
+  Vector centres = moments.head(features + 1);
+  for (Index k = 0; k < features; ++k) {
+    if (2 * centres[k] * centres[k] < moments[features + 1 + k]) centres[k] = 0;
+  }
+  return centres;
+}
+
+void give_term(Client& client, AlignedSite& own, const LinearModel& model, const Vector& centres, double offset) {
+  Rows rows(own.site, own.columns, centres, model.features);
+  for (Index output = 0; output < model.outputs(); ++output) {
+    for (const Index column : rows.used()) client.support.push_back(output * centres.size() + column);
+  }
+  for (double& target : own.targets) target -= offset;
+  const Loss loss = loss_named(model.loss);
+  client.term = loss == Loss::hinge ? hinge_loss(std::move(rows), std::move(own.targets))
+                                    : smooth_loss(loss, std::move(rows), std::move(own.targets), model.outputs());
+}
+
+/// Undoes the centring. Softmax is blind to a shift of all outputs, which is taken out where no penalty does so.
+void to_model_terms(Vector& theta, const Vector& centres, double offset, bool has_intercept, double l2) {
+  auto by_output = Eigen::MatrixXd::Map(theta.data(), centres.size(), theta.size() / centres.size());
+  for (Index output = 0; has_intercept && output < by_output.cols(); ++output) {
+    by_output(centres.size() - 1, output) += offset - centres.dot(by_output.col(output));
+  }
+  const Index first_free = l2 == 0 ? 0 : centres.size() - (has_intercept ? 1 : 0);
+  for (Index k = first_free; by_output.cols() > 1 && k < centres.size(); ++k) {
+    by_output.row(k).array() -= by_output.row(k).mean();
+  }
+}
+
+Federation gather_sites(std::span<const Site> sites, const Task& task, const Options& options) {
+  std::vector<Federation::Member> members;
+  for (const Site& site : sites) {
+    at_site(site.name, [&] { check_site(site); });
+    members.push_back({site.name, task.equal_weights ? 1 : static_cast<double>(site.size()),
+                       sentence(site.size(), '\n', describe(site))});
+  }
+  return {members, options};
+}
+
+Result fit_together(std::span<const Site> sites, const Task& task, const Options& options) {
+  check_options(options);
+  const double loss_code = task.loss.empty() ? -1 : static_cast<int>(loss_named(task.loss));
+  options.ranks.require_same("their task",
+                             std::array{loss_code, task.intercept ? 1.0 : 0, task.equal_weights ? 1.0 : 0});
+  Federation federation = gather_sites(sites, task, options);
+
+  Strings names;
+  Strings descriptions;
+  double samples = 0;
+  double lightest_row = 1;
+  for (const Federation::Member& member : federation.members()) {
+    std::size_t digits = 0;
+    const double rows = std::stod(member.description, &digits);
+    names.push_back(member.name);
+    descriptions.push_back(member.description.substr(digits));
+    samples += rows;
+    lightest_row = std::min(lightest_row, member.weight / rows);
+  }
+  LinearModel model = agree(names, descriptions);
+  model.loss = choose_loss(task.loss, model, samples);
+  model.l2 = options.l2;
+  model.has_intercept = task.intercept;
+  const Loss loss = loss_named(model.loss);
+  const Index width = model.features + (task.intercept ? 1 : 0);
+  if (model.features == 0) refuse("the samples have no features");
+  check_size(federation, width * model.outputs());
+
+  std::vector<AlignedSite> aligned;
+  for (const Site& site : sites) {
+    at_site(names[federation.first() + std::ssize(aligned)], [&] {
+      aligned.push_back({site, columns_in(model, site), targets_in(model, site)});
+      if (site.features.columns() > 0 && aligned.back().columns.back() < 0 && site.features.columns() > 1) {
+        refuse("it has more features than the ", model.features, " that other sites name");
+      }
+    });
+  }
+  Vector centres = task.intercept ? find_centres(federation, aligned, model.features) : Vector::Zero(width);
+  const double mean_target = task.intercept ? std::exchange(centres[model.features], 0) : 0;
+  const double offset = loss == Loss::squares ? mean_target : 0;
+  federation.each([&](Client& client) { give_term(client, aligned[client.place], model, centres, offset); });
+
+  Vector penalty = Vector::Zero(width);
+  penalty.head(model.features).setConstant(options.l2);
+  ConvexProblem problem{Vector::Zero(width * model.outputs()), penalty.replicate(model.outputs(), 1),
+                        loss != Loss::hinge};
+  // A row on the wrong side has a loss of log 2 or more.
+  if (options.l2 == 0 && (loss == Loss::logistic || loss == Loss::softmax)) {
+    problem.separable_below = lightest_row * std::numbers::ln2 / 2;
+  }
+  problem.model = std::move(model);
+  problem.publish = [&](Vector& theta) { to_model_terms(theta, centres, offset, task.intercept, options.l2); };
+  return solve(federation, std::move(problem), options);
+}
+
+}  // namespace
+
+Result fit(std::span<const Site> sites, const Task& task, const Options& options) {
+  return Ranks(options.ranks).together([&] { return fit_together(sites, task, options); });
+}
+
+}  // namespace multirung::federated
