@@ -5,4 +5,5 @@ add_library(multirung_federated OBJECT agreement.cpp anderson.cpp dualfl.cpp dua
 target_link_libraries(multirung_federated PRIVATE Eigen3::Eigen)
 add_to_library(multirung_federated)
 set_target_properties(multirung_federated PROPERTIES CXX_VISIBILITY_PRESET default)
-target_compile_options(multirung_federated PRIVATE -fno-semantic-interposition)
+# Eigen brings its own vectors, and -O3 would only double the time to compile them.
+target_compile_options(multirung_federated PRIVATE -fno-semantic-interposition $<$<CONFIG:Release>:-O2>)

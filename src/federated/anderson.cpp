@@ -2,7 +2,6 @@
 
 #include <Eigen/Cholesky>
 
-#include "federated/knob.hpp"
 
 namespace multirung::federated {
 
@@ -37,8 +36,8 @@ void Trail::forget() {
 
 Mix Anderson::mix(const Vector& products) {
   const double square = products[0];
-  // A plain step never lengthens the residual, so this much growth shows that the secants no longer hold.
-  if (has_extrapolated_ && !(square <= KNOB("GROW", 4) * least_square_)) {
+  // A plain step never lengthens the residual, so twice the least length shows that the secants no longer hold.
+  if (has_extrapolated_ && !(square <= 4 * least_square_)) {
     forget();
     return {.retreats = true};
   }
@@ -57,7 +56,7 @@ Mix Anderson::mix(const Vector& products) {
   right_ = right;
 
   // The first term allows for rounding. The second bounds gamma where the residual hardly changes.
-  gram.diagonal().array() = (1 + 1e-10) * gram.diagonal().array() + KNOB("REG", 1e-6) * square;
+  gram.diagonal().array() = (1 + 1e-10) * gram.diagonal().array() + 1e-6 * square;
   const Eigen::LLT<Eigen::MatrixXd, Eigen::Upper> factor(gram);
   has_extrapolated_ = factor.info() == Eigen::Success;
   return {has_extrapolated_ ? Vector(factor.solve(right)) : Vector()};

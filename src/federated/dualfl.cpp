@@ -2,114 +2,113 @@
 //
 //     theta = mean(nu_j u_j) / (l2 + mean(nu_j)),    zeta_j = 2 theta - u_j
 //     theta_j = argmin g_j(x) + |x - zeta_j|^2_nu_j / 2
-//     u_j += theta_j - theta
+//     u_j += omega (theta_j - theta)
 //
-// With nu_j = l2 this is the published step, zeta_j += mean(theta_j) - theta_j. It is also the splitting of Douglas and
+// With nu_j = l2 and omega = 1 this is the published step, zeta_j += mean(theta_j) - theta_j. It is also the splitting of Douglas and
 // Rachford, so it converges for any positive nu_j and any convex g_j, even where l2 is 0. Each client can therefore
 // take its own diagonal, nu_j = l2 + sigma diag(Hessian of g_j).
 #include <cmath>
 
 #include "federated/anderson.hpp"
-#include "federated/knob.hpp"
 #include "federated/methods.hpp"
 
 namespace multirung::federated {
 namespace {
 
+constexpr double omega = 1.6;
+/// Keeps a coordinate without curvature from dividing by zero.
+constexpr double least_nu = 1e-300;
+
 /// A client's state, in its own coordinates.
 struct DualClient {
   /// Keeps the dual variable, nu (theta - u).
-  void set_metric(Term& term, const Vector& theta, const Vector& penalty, double sigma) {
-    Vector curvature = term.curvature(theta);
-    if (nu.size() == 0) {
-      least_curvature = KNOB("FLOOR", 1e-3) * curvature;
-      anchor = u = theta;
-      nu = anchor_gradient = Vector::Zero(theta.size());
-    }
+  void set_metric(const Vector& theta, const Vector& hessian, const Vector& penalty, double sigma) {
+    // Where a client's own rows are fitted well, its curvature vanishes exponentially. To follow that is unstable.
+    constexpr double fastest_fall = 0.3;
+    if (nu.size() == 0) nu = curvature = Vector::Zero(theta.size());
     const Vector dual = nu.cwiseProduct(theta - u);
-    nu = (penalty + sigma * (curvature + least_curvature)).cwiseMax(1e-300);
+    curvature = hessian.cwiseMax(fastest_fall * curvature);
+    nu = (penalty + sigma * curvature).cwiseMax(least_nu);
     u = theta - dual.cwiseQuotient(nu);
     trail.forget();
-  }
-
-  /// How far the answer and its gradient have come since the last call, squared, in the norm of nu and its dual.
-  Eigen::Vector2d travel(const Vector& answer, const Vector& gradient) {
-    return {(nu.array() * (answer - std::exchange(anchor, answer)).array().square()).sum(),
-            ((gradient - std::exchange(anchor_gradient, gradient)).array().square() / nu.array()).sum()};
   }
 
   Trail trail;
   Vector u{};
   Vector nu{};
-  Vector least_curvature{};
-  Vector anchor{};
-  Vector anchor_gradient{};
+  Vector curvature{};
 };
 
-/// Chooses sigma so that theta_j and the gradients travel equally far, as PDLP chooses its primal weight.
+/// Too large a sigma leaves a residual that all clients share, and too small a one leaves them disagreeing.
 class Balance {
  public:
-  [[nodiscard]] double sigma() const { return sigma_; }
-  [[nodiscard]] bool is_due(Index round) const { return round == due_; }
+  /// `aim` is the ratio of the disagreement to the shared part at which rounds gain most.
+  explicit Balance(double aim) : aim_(aim) {}
 
-  /// Says whether sigma has changed.
-  bool review(const Eigen::Vector2d& travel) {
-    due_ += std::clamp<Index>(due_, KNOB("E0", 4), std::max<Index>(KNOB("E1", 20), due_ / KNOB("ED", 8)));
-    const double ratio = KNOB("BIAS", 1) * std::sqrt(travel[1] / travel[0]);
-    if (!(ratio > KNOB("BAND", 2) || ratio < 1 / KNOB("BAND", 2))) return false;
-    sigma_ = std::clamp(sigma_ * std::pow(std::clamp(ratio, 1e-2, 1e2), KNOB("POW", 0.5)), 1e-10, 1e6);
+  [[nodiscard]] double sigma() const { return sigma_; }
+
+  /// Takes a round's squared residual and its shared part, and says whether sigma has changed. A change costs Anderson
+  /// its memory, so it waits for a clear imbalance over a spell of rounds. The spells grow.
+  bool review(double whole, double shared) {
+    evidence_ += std::log(std::clamp((whole - shared) / shared, 1e-4, 1e4)) / 2;
+    const Index spell = ++rounds_ - spell_began_;
+    if (spell < std::clamp<Index>(spell_began_, 6, std::max<Index>(20, spell_began_ / 8))) return false;
+    spell_began_ = rounds_;
+    const double imbalance = std::exp(std::exchange(evidence_, 0) / static_cast<double>(spell)) / aim_;
+    if (!(imbalance > 2 || imbalance < 0.5)) return false;
+    sigma_ = std::clamp(sigma_ * imbalance, 1e-10, 1e6);
     return true;
   }
 
  private:
-  double sigma_ = KNOB("SIGMA", 0.3);
-  Index due_ = KNOB("E0", 4);
+  double aim_;
+  double sigma_ = 0.1;
+  double evidence_ = 0;
+  Index rounds_ = 0;
+  Index spell_began_ = 0;
 };
 
 }  // namespace
 
 void dualfl(Run& run) {
-  const double accuracy = KNOB("ETA", 0.03);
+  // A local solve may be off by 3% of the last residual. This is the gap that allows, as a share of its square.
+  constexpr double gap_share = 0.03 * 0.03 / 2;
   const Index size = run.size();
-  const Index depth = size > 10'000 ? KNOB("WDEPTH", 8) : KNOB("DEPTH", 30);
+  const Index depth = size > 10'000 ? 8 : 30;
   const Vector& penalty = run.problem().penalty;
-  std::vector<DualClient> states(run.clients().own(), {Trail(depth)});
-  Anderson anderson(depth);
-  Trail means(depth);
-  Balance balance;
-  Mix mix;
   Vector theta = run.problem().start;
-  Vector stiffness;
-  double gap = accuracy * accuracy * run.room();
-  bool renews = true;
+  Vector mean_nu;
+  std::vector<DualClient> states(run.clients().own(), {Trail(depth)});
+  Trail means(depth);
+  Anderson anderson(depth);
+  Mix mix;
+  Balance balance(run.problem().is_smooth ? 0.5 : 1);
+  double gap = gap_share * run.room();
 
-  for (Index round = 0; run.goes_on(); ++round) {
+  for (bool is_first = true, renews = true; run.goes_on(); is_first = false) {
     const Index products = anderson.products();
-    const Vector mean = run.round(theta, 2 + products + (renews ? 2 : 1) * size, [&](Client& client, Letter letter) {
+    const Vector mean = run.round(theta, products + (renews ? 2 : 1) * size, [&](Client& client, Letter letter) {
       DualClient& own = states[client.place];
       const Vector seen = client.restricted(theta);
-      if (round > 0) own.u = own.trail.next(mix);
+      own.u = is_first ? seen : own.trail.next(mix);
       if (renews) {
-        own.set_metric(*client.term, seen, client.restricted(penalty), balance.sigma());
+        own.set_metric(seen, client.term->curvature(seen), client.restricted(penalty), balance.sigma());
         client.extend(own.nu, letter.tail(size));
       }
-      const Vector zeta = 2 * seen - own.u;
-      const Vector& answer = client.term->prox(zeta, own.nu, gap);
-      own.u += KNOB("RELAX", 1.6) * (answer - seen);
-      if (balance.is_due(round)) letter.head<2>() = own.travel(answer, own.nu.cwiseProduct(zeta - answer));
-      letter.segment(2, products) = own.trail.add(own.u, own.nu.cwiseSqrt().cwiseProduct(answer - seen));
-      client.extend(own.nu.cwiseProduct(own.u), letter.segment(2 + products, size));
+      const Vector residual = client.term->prox(2 * seen - own.u, own.nu, gap) - seen;
+      own.u += omega * residual;
+      letter.head(products) = own.trail.add(own.u, own.nu.cwiseSqrt().cwiseProduct(residual));
+      client.extend(own.nu.cwiseProduct(own.u), letter.segment(products, size));
     });
 
-    if (renews) stiffness = (penalty + mean.tail(size)).cwiseMax(1e-300);
-    means.add(mean.segment(2 + products, size).cwiseQuotient(stiffness));
-    mix = anderson.mix(mean.segment(2, products));
+    if (renews) mean_nu = mean.tail(size).cwiseMax(least_nu);
+    Vector image = mean.segment(products, size).cwiseQuotient(penalty + mean_nu);
+    const Vector mean_residual = (image - theta).cwiseProduct(penalty + mean_nu).cwiseQuotient(omega * mean_nu);
+    means.add(std::move(image));
+    mix = anderson.mix(mean.head(products));
     theta = means.next(mix);
-    if (!mix.retreats) gap = accuracy * accuracy * mean[2] / 2;
-    renews = balance.is_due(round) && balance.review(mean.head<2>());
-    if (KNOB("TRACE", 0))
-      fprintf(stderr, "%ld r %.2e sigma %.2e g %.2e F %.10f %s\n", round, std::sqrt(mean[2]), balance.sigma(),
-              run.dual_norm(run.gradient()), run.objective(), mix.retreats ? "retreat" : "");
+    if (!mix.retreats) gap = gap_share * mean[0];
+    renews = balance.review(mean[0], mean_residual.cwiseAbs2().dot(mean_nu));
     if (renews) {
       anderson.forget();
       means.forget();

@@ -2,7 +2,6 @@
 #include <numeric>
 #include <random>
 
-#include "federated/knob.hpp"
 #include "federated/row_terms.hpp"
 
 namespace multirung::federated {
@@ -27,19 +26,21 @@ class Hinge final : public Term {
     return {sum.value / count(), sum.slack / count()};
   }
 
-  /// Coordinate ascent on a, with x = centre - subgradient / nu. Most a are at a bound and stay there, so each sweep
-  /// over all rows is followed by many over the others.
+  /// Ascent on a, with x = centre - subgradient / nu. Most a are at a bound and stay there, so each sweep over all rows
+  /// is followed by many over the others. Their work is bounded, and the next round takes up what they leave.
   const Vector& prox(const Vector& centre, const Vector& nu, double gap) override {
-    const int most_full_sweeps = KNOB("FULL", 10);
+    constexpr int most_full_sweeps = 10;
+    const Index most_visits = std::max<Index>(4 * rows_.count(), 1000);
     if (nu_.size() == 0 || nu_ != nu) set_metric(nu);
     x_ = centre - subgradient_.cwiseQuotient(nu);
-    const double enough = KNOB("HG", 0.01) * gap;
     for (int full = 0; full < most_full_sweeps; ++full) {
       std::vector<Index> active(rows_.count());
       std::ranges::iota(active, 0);
-      if (sweep(active) <= enough) break;
-      for (Index visits = 0; visits < KNOB("VIS", 4) * rows_.count() && sweep(active) > enough / 10;)
-        visits += std::ssize(active);
+      if (sweep(active) <= gap) break;
+      for (visits_ = 0; visits_ < most_visits;) {
+        const double gain = sweep(active);
+        if (gain + ascend_face(active, gap / 100) <= gap / 10) break;
+      }
     }
     subgradient_.setZero();
     for (Index i = 0; i < rows_.count(); ++i) {
@@ -68,6 +69,7 @@ class Hinge final : public Term {
   /// Returns the dual's gain, and drops the rows that rest at a bound.
   double sweep(std::vector<Index>& active) {
     std::ranges::shuffle(active, random_);
+    visits_ += std::ssize(active);
     double gain = 0;
     std::erase_if(active, [&](Index i) {
       const double shortfall = shortfall_of(i, x_);
@@ -78,6 +80,39 @@ class Hinge final : public Term {
       rows_.for_each(i, [&](Index k, double value) { x_[k] += change * y_[i] * value * compliance_[k]; });
       return false;
     });
+    return gain / count();
+  }
+
+  /// Conjugate gradients on the a that lie between their bounds, until one meets a bound. Returns the gain. Where rows
+  /// are nearly parallel, sweeps alone would gain too slowly to show how much is left.
+  double ascend_face(std::vector<Index> free, double enough) {
+    constexpr Index most_steps = 50;
+    std::erase_if(free, [&](Index i) { return a_[i] == 0 || a_[i] == 1; });
+    const Index size = std::ssize(free);
+    Vector slope(size);
+    Vector direction = Vector::Zero(size);
+    Vector shift;
+    double square = 1;
+    double gain = 0;
+    for (Index step = 0; step < std::min(size, most_steps); ++step, visits_ += size) {
+      for (Index k = 0; k < size; ++k) slope[k] = shortfall_of(free[k], x_);
+      const Vector scaled = Vector::NullaryExpr(size, [&](Index k) { return slope[k] / q_[free[k]]; });
+      const double square_before = std::exchange(square, slope.dot(scaled));
+      if (square / count() <= enough) break;
+      direction = scaled + square / square_before * direction;
+      shift.setZero(x_.size());
+      double longest = INFINITY;
+      for (Index k = 0; k < size; ++k) {
+        rows_.add(free[k], direction[k] * y_[free[k]], shift.data());
+        longest = std::min(longest, (direction[k] > 0 ? 1 - a_[free[k]] : a_[free[k]]) / std::abs(direction[k]));
+      }
+      const double bend = shift.cwiseAbs2().dot(compliance_);
+      const double t = std::min(square / bend, longest);
+      for (Index k = 0; k < size; ++k) a_[free[k]] = std::clamp(a_[free[k]] + t * direction[k], 0.0, 1.0);
+      x_ += t * shift.cwiseProduct(compliance_);
+      gain += t * (square - t * bend / 2);
+      if (t == longest) break;
+    }
     return gain / count();
   }
 
@@ -93,6 +128,7 @@ class Hinge final : public Term {
   /// How fast each row's margin rises with its a.
   std::vector<double> q_;
   std::minstd_rand random_;
+  Index visits_ = 0;
 };
 
 }  // namespace

@@ -33,7 +33,7 @@ class Rows {
   }
 
   [[nodiscard]] double dot(Index i, const double* x) const {
-    if (is_dense_) return Vector::Map(values_.data() + starts_[i], width()).dot(Vector::Map(x, width()));
+    if (is_dense_) return dense_row(i).dot(Vector::Map(x, width()));
     double sum = 0;
     for_each(i, [&](Index k, double value) { sum += value * x[k]; });
     return sum;
@@ -41,13 +41,18 @@ class Rows {
 
   /// x += weight * row i
   void add(Index i, double weight, double* x) const {
-    for_each(i, [=](Index k, double value) { x[k] += weight * value; });
+    if (is_dense_) {
+      Vector::Map(x, width()) += weight * dense_row(i);
+    } else {
+      for_each(i, [=](Index k, double value) { x[k] += weight * value; });
+    }
   }
 
   /// Of each column.
   [[nodiscard]] Vector mean_squares() const;
 
  private:
+  [[nodiscard]] Vector::ConstMapType dense_row(Index i) const { return {values_.data() + starts_[i], width()}; }
   void keep_used_columns(Index all);
 
   std::vector<Index> starts_{0};

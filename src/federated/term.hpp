@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <utility>
 #include <multirung/field.hpp>
 
 #include "backend/function_ref.hpp"
