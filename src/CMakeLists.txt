@@ -10,7 +10,8 @@ set(loops
 set(passes
   backend/algebra_passes.cpp grid/operator_passes.cpp grid/passes.cpp methods/field_passes.cpp
   multigrid/coarsening_passes.cpp multigrid/graph_passes.cpp multigrid/grid_passes.cpp)
-set(cpu_passes derived/gradient_passes.cpp direct/dense_passes.cpp methods/training_passes.cpp)
+set(cpu_passes derived/gradient_passes.cpp direct/dense_passes.cpp federated/row_passes.cpp
+  methods/training_passes.cpp)
 
 add_library(multirung ${loops}
   backend/device.cpp backend/isa.cpp backend/memory.cpp backend/team.cpp backend/wavefront.cpp

@@ -151,9 +151,9 @@ struct Options {
   std::string method = "dualfl";
   /// The objective gains (l2 / 2) |theta|^2, without the intercepts.
   double l2 = 1e-3;
-  /// For the certificate. By default 1e-6, or 1e-5 for the hinge.
+  /// For the certificate. By default 1e-7, or 1e-5 for the hinge.
   std::optional<double> tol{};
-  /// By default 10,000 for "dualfl", and 100,000 for the others.
+  /// By default 10,000 for "dualfl" and "sgd", and 1,000,000 for the others.
   std::optional<Index> max_rounds{};
   /// The gradient methods' step, by default 1 / L; or tau of "psc", by default 1 / subspaces.
   std::optional<double> step{};

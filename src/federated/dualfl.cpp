@@ -95,7 +95,7 @@ void dualfl(Run& run) {
         own.set_metric(seen, client.term->curvature(seen), client.restricted(penalty), balance.sigma());
         client.extend(own.nu, letter.tail(size));
       }
-      const Vector residual = client.term->prox(2 * seen - own.u, own.nu, gap) - seen;
+      const Vector residual = client.term->prox(seen, 2 * seen - own.u, own.nu, {gap, true}) - seen;
       own.u += omega * residual;
       letter.head(products) = own.trail.add(own.u, own.nu.cwiseSqrt().cwiseProduct(residual));
       client.extend(own.nu.cwiseProduct(own.u), letter.segment(products, size));

@@ -28,7 +28,8 @@ class Hinge final : public Term {
 
   /// Ascent on a, with x = centre - subgradient / nu. Most a are at a bound and stay there, so each sweep over all rows
   /// is followed by many over the others. Their work is bounded, and the next round takes up what they leave.
-  const Vector& prox(const Vector& centre, const Vector& nu, double gap) override {
+  Vector prox(const Vector& /*near*/, const Vector& centre, const Vector& nu, Accuracy accuracy) override {
+    const double gap = accuracy.gap;
     constexpr int most_full_sweeps = 10;
     const Index most_visits = std::max<Index>(4 * rows_.count(), 1000);
     if (nu_.size() == 0 || nu_ != nu) set_metric(nu);

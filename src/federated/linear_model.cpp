@@ -72,12 +72,13 @@ LinearModel::Evaluation LinearModel::evaluate(const Site& samples) const {
   std::vector<double> z = scores(samples);
   const std::vector<double> predicted = predict(z);
   const Loss kind = loss_named(loss);
-  double losses = 0;
+  LossSum sum;
   double hits = 0;
   for (Index i = 0, count = outputs(); i < samples.size(); ++i) {
-    losses += differentiate(kind, std::span(z).subspan(i * count, count), targets[i]);
+    differentiate(kind, std::span(z).subspan(i * count, count), targets[i], sum);
     hits += predicted[i] == targets[i] ? 1 : 0;
   }
+  const double losses = sum.total();
   double squares = 0;
   for (Index output = 0; output < outputs(); ++output) {
     for (const double weight : output_of(*this, output).first(features)) squares += weight * weight;

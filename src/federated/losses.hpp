@@ -6,6 +6,7 @@
 #include <multirung/field.hpp>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "federated/refuse.hpp"
 
@@ -24,37 +25,62 @@ inline Loss loss_named(std::string_view name) {
 /// -1 for the first of two classes, and +1 for the second.
 inline double sign_of_class(double target) { return 2 * target - 1; }
 
-/// Turns scores into probabilities, and returns log(sum(exp(z))).
-inline double softmax(std::span<double> z) {
+/// A sum of losses. Logarithms are slow, so it multiplies their arguments and takes one for many.
+class LossSum {
+ public:
+  void add(double value) { sum_ += value; }
+
+  /// Adds log(1 + x).
+  void add_log1p(double x) {
+    excess_ += x + excess_ * x;
+    if (excess_ > 1e100) sum_ += std::log1p(std::exchange(excess_, 0));
+  }
+
+  [[nodiscard]] double total() const { return sum_ + std::log1p(excess_); }
+
+ private:
+  double sum_ = 0;
+  /// The product less 1, which keeps the digits of small terms.
+  double excess_ = 0;
+};
+
+/// Turns scores into probabilities, and adds log(sum(exp(z - z[origin]))) to `losses`.
+inline void softmax(std::span<double> z, Index origin, LossSum& losses) {
   const double greatest = std::ranges::max(z);
+  losses.add(greatest - z[origin]);
   double sum = 0;
   for (double& score : z) sum += score = std::exp(score - greatest);
   for (double& score : z) score /= sum;
-  return greatest + std::log(sum);
+  losses.add_log1p(sum - 1);
 }
 
-/// Returns the loss, and replaces z by its gradient. `target` is a value, or the place of a class.
-inline double differentiate(Loss loss, std::span<double> z, double target) {
+inline void softmax(std::span<double> z) {
+  LossSum unused;
+  softmax(z, 0, unused);
+}
+
+/// Adds the loss to `losses`, and replaces z by its gradient. `target` is a value, or the place of a class.
+inline void differentiate(Loss loss, std::span<double> z, double target, LossSum& losses) {
   if (loss == Loss::squares) {
     z[0] -= target;
-    return z[0] * z[0] / 2;
+    return losses.add(z[0] * z[0] / 2);
   }
   if (loss == Loss::softmax) {
-    double& own = z[static_cast<Index>(target)];
-    const double own_score = own;
-    const double value = softmax(z) - own_score;
-    own -= 1;
-    return value;
+    softmax(z, static_cast<Index>(target), losses);
+    z[static_cast<Index>(target)] -= 1;
+    return;
   }
   const double y = sign_of_class(target);
   const double margin = y * z[0];
   if (loss == Loss::hinge) {
     z[0] = margin < 1 ? -y : 0;
-    return std::max(1 - margin, 0.0);
+    return losses.add(std::max(1 - margin, 0.0));
   }
+  // No branch, since the margin's sign is hard to predict.
   const double odds = std::exp(-std::abs(margin));
-  z[0] = -y * (margin > 0 ? odds : 1) / (1 + odds);
-  return std::log1p(odds) - std::min(margin, 0.0);
+  z[0] = -y * std::max(odds, static_cast<double>(margin < 0)) / (1 + odds);
+  losses.add((std::abs(margin) - margin) / 2);
+  losses.add_log1p(odds);
 }
 
 }  // namespace multirung::federated

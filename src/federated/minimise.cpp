@@ -41,16 +41,6 @@ class OwnTerm final : public SmoothTerm {
   OwnTerm(const Objective& objective, const Vector& start)
       : objective_(objective), start_(start), smoothness_(objective.smoothness) {}
 
-  Value evaluate(const Vector& x, Vector& gradient) override {
-    gradient.setZero(x.size());
-    const double value = objective_.evaluate(std::span(x.data(), x.size()), std::span(gradient.data(), x.size()));
-    // A trial step may overflow, and is then shortened.
-    const bool is_finite = std::isfinite(value) && gradient.allFinite();
-    if (!is_finite && value != INFINITY) throw std::runtime_error("its value or its gradient is not finite");
-    if (!is_finite) gradient.setConstant(NAN);
-    return {value};
-  }
-
   Vector curvature(const Vector& x) override { return Vector::Constant(x.size(), smoothness()); }
 
   double smoothness() override {
@@ -77,6 +67,17 @@ class OwnTerm final : public SmoothTerm {
   [[nodiscard]] Index cost() const override { return Index{1} << 30; }
 
  private:
+  void differentiate_at(Point& point) override {
+    auto& [x, gradient, value] = point;
+    gradient.setZero(x.size());
+    value = objective_.evaluate(std::span(x.data(), x.size()), std::span(gradient.data(), x.size()));
+    if (value == INFINITY) {
+      gradient.setConstant(NAN);  // A trial step has overflowed, and will be shortened.
+    } else if (!std::isfinite(value) || !gradient.allFinite()) {
+      throw std::runtime_error("its value or its gradient is not finite");
+    }
+  }
+
   const Objective& objective_;
   Vector start_;
   std::optional<double> smoothness_;

@@ -8,7 +8,7 @@
 namespace multirung::federated {
 namespace {
 
-constexpr std::size_t pairs_kept = 8;
+constexpr std::size_t pairs_kept = 6;
 
 /// Wolfe's conditions, with the decrease read from the slope, which keeps its digits where values have lost theirs.
 std::optional<Point> search_line(const Point& from, const Vector& direction, QuasiNewton::Evaluate evaluate) {

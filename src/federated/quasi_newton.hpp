@@ -23,6 +23,8 @@ class QuasiNewton {
   /// Moves downhill, and says whether rounding leaves more to gain. With `rescales`, the estimate need be right only
   /// up to a factor.
   bool step(Point& at, Evaluate evaluate, Precondition precondition, bool rescales);
+  /// The step that it would try first.
+  [[nodiscard]] Vector direction(const Vector& gradient, Precondition precondition, bool rescales) const;
   void forget() { pairs_.clear(); }
 
  private:
@@ -32,8 +34,6 @@ class QuasiNewton {
     Vector y;
     double sy;
   };
-
-  [[nodiscard]] Vector direction(const Vector& gradient, Precondition precondition, bool rescales) const;
 
   std::deque<Pair> pairs_;
 };

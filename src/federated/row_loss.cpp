@@ -1,4 +1,6 @@
 // Least squares, logistic and softmax regression.
+#include <array>
+
 #include "federated/row_terms.hpp"
 #include "federated/smooth_term.hpp"
 
@@ -8,29 +10,20 @@ namespace {
 class RowLoss final : public SmoothTerm {
  public:
   RowLoss(Loss loss, Rows rows, std::vector<double> targets, Index outputs)
-      : loss_(loss), rows_(std::move(rows)), targets_(std::move(targets)), outputs_(outputs), z_(outputs) {}
-
-  Value evaluate(const Vector& x, Vector& gradient) override {
-    gradient.setZero(x.size());
-    double sum = 0;
-    for (Index i = 0; i < rows_.count(); ++i) {
-      score(i, x);
-      sum += differentiate(loss_, z_, targets_[i]);
-      for (Index c = 0; c < outputs_; ++c) rows_.add(i, z_[c], gradient.data() + c * rows_.width());
-    }
-    gradient /= count();
-    return {sum / count()};
-  }
+      : loss_(loss), rows_(std::move(rows)), targets_(std::move(targets)), outputs_(outputs), z_(Rows::batch_size * outputs) {}
 
   Vector curvature(const Vector& x) override {
     Vector diagonal = Vector::Zero(x.size());
-    for (Index i = 0; i < rows_.count(); ++i) {
-      find_probabilities(i, x);
-      for (Index c = 0; c < outputs_; ++c) {
-        const double weight = second_derivative(c, c) / count();
-        rows_.for_each(i, [&](Index k, double value) { diagonal[c * rows_.width() + k] += weight * value * value; });
+    rows_.for_each_batch([&](Rows::Batch batch) {
+      find_probabilities(batch, x);
+      for (Index i = 0; i < batch.count; ++i) {
+        for (Index c = 0; c < outputs_; ++c) {
+          double* own = diagonal.data() + c * rows_.width();
+          const double weight = second_derivative(i, c, c) / count();
+          rows_.for_each(batch.first + i, [=](Index k, double value) { own[k] += weight * value * value; });
+        }
       }
-    }
+    });
     return diagonal;
   }
 
@@ -38,10 +31,13 @@ class RowLoss final : public SmoothTerm {
     const double greatest_second_derivative = loss_ == Loss::squares ? 1 : loss_ == Loss::softmax ? 0.5 : 0.25;
     const auto gram = [&](const Vector& v) {
       Vector product = Vector::Zero(v.size());
-      for (Index i = 0; i < rows_.count(); ++i) rows_.add(i, rows_.dot(i, v.data()) / count(), product.data());
+      rows_.for_each_batch([&](Rows::Batch batch) {
+        rows_.multiply(batch, v.data(), 1, z_.data());
+        rows_.add_transposed(batch, z_.data(), 1, product.data());
+      });
       return product;
     };
-    return greatest_second_derivative * largest_eigenvalue(rows_.width(), gram, 1e-8);
+    return greatest_second_derivative * largest_eigenvalue(rows_.width(), gram, 1e-8) / count();
   }
 
   [[nodiscard]] Index cost() const override {
@@ -52,7 +48,20 @@ class RowLoss final : public SmoothTerm {
  private:
   [[nodiscard]] double count() const { return static_cast<double>(rows_.count()); }
 
+  void differentiate_at(Point& point) override {
+    point.gradient.setZero(point.x.size());
+    LossSum losses;
+    rows_.for_each_batch([&](Rows::Batch batch) {
+      rows_.multiply(batch, point.x.data(), outputs_, z_.data());
+      for (Index i = 0; i < batch.count; ++i) differentiate(loss_, outputs_of(i), targets_[batch.first + i], losses);
+      rows_.add_transposed(batch, z_.data(), outputs_, point.gradient.data());
+    });
+    point.gradient /= count();
+    point.value = losses.total() / count();
+  }
+
   [[nodiscard]] double hessian_price() const override {
+    if (rows_.width() == 0) return INFINITY;
     const auto size = static_cast<double>(outputs_ * rows_.width());
     const auto evaluation = static_cast<double>(cost());
     // A large factor would be slower to apply than the steps that it saves, and would outgrow the data.
@@ -62,43 +71,44 @@ class RowLoss final : public SmoothTerm {
   }
 
   void add_hessian(const Vector& x, Eigen::MatrixXd& sum) override {
-    const Index width = rows_.width();
-    for (Index i = 0; i < rows_.count(); ++i) {
-      find_probabilities(i, x);
+    const DenseBlock whole{sum.data(), sum.rows()};
+    std::array<double, Rows::batch_size> weights{};
+    rows_.for_each_batch([&](Rows::Batch batch) {
+      find_probabilities(batch, x);
       for (Index c = 0; c < outputs_; ++c) {
         for (Index b = 0; b <= c; ++b) {
-          const double weight = second_derivative(b, c) / count();
-          rows_.for_each(i,
-                         [&](Index k, double value) { rows_.add(i, weight * value, &sum(b * width, c * width + k)); });
+          for (Index i = 0; i < batch.count; ++i) weights[i] = second_derivative(i, b, c) / count();
+          rows_.add_squares(batch, weights.data(), whole.from(b * rows_.width(), c * rows_.width()));
         }
+      }
+    });
+  }
+
+  std::span<double> outputs_of(Index i) { return std::span(z_).subspan(i * outputs_, outputs_); }
+
+  void find_probabilities(Rows::Batch batch, const Vector& x) {
+    if (loss_ == Loss::squares) return;
+    rows_.multiply(batch, x.data(), outputs_, z_.data());
+    for (Index i = 0; i < batch.count; ++i) {
+      if (loss_ == Loss::softmax) {
+        softmax(outputs_of(i));
+      } else {
+        z_[i] = 1 / (1 + std::exp(std::abs(z_[i])));
       }
     }
   }
 
-  void score(Index i, const Vector& x) {
-    for (Index c = 0; c < outputs_; ++c) z_[c] = rows_.dot(i, x.data() + c * rows_.width());
-  }
-
-  void find_probabilities(Index i, const Vector& x) {
-    if (loss_ == Loss::squares) return;
-    score(i, x);
-    if (loss_ == Loss::softmax) {
-      softmax(z_);
-    } else {
-      z_[0] = 1 / (1 + std::exp(std::abs(z_[0])));
-    }
-  }
-
-  /// Of the loss by the scores b and c, given the probabilities p: diag(p) - p p^T.
-  [[nodiscard]] double second_derivative(Index b, Index c) const {
-    return loss_ == Loss::squares ? 1 : z_[b] * ((b == c ? 1 : 0) - z_[c]);
+  /// Of row i's loss by the scores b and c, given the probabilities p: diag(p) - p p^T.
+  double second_derivative(Index i, Index b, Index c) {
+    const std::span<const double> p = outputs_of(i);
+    return loss_ == Loss::squares ? 1 : p[b] * ((b == c ? 1 : 0) - p[c]);
   }
 
   Loss loss_;
   Rows rows_;
   std::vector<double> targets_;
   Index outputs_;
-  /// For the row in hand.
+  /// For the batch in hand.
   std::vector<double> z_;
 };
 

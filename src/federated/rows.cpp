@@ -46,7 +46,7 @@ void Rows::keep_used_columns(Index all) {
     if (std::exchange(place[column], static_cast<std::int32_t>(width())) != 0) used_.push_back(column);
   }
   for (std::int32_t& column : columns_) column = place[column];
-  if (2 * entries() < count() * width()) return;
+  if (4 * entries() < count() * width()) return;
 
   std::vector<double> dense(count() * width());
   for (Index i = 0; i < count(); ++i) add(i, 1, dense.data() + i * width());
@@ -54,6 +54,32 @@ void Rows::keep_used_columns(Index all) {
   values_ = std::move(dense);
   columns_ = std::vector<std::int32_t>();
   is_dense_ = true;
+}
+
+void Rows::multiply(Batch batch, const double* x, Index outputs, double* z) const {
+  if (is_dense_) return passes_->multiply(dense(batch), x, outputs, z);
+  for (Index c = 0; c < outputs; ++c) {
+    for (Index i = 0; i < batch.count; ++i) z[i * outputs + c] = dot(batch.first + i, x + c * width());
+  }
+}
+
+void Rows::add_transposed(Batch batch, const double* z, Index outputs, double* x) const {
+  if (is_dense_) return passes_->add_transposed(dense(batch), z, outputs, {x, width()});
+  for (Index c = 0; c < outputs; ++c) {
+    for (Index i = 0; i < batch.count; ++i) add(batch.first + i, z[i * outputs + c], x + c * width());
+  }
+}
+
+void Rows::add_squares(Batch batch, const double* weights, DenseBlock sum) const {
+  Vector scaled(is_dense_ ? batch.count * width() : 0);
+  for (Index i = 0; i < batch.count; ++i) {
+    if (is_dense_) {
+      scaled.segment(i * width(), width()) = weights[i] * Vector::Map(dense(batch).values + i * width(), width());
+    } else {
+      for_each(batch.first + i, [&](Index k, double value) { add(batch.first + i, weights[i] * value, &sum(0, k)); });
+    }
+  }
+  if (is_dense_) passes_->add_transposed(dense(batch), scaled.data(), width(), sum);
 }
 
 Vector Rows::mean_squares() const {

@@ -3,6 +3,7 @@
 
 #include <multirung/federated.hpp>
 
+#include "federated/row_passes.hpp"
 #include "federated/term.hpp"
 
 namespace multirung::federated {
@@ -33,7 +34,6 @@ class Rows {
   }
 
   [[nodiscard]] double dot(Index i, const double* x) const {
-    if (is_dense_) return dense_row(i).dot(Vector::Map(x, width()));
     double sum = 0;
     for_each(i, [&](Index k, double value) { sum += value * x[k]; });
     return sum;
@@ -41,18 +41,33 @@ class Rows {
 
   /// x += weight * row i
   void add(Index i, double weight, double* x) const {
-    if (is_dense_) {
-      Vector::Map(x, width()) += weight * dense_row(i);
-    } else {
-      for_each(i, [=](Index k, double value) { x[k] += weight * value; });
-    }
+    for_each(i, [=](Index k, double value) { x[k] += weight * value; });
   }
+
+  /// A run of rows that stays in the cache between its products.
+  struct Batch {
+    Index first;
+    Index count;
+  };
+  static constexpr Index batch_size = 32;
+
+  template <class Visit>
+  void for_each_batch(const Visit& visit) const {
+    for (Index first = 0; first < count(); first += batch_size) visit(Batch{first, std::min(batch_size, count() - first)});
+  }
+
+  /// z = rows x, where x has one output's weights after another's, and z one row's outputs after another's.
+  void multiply(Batch batch, const double* x, Index outputs, double* z) const;
+  /// x += rows^T z
+  void add_transposed(Batch batch, const double* z, Index outputs, double* x) const;
+  /// sum += rows^T diag(weights) rows
+  void add_squares(Batch batch, const double* weights, DenseBlock sum) const;
 
   /// Of each column.
   [[nodiscard]] Vector mean_squares() const;
 
  private:
-  [[nodiscard]] Vector::ConstMapType dense_row(Index i) const { return {values_.data() + starts_[i], width()}; }
+  [[nodiscard]] DenseRows dense(Batch batch) const { return {values_.data() + starts_[batch.first], batch.count, width()}; }
   void keep_used_columns(Index all);
 
   std::vector<Index> starts_{0};
@@ -60,6 +75,7 @@ class Rows {
   std::vector<double> values_;
   std::vector<Index> used_;
   bool is_dense_ = false;
+  const RowPasses* passes_ = &dispatch<RowPasses>();
 };
 
 }  // namespace multirung::federated

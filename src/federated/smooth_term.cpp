@@ -4,50 +4,64 @@
 
 namespace multirung::federated {
 
-void SmoothTerm::add_proximity(Point& point, double sign) const {
-  const auto offset = (point.x - centre_).array();
-  point.gradient.array() += sign * nu_.array() * offset;
-  point.value += sign * (nu_.array() * offset.square()).sum() / 2;
+Term::Value SmoothTerm::evaluate(const Vector& x, Vector& gradient) {
+  if (!evaluated_ || evaluated_->x != x) differentiate_at(evaluated_.emplace(x));
+  gradient = evaluated_->gradient;
+  return {evaluated_->value};
 }
 
-void SmoothTerm::renew_curvature() {
+void SmoothTerm::renew_curvature(const Vector& x) {
   newton_.forget();
+  contraction_ = 1;
   if (factor_ || regret_ >= hessian_price()) {
     Eigen::MatrixXd hessian = nu_.asDiagonal();
-    add_hessian(at_.x, hessian);
+    add_hessian(x, hessian);
     regret_ = 0;
     if (factor_.emplace(hessian).info() == Eigen::Success) return;
     factor_.reset();
   }
-  diagonal_ = curvature(at_.x) + nu_;
+  inverse_diagonal_ = (curvature(x) + nu_).cwiseInverse();
 }
 
-const Vector& SmoothTerm::prox(const Vector& centre, const Vector& nu, double gap) {
+Vector SmoothTerm::prox(const Vector& near, const Vector& centre, const Vector& nu, Accuracy accuracy) {
   constexpr int most_steps = 200;
-  if (at_.x.size() == 0) {
-    at_.x = centre;
-    at_.value = evaluate(at_.x, at_.gradient).value;
-  } else {
-    add_proximity(at_, -1);
-  }
-  centre_ = centre;
+  constexpr double trusted_contraction = 0.1;
+  const auto add_proximity = [&](Point& point) {
+    const auto offset = (point.x - centre).array();
+    point.gradient.array() += nu.array() * offset;
+    point.value += (nu.array() * offset.square()).sum() / 2;
+  };
+  const auto local_problem = [&](Point& point) {
+    differentiate_at(point);
+    add_proximity(point);
+  };
+  // The problem is 1-strongly convex in the norm of nu, so this is a duality gap.
+  const auto gap_at = [&](const Point& point) { return (point.gradient.array().square() / nu.array()).sum() / 2; };
+  const auto precondition = [&](Vector& v) {
+    if (factor_) return factor_->solveInPlace(v);
+    v.array() *= inverse_diagonal_.array();
+  };
+
   if (nu_.size() == 0 || nu_ != nu) {
     nu_ = nu;
-    renew_curvature();
+    renew_curvature(near);
   }
-  add_proximity(at_, 1);
-
-  const auto local_problem = [&](Point& point) {
-    point.value = evaluate(point.x, point.gradient).value;
-    add_proximity(point, 1);
-  };
-  const auto precondition = [&](Vector& v) { v = factor_ ? Vector(factor_->solve(v)) : v.cwiseQuotient(diagonal_); };
-  for (int step = 0; step < most_steps && newton_.step(at_, local_problem, precondition, !factor_); ++step) {
-    // The problem is 1-strongly convex in the norm of nu, so this is a duality gap.
-    if ((at_.gradient.array().square() / nu_.array()).sum() / 2 <= gap) break;
-    if (step > 0 && ++regret_ >= hessian_price()) renew_curvature();
+  Point at{near};
+  at.value = evaluate(near, at.gradient).value;
+  add_proximity(at);
+  double gap = gap_at(at);
+  for (int step = 0; step < most_steps; ++step) {
+    if (accuracy.may_predict && contraction_ < trusted_contraction && contraction_ * gap <= accuracy.gap) {
+      contraction_ = 2 * contraction_ + 1e-4;  // So that it is measured again before long.
+      return at.x + newton_.direction(at.gradient, precondition, !factor_);
+    }
+    if (step > 0 && gap <= accuracy.gap) break;
+    if (step > 0 && ++regret_ >= hessian_price()) renew_curvature(at.x);
+    if (!newton_.step(at, local_problem, precondition, !factor_)) break;
+    const double before = std::exchange(gap, gap_at(at));
+    contraction_ = gap / before;
   }
-  return at_.x;
+  return std::move(at.x);
 }
 
 double largest_eigenvalue(Index size, FunctionRef<Vector(const Vector&)> apply, double tolerance) {

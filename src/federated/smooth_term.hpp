@@ -11,27 +11,30 @@ namespace multirung::federated {
 /// Its `prox` is L-BFGS round the Hessian's diagonal, or round its Cholesky factor once that is worth its price.
 class SmoothTerm : public Term {
  public:
-  const Vector& prox(const Vector& centre, const Vector& nu, double gap) final;
+  /// It remembers its last answer, so that a round's certificate and its local solve share one pass over the data.
+  Value evaluate(const Vector& x, Vector& gradient) final;
+  Vector prox(const Vector& near, const Vector& centre, const Vector& nu, Accuracy accuracy) final;
 
  protected:
+  /// Sets the value and the gradient.
+  virtual void differentiate_at(Point& point) = 0;
   /// In evaluations, with its factorisation. Infinite where there is no Hessian.
   [[nodiscard]] virtual double hessian_price() const { return INFINITY; }
   /// Adds to its upper triangle.
   virtual void add_hessian(const Vector& /*x*/, Eigen::MatrixXd& /*sum*/) {}
 
  private:
-  void add_proximity(Point& point, double sign) const;
-  void renew_curvature();
+  void renew_curvature(const Vector& x);
 
-  /// Of the whole local problem.
-  Point at_;
-  Vector centre_;
+  std::optional<Point> evaluated_;
   Vector nu_;
   QuasiNewton newton_;
-  Vector diagonal_;
+  Vector inverse_diagonal_;
   std::optional<Eigen::LLT<Eigen::MatrixXd, Eigen::Upper>> factor_;
   /// Steps that a new Hessian might have saved.
   double regret_ = 0;
+  /// The factor by which a step is expected to cut the gap.
+  double contraction_ = 1;
 };
 
 /// Of a symmetric positive semi-definite operator, by the power method.

@@ -26,8 +26,14 @@ class Term {
   };
   virtual Value evaluate(const Vector& x, Vector& gradient) = 0;
 
-  /// argmin g(x) + |x - centre|^2_nu / 2, to within `gap` of the least value. It starts from its last answer.
-  virtual const Vector& prox(const Vector& centre, const Vector& nu, double gap) = 0;
+  struct Accuracy {
+    /// How far above the least value a local solve may end.
+    double gap;
+    /// Whether its last step may go unchecked, where earlier steps predict that it will do.
+    bool may_predict = false;
+  };
+  /// argmin g(x) + |x - centre|^2_nu / 2. It starts from `near`, or from its last dual variables.
+  virtual Vector prox(const Vector& near, const Vector& centre, const Vector& nu, Accuracy accuracy) = 0;
 
   /// The diagonal of the Hessian, or a scale that stands for it.
   virtual Vector curvature(const Vector& x) = 0;

@@ -170,7 +170,7 @@ def test_rounds_and_bytes_count_every_evaluation():
         step=0.03,
         smoothness=1,
     )
-    assert result.rounds == 1 + len(calls)  # The clients first introduce themselves.
+    assert result.rounds == 2 + len(calls)  # The clients first introduce themselves, and send their scales.
     assert result.history[-1].bytes - result.history[-2].bytes == 2 * 4 * 8 * (6 + 2)
 
 

@@ -79,8 +79,8 @@ class Options:
     Args:
         method: "dualfl", "dualfl-published", "scaffnew", "scaffold", "fedavg", "gd", "sgd", "psc" or "ssc".
         l2: The objective gains (l2 / 2) |theta|^2, without the intercepts.
-        tol: For the certificate. By default 1e-6, or 1e-5 for the hinge.
-        max_rounds: By default 10,000 for "dualfl", and 100,000 for the others.
+        tol: For the certificate. By default 1e-7, or 1e-5 for the hinge.
+        max_rounds: By default 10,000 for "dualfl" and "sgd", and 1,000,000 for the others.
         step: That of the gradient methods, by default 1 / L; or tau of "psc", by default 1 / subspaces.
         local_steps: In a round of "fedavg" or "scaffold".
         subspaces: For "psc" and "ssc": a number of blocks to cut theta into, or matrices whose columns span each.
