@@ -83,8 +83,9 @@ Outcome federated_outcome(const Work& work) {
   }
 }
 
-federated::Objective objective_of(const ValueAndGradient& function, double weight, std::optional<double> smoothness) {
-  const auto evaluate = [&function](std::span<const double> theta, std::span<double> gradient) {
+/// An exception of the function's is kept as `cause`.
+auto evaluating(const ValueAndGradient& function, nb::object& cause) {
+  return [&](std::span<const double> theta, std::span<double> gradient) {
     const nb::gil_scoped_acquire gil;
     try {
       const auto [value, found] = function(as_array({theta.begin(), theta.end()}));
@@ -92,18 +93,21 @@ federated::Objective objective_of(const ValueAndGradient& function, double weigh
       std::ranges::copy(span_of(found), gradient.begin());
       return value;
     } catch (const nb::python_error& error) {
+      if (cause.is_none() || !error.matches(PyExc_Exception)) cause = nb::borrow(error.value());
       throw std::runtime_error(nb::repr(error.value()).c_str());
     }
   };
-  return {evaluate, weight, smoothness};
 }
 
-Outcome minimise_own(const std::vector<std::tuple<ValueAndGradient, double, std::optional<double>>>& given,
+Outcome minimise_own(const std::vector<std::pair<ValueAndGradient, double>>& weighted, std::optional<double> smoothness,
                      const Flat<double>& start, const federated::Options& options) {
+  nb::object cause = nb::none();
   std::vector<federated::Objective> objectives;
-  objectives.reserve(given.size());
-  for (const auto& own : given) objectives.push_back(std::apply(objective_of, own));
-  return federated_outcome([&] { return federated::minimise(objectives, span_of(start), options); });
+  objectives.reserve(weighted.size());
+  for (const auto& [function, weight] : weighted) objectives.push_back({evaluating(function, cause), weight, smoothness});
+  Outcome outcome = federated_outcome([&] { return federated::minimise(objectives, span_of(start), options); });
+  outcome.first["cause"] = cause;
+  return outcome;
 }
 
 }  // namespace

@@ -286,7 +286,8 @@ def fit_sites(
     sites: list[Site], loss: str, intercept: bool, equal_weights: bool, options: FederatedOptions, /
 ) -> Outcome: ...
 def minimise(
-    objectives: list[tuple[Callable[[Vector], tuple[float, Vector]], float, float | None]],
+    objectives: list[tuple[Callable[[Vector], tuple[float, Vector]], float]],
+    smoothness: float | None,
     start: Vector,
     options: FederatedOptions,
     /,

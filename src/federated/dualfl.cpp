@@ -56,7 +56,7 @@ class Balance {
     spell_began_ = rounds_;
     const double imbalance = std::exp(std::exchange(evidence_, 0) / static_cast<double>(spell)) / aim_;
     if (!(imbalance > 2 || imbalance < 0.5)) return false;
-    sigma_ = std::clamp(sigma_ * imbalance, 1e-10, 1e6);
+    sigma_ = std::clamp(sigma_ * imbalance, 1e-6, 1e6);
     return true;
   }
 

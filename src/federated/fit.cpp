@@ -84,15 +84,9 @@ void give_term(Client& client, AlignedSite& own, const LinearModel& model, const
                                     : smooth_loss(loss, std::move(rows), std::move(own.targets), model.outputs());
 }
 
-/// Undoes the centring. Softmax is blind to a shift of all outputs, which is taken out where no penalty does so.
-void to_model_terms(Vector& theta, const Vector& centres, double offset, bool has_intercept, double l2) {
-  auto by_output = Eigen::MatrixXd::Map(theta.data(), centres.size(), theta.size() / centres.size());
-  for (Index output = 0; has_intercept && output < by_output.cols(); ++output) {
-    by_output(centres.size() - 1, output) += offset - centres.dot(by_output.col(output));
-  }
-  const Index first_free = l2 == 0 ? 0 : centres.size() - (has_intercept ? 1 : 0);
-  for (Index k = first_free; by_output.cols() > 1 && k < centres.size(); ++k) {
-    by_output.row(k).array() -= by_output.row(k).mean();
+void undo_centring(Vector& theta, const Vector& centres, double offset) {
+  for (Index first = 0; first < theta.size(); first += centres.size()) {
+    theta[first + centres.size() - 1] += offset - centres.dot(theta.segment(first, centres.size()));
   }
 }
 
@@ -151,13 +145,13 @@ Result fit_together(std::span<const Site> sites, const Task& task, const Options
   Vector penalty = Vector::Zero(width);
   penalty.head(model.features).setConstant(options.l2);
   ConvexProblem problem{Vector::Zero(width * model.outputs()), penalty.replicate(model.outputs(), 1),
-                        loss != Loss::hinge};
+                        loss != Loss::hinge, model.outputs()};
   // A row on the wrong side has a loss of log 2 or more.
   if (options.l2 == 0 && (loss == Loss::logistic || loss == Loss::softmax)) {
     problem.separable_below = lightest_row * std::numbers::ln2 / 2;
   }
   problem.model = std::move(model);
-  problem.publish = [&](Vector& theta) { to_model_terms(theta, centres, offset, task.intercept, options.l2); };
+  if (task.intercept) problem.publish = [&](Vector& theta) { undo_centring(theta, centres, offset); };
   return solve(federation, std::move(problem), options);
 }
 

@@ -19,6 +19,7 @@ std::optional<Point> search_line(const Point& from, const Vector& direction, Qua
   double low_slope = first_slope;
   double high = INFINITY;
   double t = 1;
+  std::optional<Point> lowest;
   for (int trial = 0; trial < most_trials && first_slope < 0; ++trial) {
     Point to{from.x + t * direction};
     if (t * direction.norm() <= 1e-15 * from.x.norm()) break;
@@ -27,16 +28,20 @@ std::optional<Point> search_line(const Point& from, const Vector& direction, Qua
     const bool has_risen = !(to.value <= from.value + 1e-10 * std::abs(from.value));
     if (std::abs(slope) <= -flatter * first_slope && (slope <= 0 || !has_risen)) return to;
     if (slope < 0) {
+      lowest = std::move(to);
       low = t;
       low_slope = slope;
-      t = std::min(4 * t, (t + high) / 2);
+      t = std::isinf(high) ? 4 * t : (t + high) / 2;
     } else {
+      // The least of the parabola through both values and the lower slope. Where a loss has turned linear, the slope
+      // alone would not show how far the step has overshot.
       high = t;
-      const double secant = low_slope / (low_slope - slope);
-      t = low + (high - low) * (secant > 0.1 ? std::min(secant, 0.9) : 0.1);
+      const double fall = -low_slope * (high - low);
+      const double share = fall / (2 * (to.value - (lowest ? lowest->value : from.value) + fall));
+      t = low + (high - low) * (share > 0.1 ? std::min(share, 0.5) : 0.1);
     }
   }
-  return std::nullopt;
+  return lowest && lowest->value < from.value ? lowest : std::nullopt;
 }
 
 }  // namespace

@@ -57,6 +57,12 @@ double Run::smoothness() {
   return *(result_.smoothness = L > 0 ? L : 1);
 }
 
+Vector Run::unshifted(Vector theta) const {
+  auto blocks = Eigen::MatrixXd::Map(theta.data(), size() / problem_.blocks, problem_.blocks);
+  if (blocks.cols() > 1) blocks.colwise() -= Vector(blocks.rowwise().mean());
+  return theta;
+}
+
 Run::Measured Run::exchange(const Vector& theta, Index length, FunctionRef<void(Client&, Letter)> write) {
   const Vector mean = federation_.mean(2 + size() + length, [&](Client& client, Letter letter) {
     write(client, letter.tail(length));
@@ -65,14 +71,15 @@ Run::Measured Run::exchange(const Vector& theta, Index length, FunctionRef<void(
     letter.head<2>() << value, slack;
     client.extend(gradient, letter.segment(2, size()));
   });
-  const Vector pull = problem_.penalty.cwiseProduct(theta);
-  return {{mean[0] + pull.dot(theta) / 2, mean[1]}, mean.segment(2, size()) + pull, mean.tail(length)};
+  const Vector least = unshifted(theta);
+  const Vector pull = problem_.penalty.cwiseProduct(least);
+  return {{mean[0] + pull.dot(least) / 2, mean[1]}, mean.segment(2, size()) + pull, mean.tail(length)};
 }
 
 Vector Run::round(const Vector& theta, Index length, FunctionRef<void(Client&, Letter)> write) {
   Measured found = exchange(theta, length, write);
   gradient_ = std::move(found.gradient);
-  record(theta, found.objective);
+  record(unshifted(theta), found.objective);
   return std::move(found.mean);
 }
 
@@ -100,7 +107,7 @@ double Run::certificate(const Vector& theta, const Term::Value& objective) const
   return relative(gap, std::max(objective.value, least_reference * room_));
 }
 
-void Run::record(const Vector& theta, const Term::Value& objective) {
+void Run::record(Vector theta, const Term::Value& objective) {
   const Step step{federation_.rounds(), federation_.bytes(), objective.value, certificate(theta, objective),
                   std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count()};
   if (!std::isfinite(step.objective) || !gradient_.allFinite()) {
@@ -108,9 +115,8 @@ void Run::record(const Vector& theta, const Term::Value& objective) {
                                           : "The objective is no longer finite");
   }
   static_cast<Step&>(result_) = result_.history.emplace_back(step);
-  Vector published = theta;
-  if (problem_.publish) problem_.publish(published);
-  result_.model.theta.assign(published.begin(), published.end());
+  if (problem_.publish) problem_.publish(theta);
+  result_.model.theta.assign(theta.begin(), theta.end());
   judge();
   if (options_.monitor) options_.monitor(result_);
 }

@@ -13,6 +13,8 @@ struct ConvexProblem {
   /// l2, or 0 at an intercept.
   Vector penalty;
   bool is_smooth = true;
+  /// theta has a block for each class under softmax, which is blind to a shift of them all.
+  Index blocks = 1;
   /// A value under which F shows that it has no minimum.
   double separable_below = -INFINITY;
   /// Its theta is set from an iterate by `publish`.
@@ -60,9 +62,11 @@ class Run {
     Vector mean;
   };
 
+  /// Of the iterates that no term can tell apart, the one with the least penalty. It is the one that is measured.
+  [[nodiscard]] Vector unshifted(Vector theta) const;
   Measured exchange(const Vector& theta, Index length, FunctionRef<void(Client&, Letter)> write);
   [[nodiscard]] double certificate(const Vector& theta, const Term::Value& objective) const;
-  void record(const Vector& theta, const Term::Value& objective);
+  void record(Vector theta, const Term::Value& objective);
   void judge();
   void stop(std::string reason, const std::string& explanation);
 

@@ -51,15 +51,17 @@ Vector SmoothTerm::prox(const Vector& near, const Vector& centre, const Vector& 
   add_proximity(at);
   double gap = gap_at(at);
   for (int step = 0; step < most_steps; ++step) {
-    if (accuracy.may_predict && contraction_ < trusted_contraction && contraction_ * gap <= accuracy.gap) {
+    const bool is_predictable = contraction_ < trusted_contraction && gap <= 10 * measured_from_;
+    if (accuracy.may_predict && is_predictable && contraction_ * gap <= accuracy.gap) {
       contraction_ = 2 * contraction_ + 1e-4;  // So that it is measured again before long.
       return at.x + newton_.direction(at.gradient, precondition, !factor_);
     }
     if (step > 0 && gap <= accuracy.gap) break;
     if (step > 0 && ++regret_ >= hessian_price()) renew_curvature(at.x);
+    contraction_ = 1;
     if (!newton_.step(at, local_problem, precondition, !factor_)) break;
-    const double before = std::exchange(gap, gap_at(at));
-    contraction_ = gap / before;
+    measured_from_ = std::exchange(gap, gap_at(at));
+    contraction_ = gap / measured_from_;
   }
   return std::move(at.x);
 }

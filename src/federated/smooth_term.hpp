@@ -33,8 +33,9 @@ class SmoothTerm : public Term {
   std::optional<Eigen::LLT<Eigen::MatrixXd, Eigen::Upper>> factor_;
   /// Steps that a new Hessian might have saved.
   double regret_ = 0;
-  /// The factor by which a step is expected to cut the gap.
+  /// The factor by which a step is expected to cut the gap, and the gap from which it was seen to.
   double contraction_ = 1;
+  double measured_from_ = 0;
 };
 
 /// Of a symmetric positive semi-definite operator, by the power method.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 
 import federated_cases as cases
 from manual import ROOT, code_blocks
@@ -105,7 +105,7 @@ def test_files_that_say_the_same(cli, form):
             ["1 1:1\n-1 99999999999999999999999:1\n"],
             "site0: line 2: the index in '99999999999999999999999:1' is past the limit of 16777216",
         ),
-        ([""], "site0: it is no table"),
+        ([""], "site0: the file is empty"),
         ([table().encode("utf-16")], "site0: it is UTF-16"),
     ],
 )
@@ -134,7 +134,7 @@ def test_predictions_keep_their_labels_as_text(cli):
         assert cli.run("federate", "predict", "model", data).stdout.split() == model.predict(X).tolist()
     cli.run("federate", "predict", "model", new, "-o", "labels.csv", "--probabilities", "p.npy")
     assert set(Path("labels.csv").read_text().split()) == {'"\'=1+1"', "no"}
-    assert_array_equal(np.load("p.npy"), model.predict_proba(X))
+    assert_allclose(np.load("p.npy"), model.predict_proba(X), rtol=1e-14)
 
 
 def test_a_regression_from_python(cli):

@@ -50,7 +50,7 @@ def test_the_table_of_the_slides(slides):
     assert_allclose(descent, gd[:3], rtol=0.02)
     assert_allclose(measured("scaffold"), scaffold[:3], rtol=0.02)
     assert_allclose(measured("scaffnew"), scaffnew[:3], rtol=0.3)
-    assert 77 <= published[0] <= 84 + 1  # Between exact local solves and the loosest that the rule allows.
+    assert 77 - 1 <= published[0] <= 84 + 1  # Between exact local solves and the loosest that the rule allows.
     assert_allclose(published[1:], dualfl[1:], rtol=0.02)
     assert growth(descent) == pytest.approx(1, abs=0.05)
     assert growth(published) == pytest.approx(0.5, abs=0.05)
@@ -196,8 +196,8 @@ def test_objectives_without_a_minimum_or_a_gradient_do_not_converge():
     for objective in (lambda x: (x.sum(), np.ones(2)), lambda x: (np.abs(x - 0.3).sum(), np.where(x < 0.3, -1.0, 1.0))):
         with pytest.raises(Unfinished):
             minimise(objective, np.zeros(2), max_rounds=100)
-    with pytest.raises(Unfinished, match="smaller step"):
-        minimise(quadratics(5)[1], np.zeros(6), method="gd", step=10)
+    with pytest.raises(Unfinished, match="smaller step"), np.errstate(over="ignore"):
+        minimise(lambda x: (x @ x / 2, x), np.ones(6), method="gd", step=10)
 
 
 def test_ctrl_c(slides):

@@ -1,6 +1,7 @@
 """Convex objectives of the caller's own."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +12,11 @@ from .._block import Comm
 from ._runs import Options, Result, Unfinished, Vector, on_ranks, result_of
 
 Objective: TypeAlias = Callable[[Vector], tuple[float, ArrayLike]]
+
+
+def _as_doubles(objective: Objective, theta: Vector) -> tuple[float, Vector]:
+    value, gradient = objective(theta)
+    return float(value), np.array(gradient, np.float64).ravel()
 
 
 def minimise(
@@ -35,28 +41,16 @@ def minimise(
     Raises:
         Unfinished: If it does not converge, or an objective raises.
     """
-    failures: list[BaseException] = []
-
-    def checked(objective: Objective) -> Callable[[Vector], tuple[float, Vector]]:
-        def evaluate(theta: Vector) -> tuple[float, Vector]:
-            try:
-                value, gradient = objective(theta)
-                return float(value), np.array(gradient, np.float64).ravel()
-            except BaseException as error:
-                failures.append(error)
-                raise
-
-        return evaluate
 
     def run(ranks: "_core.Block | None") -> "_core.Outcome":
         functions = [objectives] if callable(objectives) else objectives
         shares = np.broadcast_to(np.asarray(weights, np.float64), len(functions))
-        clients = [(checked(own), float(share), smoothness) for own, share in zip(functions, shares, strict=True)]
+        clients: list[Any] = [(partial(_as_doubles, own), float(share)) for own, share in zip(functions, shares, strict=True)]
         chosen = Options(**{"l2": 0.0, "threads": 1, **options})
-        return _core.minimise(clients, np.array(start, np.float64).ravel(), chosen._core_options(ranks))
+        return _core.minimise(clients, smoothness, np.array(start, np.float64).ravel(), chosen._core_options(ranks))
 
     fields, message = on_ranks(comm, run)
-    cause = failures[0] if failures else None
+    cause = fields["cause"]
     if cause is not None and not isinstance(cause, Exception):
         raise cause
     if message is not None:
