@@ -19,7 +19,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 import federated_cases as cases
-from multirung.federated import Classifier, Step, Unfinished
+from multirung.federated import Classifier, Regressor, Step, Unfinished
 
 PICTURE = Path(__file__).parents[1] / "docs/images/federated.png"
 METHODS = "gd", "scaffold", "scaffnew", "dualfl-published", "dualfl"
@@ -41,10 +41,18 @@ def rounds(folder: Path) -> None:
         found = []
         for method in METHODS:
             estimator = Classifier(l2=1e-3, fit_intercept=False, clients=10, split="label", method=method, threads=1)
-            runs = [estimator.set_params(seed=seed).fit(*data).result_ for seed in range(3 if method == "scaffnew" else 1)]
+            runs = [
+                estimator.set_params(seed=seed).fit(*data).result_ for seed in range(3 if method == "scaffnew" else 1)
+            ]
             found.append(sorted(runs, key=lambda result: result.rounds)[len(runs) // 2])
         condition = (found[0].smoothness or 0) / 1e-3
-        row(name, 1e-3, f"{condition:.0f}", *(result.rounds for result in found), f"{found[2].bytes / found[4].bytes:.1f}")
+        row(
+            name,
+            1e-3,
+            f"{condition:.0f}",
+            *(result.rounds for result in found),
+            f"{found[2].bytes / found[4].bytes:.1f}",
+        )
 
 
 def steps_of(estimator: Classifier, data: tuple[Any, ...]) -> list[Step]:
@@ -74,28 +82,36 @@ def rates(folder: Path) -> None:
         gaps = np.minimum.accumulate([step.certificate for step in steps[1:]])
         excess = np.minimum.accumulate([step.objective / best.objective - 1 for step in steps[1:]])
         sampled = np.unique(np.geomspace(20, len(n), 30).astype(int)) - 1
-        row("hinge", method, f"gap ~ n^{slope(n[sampled], gaps[sampled]):.2f}", f"F - F* ~ n^{slope(n[sampled], excess[sampled]):.2f}", f"1e-5 at {np.argmax(gaps <= 1e-5) + 1}")
+        row(
+            "hinge",
+            method,
+            f"gap ~ n^{slope(n[sampled], gaps[sampled]):.2f}",
+            f"F - F* ~ n^{slope(n[sampled], excess[sampled]):.2f}",
+            f"1e-5 at {np.argmax(gaps <= 1e-5) + 1}",
+        )
         hinge.loglog(n, gaps, label=method, color=colours[method])
     hinge.loglog([10, 2000], [1, 200**-2], "k:", label="1 / n²")
     hinge.set(title="The hinge, l2 = 0.01", xlabel="rounds n", ylabel="least relative duality gap so far")
 
-    X, y = slides.X, slides.y
-    least = slides.estimator(0).fit(*slides.data).result_.objective
-    margins = np.where(y, 1, -1)[:, None] * X
+    X, y = slides.X, np.where(slides.y, 1.0, -1.0)
+    roots = np.sqrt(slides.weights)
+    shortest = np.linalg.lstsq(roots[:, None] * X, roots * y)[0]
     epsilons = np.array([1e-1, 3e-2, 1e-2, 3e-3, 1e-3])
 
-    def rounds_to(epsilon: float, estimator: Classifier) -> int:
-        def holds(_: Step, theta: Any) -> Any:
-            return np.mean(slides.weights * np.logaddexp(0, -margins @ theta)) - least <= epsilon
+    def value(theta: Any) -> float:
+        return float(np.mean(slides.weights * (X @ theta - y) ** 2) / 2)
 
-        return cases.first_step(estimator, slides.data, holds)[0]
+    def rounds_to(epsilon: float, method: str, alpha: float) -> int:
+        estimator = Regressor(l2=alpha, method=method, fit_intercept=False, equal_weights=True, threads=1)
+        goal = value(shortest) + epsilon
+        return cases.first_step(estimator, (X, y, slides.digits), lambda _, theta: value(theta) <= goal)[0]
 
-    for method, share in [("dualfl-published", 1e-3), ("dualfl", 0)]:
-        counts = [rounds_to(epsilon, slides.estimator(share * epsilon, method=method)) for epsilon in epsilons]
+    for method, share in [("dualfl-published", 1 / (shortest @ shortest)), ("dualfl", 0)]:
+        counts = [rounds_to(epsilon, method, share * epsilon) for epsilon in epsilons]
         row("merely convex", method, *counts, f"exponent {slope(epsilons, counts):.2f}")
-        convex.loglog(1 / epsilons, counts, "o-", label=method + (", α = ε / 1000" if share else ""), color=colours[method])
+        convex.loglog(1 / epsilons, counts, "o-", label=method, color=colours[method])
     convex.loglog(1 / epsilons, 10 * epsilons**-0.5, "k:", label="1 / √ε")
-    convex.set(title="Merely convex, l2 = 0", xlabel="1 / ε", ylabel="rounds to F − F* ≤ ε")
+    convex.set(title="Merely convex least squares", xlabel="1 / ε", ylabel="rounds to F − F* ≤ ε")
     for axes in (smooth, hinge, convex):
         axes.grid(alpha=0.3)
         axes.legend(fontsize="small")

@@ -59,7 +59,9 @@ class _Reached(Exception):
 
 
 def first_step(
-    estimator: mr.federated.Classifier, data: tuple[Any, ...], holds: Callable[[mr.federated.Step, Array], Any]
+    estimator: mr.federated.Classifier | mr.federated.Regressor,
+    data: tuple[Any, ...],
+    holds: Callable[[mr.federated.Step, Array], Any],
 ) -> tuple[int, mr.federated.Step]:
     """The first iterate at which something holds: how many updates came before it, and its state."""
     steps = []

@@ -104,7 +104,8 @@ Outcome minimise_own(const std::vector<std::pair<ValueAndGradient, double>>& wei
   nb::object cause = nb::none();
   std::vector<federated::Objective> objectives;
   objectives.reserve(weighted.size());
-  for (const auto& [function, weight] : weighted) objectives.push_back({evaluating(function, cause), weight, smoothness});
+  for (const auto& [function, weight] : weighted)
+    objectives.push_back({evaluating(function, cause), weight, smoothness});
   Outcome outcome = federated_outcome([&] { return federated::minimise(objectives, span_of(start), options); });
   outcome.first["cause"] = cause;
   return outcome;

@@ -10,6 +10,7 @@
 #include "io/output_file.hpp"
 #include "io/refuse.hpp"
 #include "io/site_file.hpp"
+#include "io/table_layout.hpp"
 
 namespace multirung::cli {
 namespace {
@@ -191,7 +192,10 @@ class FederateFit : public Command {
     }
     std::string facts = fmt::format("{} loss, {} features, {} clients", model.loss, model.features, result.clients);
     if (!model.classes.empty()) facts += fmt::format(", classes {}", fmt::join(model.classes, ", "));
-    if (!model.label_column.empty()) facts += fmt::format("; labels from the column '{}'", model.label_column);
+    if (!label_column_ && !model.label_column.empty() && !io::heads_labels(model.label_column)) {
+      console.complain(
+          fmt::format("note: the labels were taken from the column '{}'; see --label-column", model.label_column));
+    }
     console.say(fmt::format("{}\n{} after {} rounds and {} bytes: objective {:.10g}, certificate {:.1e}", facts,
                             result.reason, result.rounds, result.bytes, result.objective, result.certificate));
     console.say(files ? "wrote " + *output_ : "no model was written; see --output");

@@ -2,7 +2,6 @@
 
 #include <Eigen/Cholesky>
 
-
 namespace multirung::federated {
 
 Vector Trail::add(Vector image, Vector residual) {

@@ -4,9 +4,9 @@
 //     theta_j = argmin g_j(x) + |x - zeta_j|^2_nu_j / 2
 //     u_j += omega (theta_j - theta)
 //
-// With nu_j = l2 and omega = 1 this is the published step, zeta_j += mean(theta_j) - theta_j. It is also the splitting of Douglas and
-// Rachford, so it converges for any positive nu_j and any convex g_j, even where l2 is 0. Each client can therefore
-// take its own diagonal, nu_j = l2 + sigma diag(Hessian of g_j).
+// With nu_j = l2 and omega = 1 this is the published step, zeta_j += mean(theta_j) - theta_j. It is also the splitting
+// of Douglas and Rachford, so it converges for any positive nu_j and any convex g_j, even where l2 is 0. Each client
+// can therefore take its own diagonal, nu_j = l2 + sigma diag(Hessian of g_j).
 #include <cmath>
 
 #include "federated/anderson.hpp"
@@ -56,13 +56,17 @@ class Balance {
     spell_began_ = rounds_;
     const double imbalance = std::exp(std::exchange(evidence_, 0) / static_cast<double>(spell)) / aim_;
     if (!(imbalance > 2 || imbalance < 0.5)) return false;
-    sigma_ = std::clamp(sigma_ * imbalance, 1e-6, 1e6);
+    sigma_ = std::clamp(sigma_ * std::clamp(imbalance, 1 / stride_, stride_), 1e-6, 1e6);
+    // A metric that swings to and fro can undo what its rounds gain, so each turn shortens the stride.
+    if (std::exchange(was_raised_, imbalance > 1) != (imbalance > 1)) stride_ = std::pow(stride_, 0.8);
     return true;
   }
 
  private:
   double aim_;
   double sigma_ = 0.1;
+  double stride_ = 10;
+  bool was_raised_ = false;
   double evidence_ = 0;
   Index rounds_ = 0;
   Index spell_began_ = 0;

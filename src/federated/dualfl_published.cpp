@@ -54,7 +54,8 @@ void dualfl_published(Run& run) {
       Dual& own = duals[client.place];
       own.answer = own.zeta + c;
       const Vector centre = client.restricted(own.answer);
-      client.extend(client.term->prox(client.restricted(theta), centre, Vector::Constant(centre.size(), nu), {gap}), own.answer);
+      client.extend(client.term->prox(client.restricted(theta), centre, Vector::Constant(centre.size(), nu), {gap}),
+                    own.answer);
       letter = own.answer;
     });
     const Vector bias = nu * is_free.cwiseProduct(theta - c);

@@ -10,7 +10,11 @@ namespace {
 class RowLoss final : public SmoothTerm {
  public:
   RowLoss(Loss loss, Rows rows, std::vector<double> targets, Index outputs)
-      : loss_(loss), rows_(std::move(rows)), targets_(std::move(targets)), outputs_(outputs), z_(Rows::batch_size * outputs) {}
+      : loss_(loss),
+        rows_(std::move(rows)),
+        targets_(std::move(targets)),
+        outputs_(outputs),
+        z_(Rows::batch_size * outputs) {}
 
   Vector curvature(const Vector& x) override {
     Vector diagonal = Vector::Zero(x.size());

@@ -53,7 +53,8 @@ class Rows {
 
   template <class Visit>
   void for_each_batch(const Visit& visit) const {
-    for (Index first = 0; first < count(); first += batch_size) visit(Batch{first, std::min(batch_size, count() - first)});
+    for (Index first = 0; first < count(); first += batch_size)
+      visit(Batch{first, std::min(batch_size, count() - first)});
   }
 
   /// z = rows x, where x has one output's weights after another's, and z one row's outputs after another's.
@@ -67,7 +68,9 @@ class Rows {
   [[nodiscard]] Vector mean_squares() const;
 
  private:
-  [[nodiscard]] DenseRows dense(Batch batch) const { return {values_.data() + starts_[batch.first], batch.count, width()}; }
+  [[nodiscard]] DenseRows dense(Batch batch) const {
+    return {values_.data() + starts_[batch.first], batch.count, width()};
+  }
   void keep_used_columns(Index all);
 
   std::vector<Index> starts_{0};

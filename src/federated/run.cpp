@@ -20,7 +20,8 @@ Run::Run(Federation& federation, ConvexProblem problem, const Options& options)
       problem_(std::move(problem)),
       options_(options),
       tolerance_(options.tol.value_or(problem_.is_smooth ? 1e-7 : 1e-5)),
-      max_rounds_(options.max_rounds.value_or(options.method == "dualfl" || options.method == "sgd" ? 10'000 : 1'000'000)) {
+      max_rounds_(
+          options.max_rounds.value_or(options.method == "dualfl" || options.method == "sgd" ? 10'000 : 1'000'000)) {
   result_.clients = std::ssize(federation.members());
   result_.objective = result_.certificate = NAN;
   result_.model = std::move(problem_.model);

@@ -51,10 +51,10 @@ Vector SmoothTerm::prox(const Vector& near, const Vector& centre, const Vector& 
   add_proximity(at);
   double gap = gap_at(at);
   for (int step = 0; step < most_steps; ++step) {
-    const bool is_predictable = contraction_ < trusted_contraction && gap <= 10 * measured_from_;
+    const bool is_predictable = factor_ && contraction_ < trusted_contraction && gap <= 10 * measured_from_;
     if (accuracy.may_predict && is_predictable && contraction_ * gap <= accuracy.gap) {
       contraction_ = 2 * contraction_ + 1e-4;  // So that it is measured again before long.
-      return at.x + newton_.direction(at.gradient, precondition, !factor_);
+      return at.x + newton_.direction(at.gradient, precondition, false);
     }
     if (step > 0 && gap <= accuracy.gap) break;
     if (step > 0 && ++regret_ >= hessian_price()) renew_curvature(at.x);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <utility>
 #include <multirung/field.hpp>
+#include <utility>
 
 #include "backend/function_ref.hpp"
 

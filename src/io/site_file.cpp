@@ -189,6 +189,11 @@ federated::Site decode_site_table(std::string_view text, const SiteOptions& opti
 
 federated::Site decode_site(std::string_view text, const SiteOptions& options) {
   if (text.contains('\0')) refuse("it is UTF-16, or not text at all; save it as LIBSVM or CSV in UTF-8");
+  if (text.contains('\r') && !text.contains('\n')) {
+    std::string lines(text);
+    std::ranges::replace(lines, '\r', '\n');
+    return decode_site(lines, options);
+  }
   return is_libsvm(text) ? LibsvmReader(text, options.labels).read() : decode_site_table(text, options);
 }
 

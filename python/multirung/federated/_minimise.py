@@ -45,7 +45,9 @@ def minimise(
     def run(ranks: "_core.Block | None") -> "_core.Outcome":
         functions = [objectives] if callable(objectives) else objectives
         shares = np.broadcast_to(np.asarray(weights, np.float64), len(functions))
-        clients: list[Any] = [(partial(_as_doubles, own), float(share)) for own, share in zip(functions, shares, strict=True)]
+        clients: list[Any] = [
+            (partial(_as_doubles, own), float(share)) for own, share in zip(functions, shares, strict=True)
+        ]
         chosen = Options(**{"l2": 0.0, "threads": 1, **options})
         return _core.minimise(clients, smoothness, np.array(start, np.float64).ravel(), chosen._core_options(ranks))
 
