@@ -34,25 +34,16 @@ def slope(x: Any, y: Any) -> float:
 
 
 def rounds(folder: Path) -> None:
-    """Whole fits, to the default certificate. Scaffnew's is the median of three seeds."""
-    row("data", "l2", "L/mu", *METHODS, "bytes of scaffnew / dualfl")
-    for name in ("a9a", "mushrooms"):
+    """Whole fits, to the default certificate."""
+    choices: dict[str, dict[str, Any]] = {method: {"method": method} for method in METHODS}
+    choices["scaffold, 100 steps"] = {"method": "scaffold", "local_steps": 100}
+    row("data", "method", "rounds", "MB", "L/mu")
+    for name in ("mushrooms", "a9a"):
         data = cases.read(folder, name)
-        found = []
-        for method in METHODS:
-            estimator = Classifier(l2=1e-3, fit_intercept=False, clients=10, split="label", method=method, threads=1)
-            runs = [
-                estimator.set_params(seed=seed).fit(*data).result_ for seed in range(3 if method == "scaffnew" else 1)
-            ]
-            found.append(sorted(runs, key=lambda result: result.rounds)[len(runs) // 2])
-        condition = (found[0].smoothness or 0) / 1e-3
-        row(
-            name,
-            1e-3,
-            f"{condition:.0f}",
-            *(result.rounds for result in found),
-            f"{found[2].bytes / found[4].bytes:.1f}",
-        )
+        for title, options in choices.items():
+            estimator = Classifier(l2=1e-3, fit_intercept=False, clients=10, split="label", threads=1, **options)
+            result = estimator.fit(*data).result_
+            row(name, title, result.rounds, f"{result.bytes / 1e6:.1f}", f"{(result.smoothness or np.nan) / 1e-3:.0f}")
 
 
 def steps_of(estimator: Classifier, data: tuple[Any, ...]) -> list[Step]:
@@ -73,7 +64,7 @@ def rates(folder: Path) -> None:
         conditions = 3.530044 / mus[: len(counts)] + 1
         row(method, *counts, f"exponent {slope(conditions[-2:], counts[-2:]):.2f}")
         smooth.loglog(conditions, counts, "o-", label=method, color=colours[method])
-    smooth.set(title="Smooth and strongly convex", xlabel="L / μ", ylabel="rounds to an error of 1e-6")
+    smooth.set(title="Smooth and strongly convex", xlabel="L / μ", ylabel="rounds to an error of 1e-6", ylim=(10, 1e6))
 
     best = slides.estimator(1e-2, loss="hinge", tol=1e-10).fit(*slides.data).result_
     for method in METHODS[3:]:
@@ -111,7 +102,7 @@ def rates(folder: Path) -> None:
         row("merely convex", method, *counts, f"exponent {slope(epsilons, counts):.2f}")
         convex.loglog(1 / epsilons, counts, "o-", label=method, color=colours[method])
     convex.loglog(1 / epsilons, 10 * epsilons**-0.5, "k:", label="1 / √ε")
-    convex.set(title="Merely convex least squares", xlabel="1 / ε", ylabel="rounds to F − F* ≤ ε")
+    convex.set(title="Merely convex least squares", xlabel="1 / ε", ylabel="rounds to F - F* ≤ ε")
     for axes in (smooth, hinge, convex):
         axes.grid(alpha=0.3)
         axes.legend(fontsize="small")
@@ -119,12 +110,12 @@ def rates(folder: Path) -> None:
 
 
 def least_times(*jobs: Callable[[], object]) -> list[float]:
-    """Of five runs each, taken in turn."""
+    """Processor time, of five runs each, taken in turn."""
     seconds = np.empty((5, len(jobs)))
     for run, job in np.ndindex(seconds.shape):
-        began = time.perf_counter()
+        began = time.process_time()
         jobs[job]()
-        seconds[run, job] = time.perf_counter() - began
+        seconds[run, job] = time.process_time() - began
     return list(seconds.min(0))
 
 

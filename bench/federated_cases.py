@@ -29,9 +29,8 @@ def wide(rows: int, columns: int, seed: int = 0) -> tuple[Any, Array]:
     """Documents of unit length, each with up to 50 words from Zipf's law."""
     rng = np.random.default_rng(seed)
     words = (columns ** rng.random((rows, 50))).astype(np.int32).ravel() - 1
-    X = sp.csr_array(
-        (np.full(words.size, 50**-0.5), words, np.arange(0, words.size + 1, 50, np.int32)), (rows, columns)
-    )
+    starts = 50 * np.arange(rows + 1, dtype=np.int32)
+    X: Any = sp.csr_array((np.full(words.size, 50**-0.5), words, starts), (rows, columns))
     X.sum_duplicates()
     scores = X @ rng.normal(0, 3, columns)
     return X, scores - np.median(scores) > rng.logistic(size=rows)

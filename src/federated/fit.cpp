@@ -132,7 +132,7 @@ Result fit_together(std::span<const Site> sites, const Task& task, const Options
   for (const Site& site : sites) {
     at_site(names[federation.first() + std::ssize(aligned)], [&] {
       aligned.push_back({site, columns_in(model, site), targets_in(model, site)});
-      if (site.features.columns() > 0 && aligned.back().columns.back() < 0 && site.features.columns() > 1) {
+      if (site.features.columns() > 1 && aligned.back().columns.back() < 0) {
         refuse("it has more features than the ", model.features, " that other sites name");
       }
     });

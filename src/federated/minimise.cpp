@@ -38,8 +38,8 @@ const NamedMethod& method_named(std::string_view name) {
 
 class OwnTerm final : public SmoothTerm {
  public:
-  OwnTerm(const Objective& objective, const Vector& start)
-      : objective_(objective), start_(start), smoothness_(objective.smoothness) {}
+  OwnTerm(const Objective& objective, Vector start)
+      : objective_(objective), start_(std::move(start)), smoothness_(objective.smoothness) {}
 
   Vector curvature(const Vector& x) override { return Vector::Constant(x.size(), smoothness()); }
 

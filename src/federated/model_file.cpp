@@ -118,7 +118,7 @@ LinearModel LinearModel::parse(std::string_view text) {
   }
   LinearModel model = reader.schema();
   model.loss = reader.key("loss").one_of({"logistic", "softmax", "squares", "hinge"});
-  const std::size_t classes = model.classes.size();
+  const Index classes = std::ssize(model.classes);
   if (model.loss == "softmax" ? classes < 2 : classes != (model.loss == "squares" ? 0 : 2)) {
     reader.expected("a loss that suits the classes");
   }

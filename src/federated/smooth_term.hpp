@@ -15,7 +15,7 @@ class SmoothTerm : public Term {
   Value evaluate(const Vector& x, Vector& gradient) final;
   Vector prox(const Vector& near, const Vector& centre, const Vector& nu, Accuracy accuracy) final;
 
- protected:
+ private:
   /// Sets the value and the gradient.
   virtual void differentiate_at(Point& point) = 0;
   /// In evaluations, with its factorisation. Infinite where there is no Hessian.
@@ -23,7 +23,6 @@ class SmoothTerm : public Term {
   /// Adds to its upper triangle.
   virtual void add_hessian(const Vector& /*x*/, Eigen::MatrixXd& /*sum*/) {}
 
- private:
   void renew_curvature(const Vector& x);
 
   std::optional<Point> evaluated_;

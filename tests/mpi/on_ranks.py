@@ -91,4 +91,18 @@ def failures():
     assert np.allclose(solver.solve(f).u, 1)
 
 
+def federated():
+    rng = np.random.default_rng(0)
+    sites = [(rng.normal(rank, 1, (9 + rank, 3)), np.full(9 + rank, rank % 3)) for rank in range(WORLD.size)]
+    shared = mr.federated.Classifier().fit_sites([sites[WORLD.rank]], WORLD)
+    assert np.array_equal(shared.coef_, mr.federated.Classifier().fit_sites(sites).coef_)
+    assert shared.classes_.tolist() == [0, 1, 2]
+    message = ""
+    try:
+        mr.federated.minimise(lambda x: (1 / (WORLD.rank != 2 or not x.any()), x - 1), [0], smoothness=1, comm=WORLD)
+    except mr.federated.Unfinished as error:
+        message = str(error)
+    assert message.startswith("client 2 failed: ZeroDivisionError"), message
+
+
 globals()[sys.argv[1]]()

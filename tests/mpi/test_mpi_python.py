@@ -34,7 +34,7 @@ def test_uneven_blocks_and_a_void_one(cluster, python, ranks):
     cluster.run(ranks, *python, "-m", "on_ranks", "families")
 
 
-@pytest.mark.parametrize("check", ["physics", "failures"])
+@pytest.mark.parametrize("check", ["physics", "failures", "federated"])
 def test_on_four_ranks(cluster, python, check):
     cluster.run(4, *python, "-m", "on_ranks", check)
 
