@@ -192,9 +192,10 @@ class FederateFit : public Command {
     }
     std::string facts = fmt::format("{} loss, {} features, {} clients", model.loss, model.features, result.clients);
     if (!model.classes.empty()) facts += fmt::format(", classes {}", fmt::join(model.classes, ", "));
-    if (!label_column_ && !model.label_column.empty() && !io::heads_labels(model.label_column)) {
-      console.complain(
-          fmt::format("note: the labels were taken from the column '{}'; see --label-column", model.label_column));
+    if (const std::string& column = model.label_column;
+        !label_column_ && !column.empty() && !io::heads_labels(column)) {
+      const std::string place = io::is_position(column) ? column + " column" : "column '" + column + "'";
+      console.complain(fmt::format("note: the labels were taken from the {}; see --label-column", place));
     }
     console.say(fmt::format("{}\n{} after {} rounds and {} bytes: objective {:.10g}, certificate {:.1e}", facts,
                             result.reason, result.rounds, result.bytes, result.objective, result.certificate));

@@ -1,6 +1,7 @@
 // From sites to a convex problem, and from its iterates to a model.
 #include <array>
 #include <numbers>
+#include <numeric>
 
 #include "context.hpp"
 #include "federated/agreement.hpp"
@@ -73,21 +74,76 @@ Vector find_centres(Federation& federation, const std::vector<AlignedSite>& site
   return centres;
 }
 
-void give_term(Client& client, AlignedSite& own, const LinearModel& model, const Vector& centres, double offset) {
-  Rows rows(own.site, own.columns, centres, model.features);
-  for (Index output = 0; output < model.outputs(); ++output) {
-    for (const Index column : rows.used()) client.support.push_back(output * centres.size() + column);
+/// How the methods' coordinates stand to the model's. They have only the columns in use, and those are centred.
+struct Coordinates {
+  [[nodiscard]] Index features() const { return std::ssize(columns); }
+
+  void to_model(const Vector& theta, LinearModel& model) const {
+    const Index width = model.features + (model.has_intercept ? 1 : 0);
+    model.theta.resize(width * model.outputs());
+    for (Index output = 0; output < model.outputs(); ++output) {
+      const auto own = theta.segment(output * centres.size(), centres.size());
+      const std::span weights = std::span(model.theta).subspan(output * width, width);
+      for (Index k = 0; k < features(); ++k) weights[columns[k]] = own[k];
+      if (model.has_intercept) weights.back() = own[features()] + offset - centres.dot(own);
+    }
   }
-  for (double& target : own.targets) target -= offset;
+
+  std::vector<Index> columns;
+  /// With a 0 for any intercept.
+  Vector centres{};
+  /// Of a regression's targets.
+  double offset = 0;
+};
+
+/// A round, in which the sites learn which columns any of them has. They are then renumbered so.
+std::vector<Index> keep_columns_in_use(Federation& federation, std::vector<AlignedSite>& sites, Index features) {
+  const Vector uses = federation.mean(features, [&](Client& client, Letter letter) {
+    const AlignedSite& own = sites[client.place];
+    for (Index i = 0; i < own.site.size(); ++i) {
+      const sparse::Matrix::Row row = own.site.row(i);
+      for (Index k = 0; k < row.size; ++k) letter[own.columns[row.columns[k]]] = 1;
+    }
+  });
+  std::vector<Index> kept;
+  std::vector<std::int32_t> places(features, -1);
+  for (Index column = 0; column < features; ++column) {
+    if (uses[column] == 0 && column > 0) continue;  // There must be one.
+    places[column] = static_cast<std::int32_t>(kept.size());
+    kept.push_back(column);
+  }
+  for (AlignedSite& own : sites) {
+    for (std::int32_t& column : own.columns) column = column < 0 ? -1 : places[column];
+  }
+  return kept;
+}
+
+Coordinates choose_coordinates(Federation& federation, std::vector<AlignedSite>& sites, const LinearModel& model,
+                               const Options& options) {
+  constexpr Index wide = 10'000;
+  Coordinates chosen;
+  if (model.features > wide && options.subspaces.empty()) {
+    chosen.columns = keep_columns_in_use(federation, sites, model.features);
+  } else {
+    chosen.columns.resize(model.features);
+    std::ranges::iota(chosen.columns, 0);
+  }
+  chosen.centres =
+      model.has_intercept ? find_centres(federation, sites, chosen.features()) : Vector::Zero(chosen.features());
+  const double mean_target = model.has_intercept ? std::exchange(chosen.centres[chosen.features()], 0) : 0;
+  if (model.classes.empty()) chosen.offset = mean_target;
+  return chosen;
+}
+
+void give_term(Client& client, AlignedSite& own, const LinearModel& model, const Coordinates& coordinates) {
+  Rows rows(own.site, own.columns, coordinates.centres, coordinates.features());
+  for (Index output = 0; output < model.outputs(); ++output) {
+    for (const Index column : rows.used()) client.support.push_back(output * coordinates.centres.size() + column);
+  }
+  for (double& target : own.targets) target -= coordinates.offset;
   const Loss loss = loss_named(model.loss);
   client.term = loss == Loss::hinge ? hinge_loss(std::move(rows), std::move(own.targets))
                                     : smooth_loss(loss, std::move(rows), std::move(own.targets), model.outputs());
-}
-
-void undo_centring(Vector& theta, const Vector& centres, double offset) {
-  for (Index first = 0; first < theta.size(); first += centres.size()) {
-    theta[first + centres.size() - 1] += offset - centres.dot(theta.segment(first, centres.size()));
-  }
 }
 
 Federation gather_sites(std::span<const Site> sites, const Task& task, const Options& options) {
@@ -124,9 +180,8 @@ Result fit_together(std::span<const Site> sites, const Task& task, const Options
   model.l2 = options.l2;
   model.has_intercept = task.intercept;
   const Loss loss = loss_named(model.loss);
-  const Index width = model.features + (task.intercept ? 1 : 0);
   if (model.features == 0) refuse("the samples have no features");
-  check_size(federation, width * model.outputs());
+  check_size(federation, model.features * model.outputs());
 
   std::vector<AlignedSite> aligned;
   for (const Site& site : sites) {
@@ -137,21 +192,19 @@ Result fit_together(std::span<const Site> sites, const Task& task, const Options
       }
     });
   }
-  Vector centres = task.intercept ? find_centres(federation, aligned, model.features) : Vector::Zero(width);
-  const double mean_target = task.intercept ? std::exchange(centres[model.features], 0) : 0;
-  const double offset = loss == Loss::squares ? mean_target : 0;
-  federation.each([&](Client& client) { give_term(client, aligned[client.place], model, centres, offset); });
+  const Coordinates coordinates = choose_coordinates(federation, aligned, model, options);
+  federation.each([&](Client& client) { give_term(client, aligned[client.place], model, coordinates); });
 
-  Vector penalty = Vector::Zero(width);
-  penalty.head(model.features).setConstant(options.l2);
-  ConvexProblem problem{Vector::Zero(width * model.outputs()), penalty.replicate(model.outputs(), 1),
+  Vector penalty = Vector::Zero(coordinates.centres.size());
+  penalty.head(coordinates.features()).setConstant(options.l2);
+  ConvexProblem problem{Vector::Zero(penalty.size() * model.outputs()), penalty.replicate(model.outputs(), 1),
                         loss != Loss::hinge, model.outputs()};
   // A row on the wrong side has a loss of log 2 or more.
   if (options.l2 == 0 && (loss == Loss::logistic || loss == Loss::softmax)) {
     problem.separable_below = lightest_row * std::numbers::ln2 / 2;
   }
   problem.model = std::move(model);
-  if (task.intercept) problem.publish = [&](Vector& theta) { undo_centring(theta, centres, offset); };
+  problem.publish = std::bind_front(&Coordinates::to_model, &coordinates);
   return solve(federation, std::move(problem), options);
 }
 

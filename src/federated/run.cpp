@@ -25,7 +25,7 @@ Run::Run(Federation& federation, ConvexProblem problem, const Options& options)
   result_.clients = std::ssize(federation.members());
   result_.objective = result_.certificate = NAN;
   result_.model = std::move(problem_.model);
-  result_.model.theta.assign(problem_.start.begin(), problem_.start.end());
+  problem_.publish(problem_.start, result_.model);
 }
 
 Result Run::complete(void (*method)(Run&)) {
@@ -108,7 +108,7 @@ double Run::certificate(const Vector& theta, const Term::Value& objective) const
   return relative(gap, std::max(objective.value, least_reference * room_));
 }
 
-void Run::record(Vector theta, const Term::Value& objective) {
+void Run::record(const Vector& theta, const Term::Value& objective) {
   const Step step{federation_.rounds(), federation_.bytes(), objective.value, certificate(theta, objective),
                   std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count()};
   if (!std::isfinite(step.objective) || !gradient_.allFinite()) {
@@ -116,8 +116,7 @@ void Run::record(Vector theta, const Term::Value& objective) {
                                           : "The objective is no longer finite");
   }
   static_cast<Step&>(result_) = result_.history.emplace_back(step);
-  if (problem_.publish) problem_.publish(theta);
-  result_.model.theta.assign(theta.begin(), theta.end());
+  problem_.publish(theta, result_.model);
   judge();
   if (options_.monitor) options_.monitor(result_);
 }

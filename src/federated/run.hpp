@@ -19,7 +19,9 @@ struct ConvexProblem {
   double separable_below = -INFINITY;
   /// Its theta is set from an iterate by `publish`.
   LinearModel model{};
-  std::function<void(Vector&)> publish{};
+  std::function<void(const Vector&, LinearModel&)> publish = [](const Vector& theta, LinearModel& to) {
+    to.theta.assign(theta.begin(), theta.end());
+  };
 };
 
 class Run {
@@ -66,7 +68,7 @@ class Run {
   [[nodiscard]] Vector unshifted(Vector theta) const;
   Measured exchange(const Vector& theta, Index length, FunctionRef<void(Client&, Letter)> write);
   [[nodiscard]] double certificate(const Vector& theta, const Term::Value& objective) const;
-  void record(Vector theta, const Term::Value& objective);
+  void record(const Vector& theta, const Term::Value& objective);
   void judge();
   void stop(std::string reason, const std::string& explanation);
 

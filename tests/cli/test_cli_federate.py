@@ -113,6 +113,14 @@ def test_bad_files(cli, texts, words):
     assert words in cli.refusal("federate", "fit", *files(*texts), "-o", "model")
 
 
+def test_a_large_index_costs_one_wide_round(cli):
+    narrow, wide = (
+        cli.json("federate", "fit", *files(text)) for text in (libsvm(), libsvm().replace(" 3:", " 500000:"))
+    )
+    assert [*wide["theta"][:2], *wide["theta"][-2:]] == narrow["theta"]
+    assert wide["bytes"] < narrow["bytes"] + 1.01 * 2 * 8 * 500_000
+
+
 def test_no_data_is_overwritten(cli):
     sites = files(table(slice(30)), table(slice(30, None)))
     assert "it is an input" in cli.refusal("federate", "fit", *sites, "-o", sites[0])
