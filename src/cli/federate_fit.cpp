@@ -190,7 +190,7 @@ class FederateFit : public Command {
                              {"history", history_of(result)},
                              {"outputs", files ? files->names() : Json::array()}});
     }
-    std::string facts = fmt::format("{} loss, {} features, {} clients", model.loss, model.features, result.clients);
+    std::string facts = fmt::format("loss {}, features {}, clients {}", model.loss, model.features, result.clients);
     if (!model.classes.empty()) facts += fmt::format(", classes {}", fmt::join(model.classes, ", "));
     if (const std::string& column = model.label_column;
         !label_column_ && !column.empty() && !io::heads_labels(column)) {
