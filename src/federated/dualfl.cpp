@@ -91,7 +91,7 @@ void dualfl(Run& run) {
 
   for (bool is_first = true, renews = true; run.goes_on(); is_first = false) {
     const Index products = anderson.products();
-    const Vector mean = run.round(theta, products + (renews ? 2 : 1) * size, [&](Client& client, Letter letter) {
+    const Vector mean = run.round(theta, products + (renews ? 2 : 1) * size, [&](Client& client, Letter& letter) {
       DualClient& own = states[client.place];
       const Vector seen = client.restricted(theta);
       own.u = is_first ? seen : own.trail.next(mix);

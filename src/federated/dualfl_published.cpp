@@ -50,7 +50,7 @@ void dualfl_published(Run& run) {
   while (run.goes_on()) {
     // Rounding leaves a gradient of about 1e-14 times its first size.
     const double gap = std::max(momentum.allowance() / members, 1e-28 * run.scales().sum() * run.room() / nu);
-    Vector mean = run.round(theta, run.size(), [&](Client& client, Letter letter) {
+    Vector mean = run.round(theta, run.size(), [&](Client& client, Letter& letter) {
       Dual& own = duals[client.place];
       own.answer = own.zeta + c;
       const Vector centre = client.restricted(own.answer);

@@ -70,10 +70,13 @@ void Federation::each(FunctionRef<void(Client&)> job) {
   throw ClientFailure(message);
 }
 
-Vector Federation::mean(Index length, FunctionRef<void(Client&, Letter)> write) {
+Vector Federation::mean(Index length, FunctionRef<void(Client&, Letter&)> write) {
   const bool is_server = team_.ranks().own() == 0;
   letters_.resize(length, is_server ? std::ssize(members_) : own());
-  each([&](Client& client) { write(client, letters_.col(client.place).setZero()); });
+  each([&](Client& client) {
+    Letter letter = letters_.col(client.place).setZero();
+    write(client, letter);
+  });
   if (team_.ranks().are_several()) collect_letters();
   Vector sum = Vector::Zero(length);
   for (Index j = 0; is_server && j < letters_.cols(); ++j) sum += members_[j].weight * letters_.col(j);

@@ -55,7 +55,7 @@ class Federation {
   /// Work that needs no messages.
   void each(FunctionRef<void(Client&)> job);
   /// A round: the weighted mean of what the clients write. It is added up in their order, wherever they are.
-  Vector mean(Index length, FunctionRef<void(Client&, Letter)> write);
+  Vector mean(Index length, FunctionRef<void(Client&, Letter&)> write);
   /// A round.
   double greatest(FunctionRef<double(Client&)> measure);
 

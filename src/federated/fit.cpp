@@ -53,7 +53,7 @@ struct AlignedSite {
 /// where a mean outweighs its deviation. Only such columns are centred, so sparse data stay sparse. The last entry is
 /// the targets' mean.
 Vector find_centres(Federation& federation, const std::vector<AlignedSite>& sites, Index features) {
-  const Vector moments = federation.mean(2 * features + 1, [&](Client& client, Letter letter) {
+  const Vector moments = federation.mean(2 * features + 1, [&](Client& client, Letter& letter) {
     const auto& [site, columns, targets] = sites[client.place];
     std::vector<long double> sums(features);  // So that a constant column is centred to nothing.
     for (Index i = 0; i < site.size(); ++i) {
@@ -98,7 +98,7 @@ struct Coordinates {
 
 /// A round, in which the sites learn which columns any of them has. They are then renumbered so.
 std::vector<Index> keep_columns_in_use(Federation& federation, std::vector<AlignedSite>& sites, Index features) {
-  const Vector uses = federation.mean(features, [&](Client& client, Letter letter) {
+  const Vector uses = federation.mean(features, [&](Client& client, Letter& letter) {
     const AlignedSite& own = sites[client.place];
     for (Index i = 0; i < own.site.size(); ++i) {
       const sparse::Matrix::Row row = own.site.row(i);

@@ -26,7 +26,7 @@ void with_control_variates(Run& run, double eta, double mean_steps, FunctionRef<
   std::vector<Vector> y(h.size());
   for (Vector theta = run.problem().start; run.goes_on();) {
     const Index steps = draw_steps();
-    theta = run.round(theta, run.size(), [&](Client& client, Letter letter) {
+    theta = run.round(theta, run.size(), [&](Client& client, Letter& letter) {
       letter = y[client.place] = descend(run, client, theta, eta, steps, h[client.place]);
     });
     for (std::size_t j = 0; j < h.size(); ++j) h[j] += (theta - y[j]) / (mean_steps * eta);
@@ -53,7 +53,7 @@ void stochastic_gradient_descent(Run& run) {
     const auto t = static_cast<double>(round);
     const double eta = first_eta / (mu > 0 ? 1 + first_eta * mu * t : std::sqrt(1 + t));
     const Index chosen = choose(random);
-    theta = run.round(theta, run.size(), [&](Client& client, Letter letter) {
+    theta = run.round(theta, run.size(), [&](Client& client, Letter& letter) {
       if (run.clients().first() + client.place != chosen) return;
       letter = descend(run, client, theta, eta, 1, none) / weights[chosen];
     });
@@ -64,7 +64,7 @@ void fedavg(Run& run) {
   const double eta = step_size(run);
   const Vector none = Vector::Zero(run.size());
   for (Vector theta = run.problem().start; run.goes_on();) {
-    theta = run.round(theta, run.size(), [&](Client& client, Letter letter) {
+    theta = run.round(theta, run.size(), [&](Client& client, Letter& letter) {
       letter = descend(run, client, theta, eta, run.options().local_steps, none);
     });
   }

@@ -30,7 +30,7 @@ Run::Run(Federation& federation, ConvexProblem problem, const Options& options)
 
 Result Run::complete(void (*method)(Run&)) {
   try {
-    const Vector mean = federation_.mean(size() + 1, [&](Client& client, Letter letter) {
+    const Vector mean = federation_.mean(size() + 1, [&](Client& client, Letter& letter) {
       const Vector start = client.restricted(problem_.start);
       client.extend(client.term->curvature(start), letter);
       letter[size()] = client.term->room(start);
@@ -64,9 +64,10 @@ Vector Run::unshifted(Vector theta) const {
   return theta;
 }
 
-Run::Measured Run::exchange(const Vector& theta, Index length, FunctionRef<void(Client&, Letter)> write) {
-  const Vector mean = federation_.mean(2 + size() + length, [&](Client& client, Letter letter) {
-    write(client, letter.tail(length));
+Run::Measured Run::exchange(const Vector& theta, Index length, FunctionRef<void(Client&, Letter&)> write) {
+  const Vector mean = federation_.mean(2 + size() + length, [&](Client& client, Letter& letter) {
+    Letter rest = letter.tail(length);
+    write(client, rest);
     Vector gradient;
     const auto [value, slack] = client.term->evaluate(client.restricted(theta), gradient);
     letter.head<2>() << value, slack;
@@ -77,7 +78,7 @@ Run::Measured Run::exchange(const Vector& theta, Index length, FunctionRef<void(
   return {{mean[0] + pull.dot(least) / 2, mean[1]}, mean.segment(2, size()) + pull, mean.tail(length)};
 }
 
-Vector Run::round(const Vector& theta, Index length, FunctionRef<void(Client&, Letter)> write) {
+Vector Run::round(const Vector& theta, Index length, FunctionRef<void(Client&, Letter&)> write) {
   Measured found = exchange(theta, length, write);
   gradient_ = std::move(found.gradient);
   record(unshifted(theta), found.objective);

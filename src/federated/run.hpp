@@ -36,7 +36,7 @@ class Run {
   [[nodiscard]] bool goes_on() const { return result_.reason.empty(); }
 
   /// A round of `Federation::mean`, in whose letters the clients also measure the iterate theta.
-  Vector round(const Vector& theta, Index length, FunctionRef<void(Client&, Letter)> write);
+  Vector round(const Vector& theta, Index length, FunctionRef<void(Client&, Letter&)> write);
   /// A round that only measures it.
   void measure(const Vector& theta);
   /// A round that gives F and its gradient at a point that is no iterate.
@@ -66,7 +66,7 @@ class Run {
 
   /// Of the iterates that no term can tell apart, the one with the least penalty. It is the one that is measured.
   [[nodiscard]] Vector unshifted(Vector theta) const;
-  Measured exchange(const Vector& theta, Index length, FunctionRef<void(Client&, Letter)> write);
+  Measured exchange(const Vector& theta, Index length, FunctionRef<void(Client&, Letter&)> write);
   [[nodiscard]] double certificate(const Vector& theta, const Term::Value& objective) const;
   void record(const Vector& theta, const Term::Value& objective);
   void judge();

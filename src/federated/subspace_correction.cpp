@@ -67,7 +67,7 @@ std::vector<ConvexSubspace> subspaces_of(const Run& run) {
 }
 
 /// Measures each iterate, and lets `sweep` make the next.
-void iterate_sweeps(Run& run, FunctionRef<Vector(Point)> sweep) {
+void iterate_sweeps(Run& run, FunctionRef<Vector(const Point&)> sweep) {
   Vector theta = run.problem().start;
   for (run.measure(theta); run.goes_on(); run.measure(theta)) theta = sweep({theta, run.gradient(), run.objective()});
 }
@@ -76,7 +76,8 @@ void iterate_sweeps(Run& run, FunctionRef<Vector(Point)> sweep) {
 
 void successive_subspace_correction(Run& run) {
   std::vector<ConvexSubspace> subspaces = subspaces_of(run);
-  iterate_sweeps(run, [&](Point u) {
+  iterate_sweeps(run, [&](const Point& start) {
+    Point u = start;
     for (ConvexSubspace& subspace : subspaces) u = subspace.corrected(run, u);
     return u.x;
   });
