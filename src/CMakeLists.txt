@@ -10,7 +10,8 @@ set(loops
 set(passes
   backend/algebra_passes.cpp grid/operator_passes.cpp grid/passes.cpp methods/field_passes.cpp
   multigrid/coarsening_passes.cpp multigrid/graph_passes.cpp multigrid/grid_passes.cpp)
-set(cpu_passes derived/gradient_passes.cpp direct/dense_passes.cpp methods/training_passes.cpp)
+set(cpu_passes derived/gradient_passes.cpp direct/dense_passes.cpp federated/row_passes.cpp
+  methods/training_passes.cpp)
 
 add_library(multirung ${loops}
   backend/device.cpp backend/isa.cpp backend/memory.cpp backend/team.cpp backend/wavefront.cpp
@@ -83,6 +84,7 @@ function(add_to_library objects)
 endfunction()
 
 add_subdirectory(analysis)
+add_subdirectory(federated)
 
 # One set of passes is chosen at run time. The narrowest is linked first, so that where the copies share an inline
 # function, the linker keeps one that runs everywhere.
