@@ -18,9 +18,9 @@ class Traversal::Pass {
                                                   traversal.team_.parts_for(traversal.work_before_.back())))),
         room_length_(2 * (layout_.half + vector_width)) {
     if (chain.has_rooms) rooms_ = traversal.team_.allocate<double>(slabs_ * Tile::most_rooms * room_length_);
-    // The planes of a strip that the stages are at should stay in the cache, and still be long enough for the
-    // processor to fetch ahead. A periodic axis has no first row for strips to start from.
-    constexpr Index cells_in_strip = 12288;
+    // The planes of a strip that the stages are at should stay in the cache. But the processor fetches ahead only in
+    // long runs, which matters the more, the more stages there are. A periodic axis has no first row to start from.
+    const Index cells_in_strip = Index{2048} * chain.stages;
     constexpr Index fewest_rows = 12;
     const Index rows = std::max(fewest_rows, cells_in_strip / (2 * layout_.pitch));
     strips_ = layout_.periodic[1] || depth_ == 0 ? 1 : std::max<Index>(1, layout_.n[1] / rows);

@@ -19,6 +19,16 @@ MULTIRUNG_KERNEL void for_each_axis(const Visit& visit) {
   visit(Constant<2>{});
 }
 
+/// Whether the bytes of a vector of cells all have one value.
+MULTIRUNG_KERNEL bool all_are(const std::uint8_t* bytes, std::uint8_t value) {
+  using Word = std::conditional_t<float_lanes == 4, std::uint32_t, std::uint64_t>;
+  Word difference = 0;
+  for (std::size_t lane = 0; lane < float_lanes; lane += sizeof(Word)) {
+    difference |= load<Word>(bytes + lane) ^ (~Word{0} / UINT8_MAX * value);
+  }
+  return difference == 0;
+}
+
 /// A field's values in the neighbours along an axis.
 template <class V>
 MULTIRUNG_KERNEL V load_before(const Layout& layout, const float* field, Site cell, int axis) {
@@ -141,13 +151,13 @@ struct UniformStencil : UniformCoefficients {
   }
 
   /// Whether a vector of cells has no wall beside it, and no cell that is not active.
-  [[nodiscard]] MULTIRUNG_KERNEL bool is_open(Site cell) const {
-    using Word = std::conditional_t<float_lanes == 4, std::uint32_t, std::uint64_t>;
-    Word difference = 0;
-    for (std::size_t lane = 0; lane < float_lanes; lane += sizeof(Word)) {
-      difference |= load<Word>(code + cell.at + lane) ^ static_cast<Word>(open_codes);
-    }
-    return difference == 0;
+  [[nodiscard]] MULTIRUNG_KERNEL bool is_open(Site cell) const { return all_are(code + cell.at, open_code); }
+
+  /// Whether they are also joined to all their neighbours, and so are the cells before them.
+  [[nodiscard]] MULTIRUNG_KERNEL bool is_deep(Site cell) const {
+    const auto is_joined = [&](Index at) { return all_are(joined + at, 0b111111); };
+    return is_open(cell) && is_joined(cell.at) && is_joined(layout.before(cell, 0)) &&
+           is_joined(layout.before(cell, 1)) && is_joined(layout.before(cell, 2));
   }
 
   template <class V>
@@ -157,8 +167,8 @@ struct UniformStencil : UniformCoefficients {
 
   Layout layout;
   OpenSpace open_space;
-  /// Each byte is the code of a cell in open space, or one that no cell has.
-  std::uint64_t open_codes;
+  /// The code of a cell in open space, or one that no cell has.
+  std::uint8_t open_code;
 };
 
 template <bool is_flat, class Stored>
@@ -234,11 +244,11 @@ MULTIRUNG_KERNEL void prefetch_part(const Stencil& A, int index, Row row, Index 
 
 template <class Visit>
 auto with_stencil(const GridOperator& A, const UniformCoefficients& of, const Visit& visit) {
-  std::uint64_t code = of.mass_mask != 0 ? UINT8_MAX : UniformCoefficients::code_of_mass(A.open_space().mass);
+  std::uint8_t code = of.mass_mask != 0 ? UINT8_MAX : UniformCoefficients::code_of_mass(A.open_space().mass);
   for (int axis = 0; axis < 3; ++axis) code |= of.g[axis] != 0 ? 2U << (2 * axis) : 0;
-  const std::uint64_t open_codes = (code != 0 ? code : UINT8_MAX) * 0x0101010101010101;
-  return A.layout().flat() ? visit(UniformStencil<true>{of, A.layout(), A.open_space(), open_codes})
-                           : visit(UniformStencil<false>{of, A.layout(), A.open_space(), open_codes});
+  if (code == 0) code = UINT8_MAX;
+  return A.layout().flat() ? visit(UniformStencil<true>{of, A.layout(), A.open_space(), code})
+                           : visit(UniformStencil<false>{of, A.layout(), A.open_space(), code});
 }
 
 template <class Stored, class Visit>

@@ -143,9 +143,9 @@ class CycleTrainer {
     return std::ranges::max(all);
   }
 
-  /// A soft maximum, so that no trial pays for the others' gain.
+  /// A soft maximum, so that no trial pays for the others' gain. Among many, one that cannot gain must not stop the rest.
   [[nodiscard]] double objective(const Losses& losses) const {
-    constexpr double sharpness = 10;
+    const double sharpness = has_examples_ ? 10 : 2;
     double sum = 0;
     for (const double setback : setbacks(losses)) sum += std::exp(sharpness * setback);
     return std::log(sum) / sharpness;

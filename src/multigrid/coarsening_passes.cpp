@@ -115,6 +115,18 @@ MULTIRUNG_KERNEL int split_blocks(const Stencil& A, const Pieces& pieces, float 
   return count;
 }
 
+/// Whether the blocks at place i are cubes that lie in open space.
+template <class Stencil>
+MULTIRUNG_KERNEL bool are_deep([[maybe_unused]] const Stencil& A, const BlockRow& rows, [[maybe_unused]] Index i) {
+  bool all = looks_at_codes<Stencil> && rows.corners == 0b1111;
+  if constexpr (looks_at_codes<Stencil>) {
+    rows.for_each([&](Row row, Index, Index) {
+      all = all && A.is_deep(A.layout.site(row, 0, i)) && A.is_deep(A.layout.site(row, 1, i));
+    });
+  }
+  return all;
+}
+
 /// Returns how many blocks are split.
 template <class Stencil>
 MULTIRUNG_LOOP Sums coarsen_tile(const Stencil A, const Target coarse, const Pieces pieces, float share,
@@ -129,6 +141,11 @@ MULTIRUNG_LOOP Sums coarsen_tile(const Stencil A, const Target coarse, const Pie
     for_each_place(span, [&](Index i) {
       if (const Index place = pairs ? i / 2 : i; place >= open.begin && place < open.end) return;
       BlockSums sums;
+      if (pairs && are_deep(A, rows, i)) {
+        for (int axis = 0; axis < 3; ++axis) sums.faces[axis] = broadcast<Floats>(coarse.open_space.g[axis]);
+        sums.mass = broadcast<Floats>(coarse.open_space.mass);
+        return coarse.put(row, pairs, i, 0, sums);
+      }
       std::uint32_t doubtful = 0;  // A bit for each block from the first on.
       const auto add_parity = [&](Index parity) {
         rows.for_each([&](Row start, Index plane, Index in_plane) {

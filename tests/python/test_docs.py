@@ -1,6 +1,7 @@
 """The Python examples in the documentation run."""
 
 import doctest
+import re
 
 import pytest
 
@@ -20,3 +21,13 @@ def test_a_page_runs_from_top_to_bottom(page, tmp_path, monkeypatch):
 def test_the_package_docstring_shows_the_true_output():
     failed, attempted = doctest.testmod(mr)
     assert attempted > failed == 0
+
+
+@pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
