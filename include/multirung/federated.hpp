@@ -84,8 +84,8 @@ struct LinearModel : Schema {
   [[nodiscard]] static bool has_signature(std::string_view text);
   [[nodiscard]] std::string text() const;
 
-  /// One for each class under softmax, and else one, which is positive for the second class.
-  [[nodiscard]] Index outputs() const { return loss == "softmax" ? std::ssize(classes) : 1; }
+  /// One for each class under softmax or past two classes, and else one, which is positive for the second class.
+  [[nodiscard]] Index outputs() const { return loss == "softmax" || classes.size() > 2 ? std::ssize(classes) : 1; }
   /// `outputs()` for each sample. A sparse feature past the model's last has no weight.
   [[nodiscard]] std::vector<double> scores(const Site& samples) const;
   /// For each sample, its value or the place of its class in `classes`.
@@ -124,6 +124,8 @@ struct Step {
 };
 
 struct Result : Step {
+  [[nodiscard]] bool is_worse_than_start() const { return !history.empty() && objective > history.front().objective; }
+
   /// "converged", "max-rounds", "stalled", "diverged", "separable" or "client-failed". Empty while it runs.
   std::string reason;
   Index clients = 0;
@@ -131,7 +133,8 @@ struct Result : Step {
   std::optional<double> smoothness;
   /// From the start on.
   std::vector<Step> history;
-  /// The last iterate. `minimise` sets only `theta` and `converged`.
+  /// The last iterate; or the best, if the run fell short and ended worse than it began. `minimise` sets only `theta`
+  /// and `converged`.
   LinearModel model;
 };
 
@@ -174,6 +177,7 @@ struct Options {
 
 struct Task {
   /// "squares", "logistic", "softmax" or "hinge". By default squares without classes, logistic for two, else softmax.
+  /// Past two classes, the hinge is the sum of each class's against the rest.
   std::string loss{};
   bool intercept = true;
   /// The objective is then the mean of the sites' mean losses, in place of the mean over all rows.

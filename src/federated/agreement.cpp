@@ -35,6 +35,29 @@ std::vector<std::int32_t> match_names(const Strings& all, const Strings& own) {
   return columns;
 }
 
+/// What a site's label stands for in any spelling: TRUE and True are 1, and -1 beside +1 is 0.
+std::string meaning_of(std::string label, const Strings& classes) {
+  if (label == "-1" && classes.size() == 2 && std::ranges::contains(classes, "1")) return "0";
+  std::ranges::transform(label, label.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return label == "true" ? "1" : label == "false" ? "0" : label;
+}
+
+/// Two spellings of one class would give a model that tells the sites apart. A site that has both shows them to differ.
+void refuse_twins(const Strings& names, std::span<const LinearModel> sites) {
+  std::map<std::string, std::pair<std::string, std::size_t>> first_use;
+  for (std::size_t j = 0; j < sites.size(); ++j) {
+    for (const std::string& label : sites[j].classes) {
+      const auto& [twin, k] = first_use.try_emplace(meaning_of(label, sites[j].classes), label, j).first->second;
+      const auto has_both = [&](const LinearModel& site) {
+        return std::ranges::contains(site.classes, label) && std::ranges::contains(site.classes, twin);
+      };
+      if (twin == label || std::ranges::any_of(sites, has_both)) continue;
+      refuse(names[k], " has the label '", twin, "' and ", names[j], " has '", label,
+             "'; spell them alike, or if they are two classes use the loss 'softmax'");
+    }
+  }
+}
+
 }  // namespace
 
 std::string listed(const Strings& names) {
@@ -64,12 +87,16 @@ void check_site(const Site& site) {
 
 std::string describe(const Site& site) { return schema_text(site, site.features.columns()); }
 
+double number_in(const std::string& label) {
+  double number = 0;
+  std::from_chars(label.data(), label.data() + label.size(), number);
+  return std::isnan(number) ? 0 : number;
+}
+
 std::vector<Index> class_order(const Schema& schema) {
   std::vector<std::pair<double, std::string_view>> keys;
   for (const std::string& name : schema.classes) {
-    double number = 0;
-    if (schema.label_type == "number") std::from_chars(name.data(), name.data() + name.size(), number);
-    keys.emplace_back(std::isnan(number) ? 0 : number, name);
+    keys.emplace_back(schema.label_type == "number" ? number_in(name) : 0, name);
   }
   std::vector<Index> order(keys.size());
   std::ranges::iota(order, 0);
@@ -77,9 +104,10 @@ std::vector<Index> class_order(const Schema& schema) {
   return order;
 }
 
-LinearModel agree(const Strings& names, const Strings& descriptions) {
+LinearModel agree(const Strings& names, const Strings& descriptions, bool trusts_labels) {
   std::vector<LinearModel> sites(descriptions.size());
   std::ranges::transform(descriptions, sites.begin(), parse_schema);
+  if (!trusts_labels) refuse_twins(names, sites);
   LinearModel model = sites[0];
   std::set<std::string> classes;
   for (std::size_t j = 0; j < sites.size(); ++j) {

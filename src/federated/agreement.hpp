@@ -11,8 +11,12 @@ void check_site(const Site& site);
 /// What a site tells the others: its schema and its width, and nothing of its rows.
 std::string describe(const Site& site);
 
-/// The schema and the width that take in all the sites so described.
-LinearModel agree(const Strings& names, const Strings& descriptions);
+/// The schema and the width that take in all the sites so described. Unless it `trusts_labels`, it refuses sites that
+/// seem to spell one class in two ways.
+LinearModel agree(const Strings& names, const Strings& descriptions, bool trusts_labels);
+
+/// The value of a label, or 0 if it has none.
+double number_in(const std::string& label);
 
 /// The places of the classes, in their sorted order.
 std::vector<Index> class_order(const Schema& schema);

@@ -20,6 +20,18 @@ auto at_site(const std::string& name, const Work& work) {
   }
 }
 
+constexpr Index plausible_classes = 20;
+
+/// Classes that are numbers are whole, and leave no gaps if they are many.
+bool seem_to_be_values(const LinearModel& model) {
+  const Index classes = std::ssize(model.classes);
+  if (model.label_type != "number" || classes <= 2) return false;
+  const auto has_fraction = [](const std::string& name) { return number_in(name) != std::floor(number_in(name)); };
+  const double steps = number_in(model.classes.back()) - number_in(model.classes.front());
+  return std::ranges::any_of(model.classes, has_fraction) ||
+         (classes > plausible_classes && steps >= static_cast<double>(classes));
+}
+
 std::string choose_loss(const std::string& asked, const LinearModel& model, double samples) {
   const Index classes = std::ssize(model.classes);
   const std::string name = !asked.empty() ? asked : classes == 0 ? "squares" : classes > 2 ? "softmax" : "logistic";
@@ -28,14 +40,17 @@ std::string choose_loss(const std::string& asked, const LinearModel& model, doub
     if (classes > 0) refuse("least squares needs values, and the labels are classes");
     return name;
   }
-  constexpr Index plausible_classes = 20;
   if (classes == 0) refuse("the ", name, " loss needs classes, and the labels are values");
   if (classes == 1) refuse("every label is ", listed(model.classes), "; a classifier needs two classes or more");
   if (classes > plausible_classes && static_cast<double>(2 * classes) > samples) {
     refuse("there are ", classes, " classes in ", samples, " samples (", listed(model.classes),
            "); for a regression use the loss 'squares', or else choose another column of labels");
   }
-  if (classes > 2 && loss != Loss::softmax) {
+  if (asked.empty() && seem_to_be_values(model)) {
+    refuse("the labels are ", classes, " numbers (", listed(model.classes),
+           "); for a regression use the loss 'squares', or if they are classes 'softmax'");
+  }
+  if (classes > 2 && loss == Loss::logistic) {
     refuse("the ", name, " loss takes two classes, and there are ", classes, " (", listed(model.classes),
            "); use the loss 'softmax'");
   }
@@ -142,7 +157,7 @@ void give_term(Client& client, AlignedSite& own, const LinearModel& model, const
   }
   for (double& target : own.targets) target -= coordinates.offset;
   const Loss loss = loss_named(model.loss);
-  client.term = loss == Loss::hinge ? hinge_loss(std::move(rows), std::move(own.targets))
+  client.term = loss == Loss::hinge ? hinge_loss(std::move(rows), own.targets, model.outputs())
                                     : smooth_loss(loss, std::move(rows), std::move(own.targets), model.outputs());
 }
 
@@ -175,7 +190,7 @@ Result fit_together(std::span<const Site> sites, const Task& task, const Options
     samples += rows;
     lightest_row = std::min(lightest_row, member.weight / rows);
   }
-  LinearModel model = agree(names, descriptions);
+  LinearModel model = agree(names, descriptions, task.loss == "softmax");
   model.loss = choose_loss(task.loss, model, samples);
   model.l2 = options.l2;
   model.has_intercept = task.intercept;
@@ -198,7 +213,7 @@ Result fit_together(std::span<const Site> sites, const Task& task, const Options
   Vector penalty = Vector::Zero(coordinates.centres.size());
   penalty.head(coordinates.features()).setConstant(options.l2);
   ConvexProblem problem{Vector::Zero(penalty.size() * model.outputs()), penalty.replicate(model.outputs(), 1),
-                        loss != Loss::hinge, model.outputs()};
+                        loss != Loss::hinge, loss == Loss::softmax ? model.outputs() : 1};
   // A row on the wrong side has a loss of log 2 or more.
   if (options.l2 == 0 && (loss == Loss::logistic || loss == Loss::softmax)) {
     problem.separable_below = lightest_row * std::numbers::ln2 / 2;

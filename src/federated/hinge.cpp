@@ -7,16 +7,15 @@
 namespace multirung::federated {
 namespace {
 
-class Hinge final : public Term {
+/// That of one output.
+class Hinge {
  public:
-  Hinge(Rows rows, std::vector<double> targets)
-      : rows_(std::move(rows)), y_(std::move(targets)), a_(y_.size()), subgradient_(Vector::Zero(rows_.width())) {
-    for (double& y : y_) y = sign_of_class(y);
-  }
+  Hinge(const Rows& rows, std::vector<double> signs)
+      : rows_(rows), y_(std::move(signs)), a_(y_.size()), subgradient_(Vector::Zero(rows_.width())) {}
 
   /// The gradient is the one that the last local solve has chosen.
-  Value evaluate(const Vector& x, Vector& gradient) override {
-    Value sum;
+  Term::Value evaluate(const Vector& x, Eigen::Ref<Vector> gradient) const {
+    Term::Value sum;
     for (Index i = 0; i < rows_.count(); ++i) {
       const double shortfall = shortfall_of(i, x);
       sum.value += std::max(shortfall, 0.0);
@@ -28,8 +27,7 @@ class Hinge final : public Term {
 
   /// Ascent on a, with x = centre - subgradient / nu. Most a are at a bound and stay there, so each sweep over all rows
   /// is followed by many over the others. Their work is bounded, and the next round takes up what they leave.
-  Vector prox(const Vector& /*near*/, const Vector& centre, const Vector& nu, Accuracy accuracy) override {
-    const double gap = accuracy.gap;
+  Vector prox(const Vector& centre, const Vector& nu, double gap) {
     constexpr int most_full_sweeps = 10;
     const Index most_visits = std::max<Index>(4 * rows_.count(), 1000);
     if (nu_.size() == 0 || nu_ != nu) set_metric(nu);
@@ -49,10 +47,6 @@ class Hinge final : public Term {
     }
     return x_;
   }
-
-  Vector curvature(const Vector& /*x*/) override { return rows_.mean_squares(); }
-  double smoothness() override { return INFINITY; }
-  [[nodiscard]] Index cost() const override { return 2 * rows_.entries(); }
 
  private:
   [[nodiscard]] double count() const { return static_cast<double>(rows_.count()); }
@@ -117,7 +111,7 @@ class Hinge final : public Term {
     return gain / count();
   }
 
-  Rows rows_;
+  const Rows& rows_;
   std::vector<double> y_;
   std::vector<double> a_;
   /// -mean(a y row)
@@ -132,10 +126,52 @@ class Hinge final : public Term {
   Index visits_ = 0;
 };
 
+/// Each class against the rest. The outputs share nothing but the rows and the rounds.
+class Hinges final : public Term {
+ public:
+  Hinges(Rows rows, std::span<const double> targets, Index outputs) : rows_(std::move(rows)) {
+    for (Index output = 0; output < outputs; ++output) {
+      std::vector signs(targets.begin(), targets.end());
+      for (double& sign : signs) sign = sign_of_class(sign, output, outputs);
+      hinges_.emplace_back(rows_, std::move(signs));
+    }
+  }
+
+  Value evaluate(const Vector& x, Vector& gradient) override {
+    gradient.resize(x.size());
+    Value sum;
+    for (Index c = 0; c < outputs(); ++c) {
+      const auto [value, slack] = hinges_[c].evaluate(x(part(c)), gradient(part(c)));
+      sum = {sum.value + value, sum.slack + slack};
+    }
+    return sum;
+  }
+
+  Vector prox(const Vector& /*near*/, const Vector& centre, const Vector& nu, Accuracy accuracy) override {
+    const double gap = accuracy.gap / static_cast<double>(outputs());
+    Vector x(centre.size());
+    for (Index c = 0; c < outputs(); ++c) x(part(c)) = hinges_[c].prox(centre(part(c)), nu(part(c)), gap);
+    return x;
+  }
+
+  Vector curvature(const Vector& /*x*/) override { return rows_.mean_squares().replicate(outputs(), 1); }
+  double smoothness() override { return INFINITY; }
+  [[nodiscard]] Index cost() const override { return 2 * outputs() * rows_.entries(); }
+
+ private:
+  [[nodiscard]] Index outputs() const { return std::ssize(hinges_); }
+  [[nodiscard]] Eigen::ArithmeticSequence<Index, Index> part(Index output) const {
+    return {output * rows_.width(), rows_.width()};
+  }
+
+  Rows rows_;
+  std::vector<Hinge> hinges_;
+};
+
 }  // namespace
 
-std::unique_ptr<Term> hinge_loss(Rows rows, std::vector<double> targets) {
-  return std::make_unique<Hinge>(std::move(rows), std::move(targets));
+std::unique_ptr<Term> hinge_loss(Rows rows, std::span<const double> targets, Index outputs) {
+  return std::make_unique<Hinges>(std::move(rows), targets, outputs);
 }
 
 }  // namespace multirung::federated

@@ -22,8 +22,10 @@ inline Loss loss_named(std::string_view name) {
   refuse("loss is '", name, "'; use squares, logistic, softmax or hinge");
 }
 
-/// -1 for the first of two classes, and +1 for the second.
-inline double sign_of_class(double target) { return 2 * target - 1; }
+/// +1 for an output's own class, and -1 for the rest. A lone output is the second class's.
+inline double sign_of_class(double target, Index output = 0, Index outputs = 1) {
+  return outputs == 1 ? 2 * target - 1 : target == static_cast<double>(output) ? 1 : -1;
+}
 
 /// A sum of losses. Logarithms are slow, so it multiplies their arguments and takes one for many.
 class LossSum {
@@ -70,12 +72,16 @@ inline void differentiate(Loss loss, std::span<double> z, double target, LossSum
     z[static_cast<Index>(target)] -= 1;
     return;
   }
+  if (loss == Loss::hinge) {
+    for (Index output = 0; output < std::ssize(z); ++output) {
+      const double y = sign_of_class(target, output, std::ssize(z));
+      losses.add(std::max(1 - y * z[output], 0.0));
+      z[output] = y * z[output] < 1 ? -y : 0;
+    }
+    return;
+  }
   const double y = sign_of_class(target);
   const double margin = y * z[0];
-  if (loss == Loss::hinge) {
-    z[0] = margin < 1 ? -y : 0;
-    return losses.add(std::max(1 - margin, 0.0));
-  }
   // No branch, since the margin's sign is hard to predict.
   const double odds = std::exp(-std::abs(margin));
   z[0] = -y * std::max(odds, static_cast<double>(margin < 0)) / (1 + odds);

@@ -119,7 +119,7 @@ LinearModel LinearModel::parse(std::string_view text) {
   LinearModel model = reader.schema();
   model.loss = reader.key("loss").one_of({"logistic", "softmax", "squares", "hinge"});
   const Index classes = std::ssize(model.classes);
-  if (model.loss == "softmax" ? classes < 2 : classes != (model.loss == "squares" ? 0 : 2)) {
+  if (model.loss == "squares" ? classes > 0 : model.loss == "logistic" ? classes != 2 : classes < 2) {
     reader.expected("a loss that suits the classes");
   }
   model.l2 = reader.key("l2").number<double>(0);

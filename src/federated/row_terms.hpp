@@ -9,6 +9,6 @@
 namespace multirung::federated {
 
 std::unique_ptr<Term> smooth_loss(Loss loss, Rows rows, std::vector<double> targets, Index outputs);
-std::unique_ptr<Term> hinge_loss(Rows rows, std::vector<double> targets);
+std::unique_ptr<Term> hinge_loss(Rows rows, std::span<const double> targets, Index outputs);
 
 }  // namespace multirung::federated

@@ -43,6 +43,11 @@ Result Run::complete(void (*method)(Run&)) {
     result_.reason = "client-failed";
     explanation_ = failure.what();
   }
+  if (!result_.model.converged && result_.is_worse_than_start()) {
+    result_.objective = lowest_.objective;
+    result_.certificate = lowest_.certificate;
+    problem_.publish(lowest_theta_, result_.model);
+  }
   result_.rounds = federation_.rounds();
   result_.bytes = federation_.bytes();
   if (!result_.model.converged) throw Unfinished(explanation_, std::move(result_));
@@ -118,6 +123,10 @@ void Run::record(const Vector& theta, const Term::Value& objective) {
   }
   static_cast<Step&>(result_) = result_.history.emplace_back(step);
   problem_.publish(theta, result_.model);
+  if (step.objective < lowest_.objective) {
+    lowest_ = step;
+    lowest_theta_ = theta;
+  }
   judge();
   if (options_.monitor) options_.monitor(result_);
 }

@@ -84,6 +84,9 @@ class Run {
   std::string explanation_;
   /// As of the last iterate that was a gain.
   Step best_{.objective = INFINITY, .certificate = INFINITY};
+  /// The iterate with the least objective.
+  Step lowest_{.objective = INFINITY};
+  Vector lowest_theta_;
   std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
 };
 

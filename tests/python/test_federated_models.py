@@ -95,6 +95,16 @@ def test_the_hinge_s_gap_bounds_its_error(method, l2):
     assert not hasattr(ours, "predict_proba")
 
 
+def test_the_hinge_sets_each_class_against_the_rest(tmp_path):
+    y = np.arange(200) % 4
+    X = np.random.default_rng(7).standard_normal((200, 4)) + 2 * np.eye(4)[y]
+    Classifier(loss="hinge", l2=0.01, clients=4, split="label", tol=1e-9).fit(X, y).save(tmp_path / "model")
+    ours = load(tmp_path / "model")
+    pooled = [SVC(kernel="linear", C=100 / len(y), tol=1e-6).fit(X, y == c) for c in range(4)]
+    assert_allclose(ours.coef_, np.vstack([model.coef_ for model in pooled]), atol=1e-3)
+    assert np.mean(ours.predict(X) == np.argmax([model.decision_function(X) for model in pooled], axis=0)) > 0.99
+
+
 def test_wide_sparse_data_give_the_same_bits_on_any_number_of_threads():
     X, y = cases.wide(2000, 100_000)
     one, three = (Classifier(l2=1e-3, clients=4, split="label", threads=n).fit(X, y) for n in (1, 3))

@@ -38,7 +38,7 @@ class _Estimator(Options, ABC):
         X is an array, a SciPy sparse matrix or a data frame.
 
         Raises:
-            Unfinished: If it does not converge. The estimator then holds the last model.
+            Unfinished: If it does not converge. The estimator then holds the model of `result_`.
         """
         if sites is None:
             return self._fit(lambda: self._site(X, y).split(self.clients, self.split), None)
@@ -101,7 +101,7 @@ class _Estimator(Options, ABC):
 
         common = {"target_tags": TargetTags(required=True), "input_tags": InputTags(sparse=True)}
         if isinstance(self, Classifier):
-            return Tags("classifier", classifier_tags=ClassifierTags(multi_class=self.loss != "hinge"), **common)
+            return Tags("classifier", classifier_tags=ClassifierTags(), **common)
         return Tags("regressor", regressor_tags=RegressorTags(), **common)
 
 
@@ -110,7 +110,8 @@ class Classifier(_Estimator):
     """Minimises the mean loss over all rows plus (l2 / 2) |coef|^2. scikit-learn's C is 1 / (l2 rows).
 
     Args:
-        loss: "logistic", "softmax" or "hinge". By default logistic for two classes, and else softmax.
+        loss: "logistic", "softmax" or "hinge". By default logistic for two classes, and else softmax. Past two
+            classes, the hinge sets each against the rest.
         fit_intercept: The intercept is not penalised.
         equal_weights: Weight each client alike, and not by its rows.
         clients: How many `fit` shares its rows among.

@@ -37,7 +37,8 @@ class Result:
         certificate: The relative gradient of the whole objective, or for the hinge its relative duality gap.
         reason: "converged", "max-rounds", "stalled", "diverged", "separable" or "client-failed".
         smoothness: L, if the method needed it.
-        theta: The last iterate. For a linear model, each output's weights and then any intercept.
+        theta: The last iterate; or the best, if the run fell short and ended worse than it began. For a linear model,
+            each output's weights and then any intercept.
     """
 
     rounds: int
@@ -53,7 +54,7 @@ class Result:
 
 
 class Unfinished(RuntimeError):
-    """The run ended short of its tolerance. `result` says why, and holds the last iterate."""
+    """The run ended short of its tolerance. `result` says why, and holds its theta."""
 
     def __init__(self, message: str, result: Result) -> None:
         super().__init__(message)
