@@ -1,5 +1,6 @@
 // multirung federate predict, and evaluate
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "cli/command.hpp"
 #include "io/bytes.hpp"
@@ -70,8 +71,8 @@ class FederatePredict : public LinearModelCommand {
 
   void run(Context& context) override {
     Console& console = context.console;
-    check_outputs();
     const federated::LinearModel model = read_model(console);
+    check_outputs(model);
     const federated::Site samples = read_samples(model, io::SiteOptions::Labels::ignored);
     const std::vector<double> scores = io::within(data_path, [&] { return model.scores(samples); });
     Json outputs = Json::array();
@@ -102,16 +103,23 @@ class FederatePredict : public LinearModelCommand {
   }
 
  private:
-  void check_outputs() const {
+  void check_outputs(const federated::LinearModel& model) const {
     const std::vector<std::filesystem::path> inputs{model_path, data_path};
     if (probabilities_ && io::extension_of(*probabilities_) != ".npy") {
       io::refuse("--probabilities is {}; its name must end in .npy", *probabilities_);
     }
     if (output_ && io::extension_of(*output_) == ".npy")
       io::refuse("--output is text; for an array see --probabilities");
-    for (const auto& path : {output_, probabilities_}) {
-      if (path) io::check_writable(*path, inputs);
-    }
+    if (probabilities_) io::check_writable(*probabilities_, inputs);
+    const auto is_prediction = [&](const auto& letters) {
+      const std::string_view line(letters);
+      return line.find_first_of(",;\t ") == std::string_view::npos ||
+             std::ranges::contains(model.classes, line, as_cell);
+    };
+    const auto is_list = [&](std::string_view text) {
+      return std::ranges::all_of(std::views::split(text, '\n'), is_prediction);
+    };
+    if (output_) io::check_replaceable(*output_, inputs, "a list of predictions", is_list);
   }
 
   /// A spreadsheet would take "=A1" for a formula, and "a, b" for two cells.

@@ -10,7 +10,6 @@
 #include "io/output_file.hpp"
 #include "io/refuse.hpp"
 #include "io/site_file.hpp"
-#include "io/table_layout.hpp"
 
 namespace multirung::cli {
 namespace {
@@ -30,24 +29,46 @@ Json history_of(const federated::Result& result) {
 }
 
 /// The model and its history. They are also written as the run goes, since a rank that is killed takes all with it.
+/// A converged model is replaced only by another, so until then they go beside it.
 class FitFiles {
  public:
-  FitFiles(std::filesystem::path model, const std::optional<std::string>& history, const std::vector<std::string>& data)
-      : model_(std::move(model)), history_(history.value_or(model_.string() + ".history.csv")) {
-    const std::vector<std::filesystem::path> inputs(data.begin(), data.end());
-    if (weakly_canonical(absolute(model_)) == weakly_canonical(absolute(history_))) {
-      io::refuse("the model and its history are both {}; choose another name", model_.string());
+  FitFiles(const std::string& model, const std::optional<std::string>& history, const std::vector<std::string>& data)
+      : final_{model, history.value_or(model + ".history.csv")}, interim_(final_) {
+    const auto place = [](const std::string& name) { return weakly_canonical(std::filesystem::absolute(name)); };
+    if (place(final_.model) == place(final_.history)) {
+      io::refuse("the model and its history are both {}; choose another name", model);
     }
-    check_replaceable(model_, inputs, "a federated model", federated::LinearModel::has_signature);
-    check_replaceable(history_, inputs, "a history", [](std::string_view text) { return text.starts_with("rounds,"); });
+    const std::vector<std::filesystem::path> inputs(data.begin(), data.end());
+    final_.check(inputs);
+    if (holds_converged_model(model)) {
+      interim_ = {model + ".unfinished", model + ".unfinished.history.csv"};
+      interim_.check(inputs);
+    }
   }
 
-  [[nodiscard]] Json names() const { return {model_.string(), history_.string()}; }
+  struct Names {
+    void check(std::span<const std::filesystem::path> inputs) const {
+      io::check_replaceable(model, inputs, "a federated model", federated::LinearModel::has_signature);
+      io::check_replaceable(history, inputs, "a history",
+                            [](std::string_view text) { return text.starts_with("rounds,"); });
+    }
+
+    std::string model;
+    std::string history;
+  };
+
+  [[nodiscard]] const Names& names_for(const federated::Result& result) const {
+    return result.model.converged ? final_ : interim_;
+  }
 
   void write(const federated::Result& result) {
     const auto began = Clock::now();
-    io::write_file(model_, {result.model.text()});
-    io::write_file(history_, {to_csv(history_of(result))});
+    const Names& names = names_for(result);
+    io::write_file(names.model, {result.model.text()});
+    io::write_file(names.history, {to_csv(history_of(result))});
+    if (names.model != interim_.model) {
+      for (const std::string& name : {interim_.model, interim_.history}) std::filesystem::remove(name);
+    }
     due_ = Clock::now() + std::max<Clock::duration>(interval, 50 * (Clock::now() - began));
   }
 
@@ -59,17 +80,17 @@ class FitFiles {
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::milliseconds interval{500};
 
-  /// "-o *.csv" must not cost a site its data.
-  static void check_replaceable(const std::filesystem::path& path, std::span<const std::filesystem::path> inputs,
-                                std::string_view kind, bool (*is_of_kind)(std::string_view)) {
-    io::check_writable(path, inputs);
-    if (exists(path) && file_size(path) > 0 && !is_of_kind(io::map_file(path, false).text())) {
-      io::refuse("cannot write {}: it exists, and is not {}; choose another name, or delete it", path.string(), kind);
+  static bool holds_converged_model(const std::filesystem::path& path) {
+    if (!is_regular_file(path) || file_size(path) == 0) return false;
+    try {
+      return federated::LinearModel::parse(io::map_file(path, false).text()).converged;
+    } catch (const std::invalid_argument&) {
+      return true;  // It may be of a later version.
     }
   }
 
-  std::filesystem::path model_;
-  std::filesystem::path history_;
+  Names final_;
+  Names interim_;
   Clock::time_point due_ = Clock::now() + interval;
 };
 
@@ -89,7 +110,8 @@ class FederateFit : public Command {
         {"--l2", "X", "The objective is the mean loss plus (l2/2)|theta|^2 (default: 1e-3)", &l2_},
         {"--no-intercept", "", "Fit none; one that is fitted is not penalised", &no_intercept_},
         {"--equal-weights", "", "Weight each client alike, and not by its rows", &equal_weights_},
-        {"--label-column", "NAME", "first, last or a heading (default: one headed 'label', or the last)",
+        {"--label-column", "NAME",
+         "first, last or a heading (default: one headed 'label', 'target' or 'y'; or for classes the last)",
          &label_column_},
         {"--clients", "N", "Split one file among so many", &clients_},
         {"--split", "HOW", "even deals the rows in turn (default), and label sorts them first", &split_},
@@ -118,7 +140,7 @@ class FederateFit : public Command {
           fmt::format("round {}, objective {:.8g}, certificate {:.1e}", at.rounds, at.objective, at.certificate));
       if (!files) return;
       if (!held) held.emplace();
-      HeldSignals::has_one() ? files->write(at) : files->write_if_due(at);
+      if (!at.is_worse_than_start()) HeldSignals::has_one() ? files->write(at) : files->write_if_due(at);
       HeldSignals::deliver();
     };
     try {
@@ -126,8 +148,9 @@ class FederateFit : public Command {
     } catch (const federated::Unfinished& error) {
       if (error.result().history.empty()) files.reset();
       finish(error.result(), files, console);
-      throw Failure(Status::not_converged,
-                    error.what() + (files ? fmt::format(". The last model is in {}", *output_) : ""));
+      throw Failure(
+          Status::not_converged,
+          error.what() + (files ? fmt::format(". Its model is in {}", files->names_for(error.result()).model) : ""));
     }
   }
 
@@ -178,28 +201,28 @@ class FederateFit : public Command {
 
   void finish(const federated::Result& result, std::optional<FitFiles>& files, Console& console) const {
     const federated::LinearModel& model = result.model;
-    if (files) files->write(result);
+    Json outputs = Json::array();
+    if (files) {
+      files->write(result);
+      outputs = {files->names_for(result).model, files->names_for(result).history};
+    }
     console.json() = {{"reason", result.reason},   {"method", method_.value_or(federated::Options().method)},
                       {"loss", model.loss},        {"l2", model.l2},
                       {"clients", result.clients}, {"features", model.features},
-                      {"classes", model.classes}};
+                      {"classes", model.classes},  {"label_column", model.label_column}};
     console.json().update(fields_of(result));
     if (console.wants_json()) {
       console.json().update({{"smoothness", result.smoothness ? Json(*result.smoothness) : Json()},
                              {"theta", model.theta},
                              {"history", history_of(result)},
-                             {"outputs", files ? files->names() : Json::array()}});
+                             {"outputs", outputs}});
     }
     std::string facts = fmt::format("loss {}, features {}, clients {}", model.loss, model.features, result.clients);
+    if (!model.label_column.empty()) facts += fmt::format(", label column {}", model.label_column);
     if (!model.classes.empty()) facts += fmt::format(", classes {}", fmt::join(model.classes, ", "));
-    if (const std::string& column = model.label_column;
-        !label_column_ && !column.empty() && !io::heads_labels(column)) {
-      const std::string place = io::is_position(column) ? column + " column" : "column '" + column + "'";
-      console.complain(fmt::format("note: the labels were taken from the {}; see --label-column", place));
-    }
     console.say(fmt::format("{}\n{} after {} rounds and {} bytes: objective {:.10g}, certificate {:.1e}", facts,
                             result.reason, result.rounds, result.bytes, result.objective, result.certificate));
-    console.say(files ? "wrote " + *output_ : "no model was written; see --output");
+    console.say(files ? "wrote " + files->names_for(result).model : "no model was written; see --output");
   }
 
   std::vector<std::string> data_;

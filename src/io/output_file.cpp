@@ -9,6 +9,7 @@
 #include <fstream>
 #include <random>
 
+#include "io/bytes.hpp"
 #include "io/refuse.hpp"
 
 namespace multirung::io {
@@ -76,6 +77,14 @@ void check_writable(const fs::path& path, std::span<const fs::path> inputs) {
     if (equivalent(path, input, absent)) refuse("{}: it is an input; choose another name", cannot_write(path));
   }
   within(cannot_write(path), [&] { const TemporaryFile trial(path); });
+}
+
+void check_replaceable(const fs::path& path, std::span<const fs::path> inputs, std::string_view kind,
+                       const std::function<bool(std::string_view)>& is_of_kind) {
+  check_writable(path, inputs);
+  if (is_regular_file(path) && file_size(path) > 0 && !is_of_kind(map_file(path, false).text())) {
+    refuse("{}: it exists, and is not {}; choose another name, or delete it", cannot_write(path), kind);
+  }
 }
 
 void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& write) {

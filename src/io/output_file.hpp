@@ -17,6 +17,10 @@ std::string extension_of(const std::filesystem::path& path);
 /// Refuses a path that `replace_file` could not write, or that is one of `inputs`, before the work is done.
 void check_writable(const std::filesystem::path& path, std::span<const std::filesystem::path> inputs = {});
 
+/// Likewise a file that is there and is not of this kind, so that "-o *.csv" costs nobody their data.
+void check_replaceable(const std::filesystem::path& path, std::span<const std::filesystem::path> inputs,
+                       std::string_view kind, const std::function<bool(std::string_view)>& is_of_kind);
+
 /// Has `write` fill a temporary file beside `path`, which then takes its name. One thread at a time may call it.
 void replace_file(const std::filesystem::path& path, const std::function<void(const std::filesystem::path&)>& write);
 

@@ -43,8 +43,9 @@ class Targets {
   }
 
  private:
-  /// As NumPy, R and spreadsheets write them.
-  static constexpr std::array<std::string_view, 5> missing_marks{"nan", "NaN", "NA", "#N/A", "?"};
+  /// As NumPy, pandas, R, databases and spreadsheets write them.
+  static constexpr std::array<std::string_view, 10> missing_marks{"nan", "NaN",  "NA",   "<NA>", "N/A",
+                                                                  "n/a", "#N/A", "NULL", "null", "?"};
 
   /// +1, 1.0 and 1e0 are the class 1.
   static std::string canonical(const std::string& label) {
@@ -159,17 +160,19 @@ class LibsvmReader {
 };
 
 federated::Site decode_site_table(std::string_view text, const SiteOptions& options) {
-  TableOptions layout{.label_column = options.label_column, .presumes = true};
+  TableOptions layout{.label_column = options.label_column,
+                      .is_site = true,
+                      .is_regression = options.labels == SiteOptions::Labels::values};
   if (options.model != nullptr) {
     layout.known_label_column = options.model->label_column;
     layout.known_classes = options.model->classes;
+    layout.known_values = options.model->feature_names;
     layout.values = options.model->features;
   }
   const TableLayout table(text, layout);
   const bool wants_labels = options.labels != SiteOptions::Labels::ignored;
   if (wants_labels && table.label() == TableLayout::no_column) {
-    refuse("it has {} columns, and needs the model's {} features and a label", table.value_columns().size(),
-           *layout.values);
+    refuse("it needs labels beside the model's {} features; name their column by --label-column", *layout.values);
   }
   const Index width = std::ssize(table.value_columns());
   const auto values = std::make_shared<std::vector<double>>();
@@ -177,9 +180,12 @@ federated::Site decode_site_table(std::string_view text, const SiteOptions& opti
   Targets targets(options.labels);
   CsvReader reader = table.first_sample();
   do {
-    for (const Index column : table.value_columns()) values->push_back(reader.number(column));
-    if (options.labels == SiteOptions::Labels::values) reader.number(table.label());  // It checks the decimal mark.
+    for (const Index column : table.value_columns()) {
+      const std::optional<double> truth = parse_truth(reader.cells()[column]);
+      values->push_back(truth ? *truth : reader.number(column));
+    }
     if (wants_labels) targets.add(table.label_in(reader), reader);
+    if (options.labels == SiteOptions::Labels::values) reader.number(table.label());  // It checks the decimal mark.
   } while (reader.next());
   return targets.site_of({*values, table.samples(), width, values},
                          {.feature_names = table.value_names(), .label_column = table.label_column()});

@@ -10,11 +10,14 @@ namespace multirung::io {
 namespace {
 
 constexpr Index fewest_in_a_pattern = 5;
+constexpr Index rows_sampled = 1000;
 
 bool is_among(std::string cell, std::initializer_list<std::string_view> words) {
   std::ranges::transform(cell, cell.begin(), [](unsigned char letter) { return std::tolower(letter); });
   return std::ranges::contains(words, cell);
 }
+
+bool is_word(const std::string& cell) { return !is_number(cell) && !parse_truth(cell); }
 
 bool is_fraction(const std::string& cell) { return std::fmod(parse_decimal(cell).value_or(0), 1) != 0; }
 
@@ -25,9 +28,26 @@ bool looks_like_labels(const Strings& column) {
          std::ranges::none_of(distinct, is_fraction);
 }
 
+/// A site may have only one class. A column of zeros is passed over, since a site with another class would refuse it.
+bool may_hold_classes(const Strings& column) {
+  constexpr std::size_t plausible_classes = 20;
+  const std::set<std::string> distinct(column.begin(), column.end());
+  if (distinct.size() == 1) return column[0] != "0" && !is_fraction(column[0]);
+  return distinct.size() <= plausible_classes && looks_like_labels(column);
+}
+
+/// These often head a feature.
+bool heads_kinds(const std::string& cell) { return is_among(cell, {"class", "category"}); }
+
 bool names_rows(const Strings& column) { return are_distinct(column) && std::ranges::none_of(column, is_fraction); }
 
 }  // namespace
+
+std::optional<double> parse_truth(const std::string& cell) {
+  if (!cell.ends_with('e') && !cell.ends_with('E')) return std::nullopt;  // Most cells are numbers.
+  if (is_among(cell, {"true"})) return 1;
+  return is_among(cell, {"false"}) ? std::optional(0.0) : std::nullopt;
+}
 
 bool heads_labels(const std::string& cell) {
   return is_among(cell, {"label", "labels", "class", "target", "category"});
@@ -52,18 +72,23 @@ TableLayout::TableLayout(std::string_view text, TableOptions options) : top_(tex
   while (top_.next() && is_title()) continue;
   if (top_.cells().empty()) refuse("it is no table of numbers, nor in another format that is read here");
   first_ = heads_row_names(head()[0]) ? 1 : 0;
+  const auto is_heading = [&](const std::string& name) { return std::ranges::contains(head(), name); };
+  is_by_name_ = !options_.known_values.empty() && std::ranges::all_of(options_.known_values, is_heading);
+  Index needed = width();
+  while (is_by_name_ && !is_known_value(head()[needed - 1])) --needed;
   CsvReader reader = top_;
   for (rows_ = 1; reader.next(); ++rows_) {
-    if (reader.cells().size() != head().size()) {
-      reader.fail(fmt::format("it has {} cells, and the first row has {}; every sample needs all of them",
-                              reader.cells().size(), head().size()));
+    if (const Index cells = std::ssize(reader.cells()); cells < needed || cells > width()) {
+      reader.fail(
+          fmt::format("it has {} cells, and the first row has {}; every sample needs all of them", cells, width()));
     }
   }
   label_ = find_label();
-  is_headed_ = has_header();
+  is_headed_ = is_by_name_ || has_header();
   if (first_ > 0 && !is_headed_) top_.fail("column 1 is empty; fill it in, or head it 'id' if it names the rows");
-  for (Index column = first_; column < width(); ++column) {
-    if (column != label_) value_columns_.push_back(column);
+  for (Index column = 0; column < width(); ++column) {
+    if (column == label_) continue;
+    if (is_by_name_ ? is_known_value(head()[column]) : !holds_ids(column)) value_columns_.push_back(column);
   }
   if (samples() == 0 || value_columns_.empty()) refuse("it has no samples");
 }
@@ -88,7 +113,7 @@ CsvReader TableLayout::first_sample() const {
 }
 
 const std::string& TableLayout::label_in(const CsvReader& reader) const {
-  if (reader.cells()[label_].empty()) reader.fail("the label is missing");
+  if (label_ >= std::ssize(reader.cells()) || reader.cells()[label_].empty()) reader.fail("the label is missing");
   return reader.cells()[label_];
 }
 
@@ -108,18 +133,47 @@ Index TableLayout::column_called(const std::string& name) const {
   return found - head().begin();
 }
 
+bool TableLayout::is_known_value(const std::string& heading) const {
+  return std::ranges::contains(options_.known_values, heading);
+}
+
+/// Ids that were given in the labels' order would make a model that is perfect on its own rows, and useless on others.
+bool TableLayout::holds_ids(Index column) const {
+  if (column < first_ || !options_.is_site || !is_headed_) return column < first_;
+  const std::string& name = head()[column];
+  if (heads_row_names(name)) return names_rows(below_head(column));
+  const auto is_suffix = [&](std::string_view end) { return name.ends_with(end); };
+  const bool is_id = std::ranges::any_of(std::array{"_id", " id", ".id", "Id", "ID"}, is_suffix);
+  if (is_id && samples() >= fewest_in_a_pattern && names_rows(below_head(column))) {
+    top_.fail(fmt::format("the column '{}' seems to name the rows; delete it, or head it 'id'", name));
+  }
+  return false;
+}
+
 Index TableLayout::find_label() const {
   if (!options_.label_column.empty()) return column_called(options_.label_column);
   const std::string& known = options_.known_label_column;
   const bool is_named = !known.empty() && !is_position(known);
   if (is_named && !is_number(known) && std::ranges::contains(head(), known)) return column_called(known);
-  if (std::ranges::count_if(head(), heads_labels) > 1)
+  const auto heads_these = [&](const std::string& cell) {
+    if (is_known_value(cell) || (options_.is_regression && heads_kinds(cell))) return false;
+    return heads_labels(cell);
+  };
+  if (std::ranges::count_if(head(), heads_these) > 1)
     top_.fail("several columns are headed as labels; see --label-column");
-  const auto named = std::ranges::find_if(head(), heads_labels);
-  if (named != head().end()) return named - head().begin();
+  const auto named = std::ranges::find_if(head(), heads_these);
+  if (named != head().end()) {
+    const bool may_be_feature =
+        options_.is_site && !options_.values && heads_kinds(*named) && named + 1 != head().end();
+    if (may_be_feature && may_hold_classes(below_head(width() - 1, rows_sampled))) {
+      refuse("the labels may be in the column '{}' or in '{}'; choose by --label-column", *named, head().back());
+    }
+    return named - head().begin();
+  }
+  if (is_by_name_) return no_column;
   if (options_.values ? *options_.values + 1 != width() - first_ : options_.has_labels_elsewhere) return no_column;
-  if (known.empty()) return options_.presumes ? presume_label() : guess_label();
-  if (options_.presumes && !is_named) return column_called(known);
+  if (known.empty()) return options_.is_site ? presume_label() : guess_label();
+  if (options_.is_site && !is_named) return column_called(known);
   if (is_named || !still_holds_labels(column_called(known))) {
     refuse(
         "it has one column more than a sample has values, and {}; choose the labels by --label-column, or head a "
@@ -140,12 +194,24 @@ Index TableLayout::guess_label() const {
 }
 
 Index TableLayout::presume_label() const {
-  constexpr Index rows_sampled = 1000;
-  if (is_among(head()[first_], {"y"})) return first_;
+  const auto column_headed = [&](std::string_view name) {
+    return std::ranges::find_if(head(), [&](const std::string& cell) { return is_among(cell, {name}); }) -
+           head().begin();
+  };
+  // Beside x, y may be a coordinate.
+  const Index y = column_headed("y");
+  const bool is_coordinate = y != width() - 1 && column_headed("x") < width();
+  if (y < width() && !is_coordinate) return y;
+  if (options_.is_regression) {
+    refuse("no column is headed 'target' or 'y'; choose the one to predict by --label-column first, last or a heading");
+  }
   const Strings first = below_head(first_, rows_sampled);
   const Strings last = below_head(width() - 1, rows_sampled);
-  const bool is_words = !first.empty() && std::ranges::none_of(first, is_number);
-  if (is_words && std::ranges::all_of(last, is_number) && !are_distinct(first)) return first_;
+  if (std::ranges::any_of(last, is_word)) return width() - 1;
+  if (std::ranges::all_of(first, is_word) && !are_distinct(first)) return first_;
+  if (may_hold_classes(first)) {
+    refuse("the labels may be in the first column or the last; choose by --label-column first, last or a heading");
+  }
   return width() - 1;
 }
 
@@ -180,7 +246,7 @@ bool TableLayout::has_header() const {
   Index words = 0;
   bool counts_columns = true;
   for (Index column = first_; column < width(); ++column) {
-    if (column != label_ && !is_number(head()[column])) ++words;
+    if (column != label_ && is_word(head()[column])) ++words;
     counts_columns = counts_columns && head()[column] == std::to_string(column - first_);
   }
   if (first_ > 0 && !head()[0].empty()) return true;

@@ -10,6 +10,8 @@ namespace multirung::io {
 using Strings = std::vector<std::string>;
 
 bool is_number(const std::string& cell);
+/// 1 or 0 for true or false, as spreadsheets, R and pandas write them.
+std::optional<double> parse_truth(const std::string& cell);
 bool heads_labels(const std::string& cell);
 bool heads_row_names(const std::string& cell);
 /// "first" or "last"
@@ -27,9 +29,13 @@ struct TableOptions {
   /// In a sample, if that is known. The table has labels only if it has a column more.
   std::optional<Index> values{};
   bool has_labels_elsewhere = false;
-  /// For tables that may hold one class, or a regression: where nothing shows the labels' column, it is taken to be
-  /// where the model had it, or else the last.
-  bool presumes = false;
+  /// A site's table may hold one class, so its labels are where the model had them, or else last unless that is in
+  /// doubt. Its values may be true or false.
+  bool is_site = false;
+  /// Of a site. Nothing in the cells then shows which column it is.
+  bool is_regression = false;
+  /// A header that has all of these gives the values by them, and its other columns are passed over.
+  Strings known_values{};
 };
 
 class TableLayout {
@@ -58,6 +64,8 @@ class TableLayout {
   [[nodiscard]] Index width() const { return std::ssize(head()); }
   [[nodiscard]] Strings below_head(Index column, Index most = std::numeric_limits<Index>::max()) const;
   [[nodiscard]] Index column_called(const std::string& name) const;
+  [[nodiscard]] bool is_known_value(const std::string& heading) const;
+  [[nodiscard]] bool holds_ids(Index column) const;
   [[nodiscard]] Index find_label() const;
   [[nodiscard]] Index guess_label() const;
   [[nodiscard]] Index presume_label() const;
@@ -73,6 +81,7 @@ class TableLayout {
   Index rows_ = 0;
   Index label_ = no_column;
   bool is_headed_ = false;
+  bool is_by_name_ = false;
   std::vector<Index> value_columns_;
 };
 

@@ -62,6 +62,9 @@ SAME = {
     "spreadsheet": ["\ufeffMy data\r\n\r\n" + table(separator=";").replace(".", ",").replace("\n", "\r\n;;;\r\n")],
     "labels first": [table(order=(3, 0, 1, 2))],
     "y first": [table(order=(3, 0, 1, 2), header=("a", "b", "c", "y"))],
+    "y between": [table(order=(0, 3, 1, 2), header=("a", "b", "c", "y"))],
+    "coordinates": [table(order=(0, 1, 2, 3), header=("y", "x", "z", "kind"))],
+    "two ids": [",id," + "".join(f"{k},{k}," * bool(k) + line for k, line in enumerate(table().splitlines(True)))],
     "reordered": [table(slice(9)), table(slice(9, None), order=(2, 3, 0, 1))],
     "a class each": [table(Y > 0, header=()), table(Y < 0, header=(), labels=Y * 1.0)],
     "libsvm": [libsvm()],
@@ -105,6 +108,16 @@ def test_files_that_say_the_same(cli, form):
             ["1 1:1\n-1 99999999999999999999999:1\n"],
             "site0: line 2: the index in '99999999999999999999999:1' is past the limit of 16777216",
         ),
+        (["a,label\n1,x\n2,NULL\n"], "site0: line 3: the label is missing"),
+        (["survived,age,sex\n" + "0,1.5,1\n1,2.5,0\n" * 3], "may be in the first column or the last"),
+        (["1,1.5,1\n1,2.5,0\n", "2,1.5,1\n2,2.5,0\n"], "may be in the first column or the last"),
+        (["age,class,survived\n" + "1.5,1,0\n2.5,3,1\n" * 3], "may be in the column 'class' or in 'survived'"),
+        (["patient_id,label\n" + "".join(f"{k},{k // 3}\n" for k in range(6))], "'patient_id' seems to name the rows"),
+        ([table(labels=np.arange(60) % 3 / 2)], "for a regression use the loss 'squares'"),
+        ([table(labels=np.arange(60) % 25 * 3)], "for a regression use the loss 'squares'"),
+        ([table(labels=Y > 0), table(labels=Y > 0).upper()], "site0 has the label 'False' and site1 has 'FALSE'"),
+        ([table(labels=Y > 0), table(labels=Y.clip(0))], "site0 has the label 'False' and site1 has '0'"),
+        ([table(), table(labels=Y.clip(0))], "site0 has the label '-1' and site1 has '0'"),
         ([""], "site0: the file is empty"),
         ([table().encode("utf-16")], "site0: it is UTF-16"),
     ],
@@ -131,6 +144,24 @@ def test_no_data_is_overwritten(cli):
     for _ in range(2):
         cli.run("federate", "fit", *sites, "-o", "model")
     assert "it is an input" in cli.refusal("federate", "predict", "model", sites[0], "-o", "model")
+    assert "is not a list of predictions" in cli.refusal("federate", "predict", "model", sites[0], "-o", sites[1])
+    for _ in range(2):
+        cli.run("federate", "predict", "model", sites[0], "-o", "labels")
+
+
+def test_truth_values_are_ones_and_zeros(cli):
+    text = "FALSE,TRUE,a\nTRUE,FALSE,b\nTRUE,TRUE,a\nFALSE,FALSE,b\nTRUE,TRUE,b\n"
+    words, numbers = files(text, text.replace("TRUE", "1").replace("FALSE", "0"))
+    assert cli.json("federate", "fit", words)["theta"] == cli.json("federate", "fit", numbers)["theta"]
+
+
+def test_predictions_take_the_model_s_columns_by_name(cli):
+    header = "class", "b", "c", "out"
+    rows = "".join(f"row {k},{c},{a},{b},\n" for k, (a, b, c) in enumerate(X))
+    train, new = files(table(header=header), "name,c,class,b,out\n" + rows)
+    cli.run("federate", "fit", train, "--label-column", "out", "-o", "model")
+    assert cli.run("federate", "predict", "model", new).stdout.split() == list(map(str, load("model").predict(X)))
+    assert "line 2: the label is missing" in cli.refusal("federate", "evaluate", "model", new)
 
 
 def test_predictions_keep_their_labels_as_text(cli):
@@ -151,10 +182,11 @@ def test_a_regression_from_python(cli):
     model = Regressor(clients=3).fit(X, values)
     model.save("python.model")
     assert cli.json("federate", "predict", "python.model", data)["predictions"] == model.predict(X).tolist()
-    assert cli.json("federate", "evaluate", "python.model", data)["r2"] == model.score(X, values)
-    assert (
-        cli.json("federate", "fit", data, "--loss", "squares", "--clients", 3)["theta"] == model.result_.theta.tolist()
-    )
+    assert "no column is headed 'target'" in cli.refusal("federate", "fit", data, "--loss", "squares")
+    data = data, "--label-column", "price"
+    assert cli.json("federate", "evaluate", "python.model", *data)["r2"] == model.score(X, values)
+    report = cli.json("federate", "fit", *data, "--loss", "squares", "--clients", 3)
+    assert report["theta"] == model.result_.theta.tolist()
 
 
 def test_a_model_of_version_1(cli):
@@ -172,11 +204,25 @@ def test_a_run_that_falls_short_keeps_its_last_model(cli):
     (data,) = files(table())
     report = cli.json("federate", "fit", data, "--clients", 3, "--max-rounds", 6, "-o", "model", status=1)
     assert (report["reason"], report["rounds"]) == ("max-rounds", 6)
-    assert "The last model is in model" in report["error"]
+    assert "Its model is in model" in report["error"]
     assert load("model").coef_[0].tolist() == report["theta"][:3]
     history = np.genfromtxt("model.history.csv", delimiter=",", names=True)
     assert history["objective"].tolist() == [step["objective"] for step in report["history"]]
     assert "did not converge" in cli.run("federate", "predict", "model", data).stderr
+
+
+def test_a_converged_model_is_replaced_only_by_another(cli):
+    fit = "federate", "fit", *files(table()), "-o", "model"
+    cli.run(*fit)
+    good = {path: path.read_text() for path in Path().glob("model*")}
+    report = cli.json(*fit, "--method", "gd", "--step", 1e5, status=1)
+    assert report["outputs"] == ["model.unfinished", "model.unfinished.history.csv"]
+    assert all(path.read_text() == text for path, text in good.items())
+    assert (report["reason"], report["theta"]) == ("diverged", [0] * 4)
+    assert cli.json("federate", "evaluate", "model.unfinished", "site0")["objective"] == pytest.approx(np.log(2))
+    cli.run(*fit, "--l2", 1)
+    assert load("model").l2 == 1
+    assert set(Path().glob("model*")) == good.keys()
 
 
 def test_ctrl_c_saves_the_last_model(cli):
