@@ -49,9 +49,10 @@ def test_a_bad_value_on_one_rank(cluster):
 
 
 def test_a_rank_that_is_killed_leaves_a_model(cluster):
-    with cluster.start(3, "multirung", *write_sites(), "--method", "fedavg", "--local-steps", 10_000) as job:
+    slowly = "--method", "fedavg", "--local-steps", 10_000, "--step", 1e-6
+    with cluster.start(3, "multirung", *write_sites(), *slowly) as job:
         try:
-            while not Path("model").exists() and job.poll() is None:
+            while not (Path("model").exists() and np.any(load("model").coef_)) and job.poll() is None:
                 time.sleep(0.01)
             os.kill(int(Path(f"/proc/{job.pid}/task/{job.pid}/children").read_text().split()[-1]), signal.SIGKILL)
             errors = job.communicate(timeout=60)[1]

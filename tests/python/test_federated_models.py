@@ -145,6 +145,12 @@ def test_labels_and_weights_survive_a_file_and_a_pickle(labels, tmp_path):
         assert copy.score(X, y) == np.mean(copy.predict(X) == y) > 0.6
 
 
+def test_true_scores_as_1():
+    X, y = samples(4)
+    ours = Classifier().fit(X, y)
+    assert ours.score(X, y == 1) == ours.score(X, y) > 0.6
+
+
 def test_in_scikit_learn_s_pipelines_and_searches():
     X, y = samples(5)
     for estimator, scoring in [(Classifier(clients=3), "roc_auc"), (Regressor(clients=3), None)]:

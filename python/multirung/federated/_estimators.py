@@ -153,7 +153,7 @@ class Classifier(_Estimator):
     def score(self, X: Any, y: ArrayLike) -> float:
         """The accuracy."""
         pairs = zip(self.predict(X), column("y", y), strict=True)
-        return float(np.mean([label_text(found) == label_text(given) for found, given in pairs]))
+        return float(np.mean([a == b or label_text(a) == label_text(b) for a, b in pairs]))
 
 
 @dataclasses.dataclass(kw_only=True, eq=False, repr=False)
