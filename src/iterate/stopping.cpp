@@ -40,8 +40,9 @@ void StoppingRule::record_step(const Step& step) {
     rate = std::max(rate, std::pow(change / changes_[back], 1.0 / back));
   }
   // The condition number of B A goes with the square of the steps, and may hide that much error behind a short one.
-  const double hidden = goal_.may_be_weak && steps_ > 20 ? std::pow(steps_ / 6.0, 2) : 0;
-  error_ = change * std::max(remainder_of_series(rate), hidden);
+  // That guess has been 2.3 times too small.
+  const double remainder = remainder_of_series(rate);
+  error_ = change * (goal_.may_be_weak && steps_ > 20 ? 4 * std::max(remainder, std::pow(steps_ / 6.0, 2)) : remainder);
   residual_ = residual;
 
   if (residual < least_residual_ / 2 && residual > true_.rounding) {

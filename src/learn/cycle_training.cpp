@@ -143,7 +143,8 @@ class CycleTrainer {
     return std::ranges::max(all);
   }
 
-  /// A soft maximum, so that no trial pays for the others' gain. Among many, one that cannot gain must not stop the rest.
+  /// A soft maximum, so that no trial pays for the others' gain. Among many, one that cannot gain must not stop the
+  /// rest.
   [[nodiscard]] double objective(const Losses& losses) const {
     const double sharpness = has_examples_ ? 10 : 2;
     double sum = 0;

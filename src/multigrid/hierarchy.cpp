@@ -110,6 +110,7 @@ class Builder {
         below.role = role_of_grid(extents, next, result_.levels.size() - 1);
         std::exchange(grid, &below)->connect(blocks, below);
       } else {
+        pause_();
         PieceGraph graph = aggregate(fine, coarse);
         exchange_ = &grid->connect(std::move(coarse), graph);
         next_graph_ = std::move(graph.nodes);
@@ -158,6 +159,7 @@ class Builder {
     links_above_ = team_.ranks().total(network.links);
     // Such a node is a pocket that c makes indefinite. Aggregation may drop it, and the last level would never know.
     has_loose_pocket_ = has_loose_pocket_ || (floor_ && network.has_negative_diagonal(team_));
+    pause_();
     next_graph_ = aggregate(network, team_);
     if (size_of(*next_graph_) > 0) exchange_ = &level.connect(*next_graph_);
   }

@@ -43,7 +43,8 @@ MULTIRUNG_LOOP Sums add_energies(const MediumView& medium, const Potential& a, c
   return {sum};
 }
 
-double energy_product(const Medium& medium, Corrector a, Corrector b) {
+double energy_product(const Setup& setup, const Medium& medium, Corrector a, Corrector b) {
+  setup.pause();
   const Surroundings round_a(a.w, medium.partition);
   const Surroundings round_b(b.w, medium.partition);
   return over_cells<add_energies>(medium.team(), medium.n, medium, Potential{a.axis, round_a.view()},
@@ -68,7 +69,7 @@ double solve_corrector(Specimen& specimen, GridSolver& solver, Corrector correct
   const CellValues f(medium.n, medium.team());
   const double floor =
       negligible_energy * over_cells<drive_along>(medium.team(), medium.n, medium, corrector.axis, f.iterate)[0];
-  const auto energy = [&](double) { return floor + energy_product(medium, corrector, corrector); };
+  const auto energy = [&](double) { return floor + energy_product(specimen.setup, medium, corrector, corrector); };
   specimen.minimise(solver, corrector.w, {.f = field_of(f, medium.frame)}, energy);
   return floor;
 }
@@ -92,11 +93,12 @@ Tensor homogenise(Specimen&& specimen) {
     CellValues w(medium.n, medium.team());
     const Corrector corrector{axis, w.iterate};
     const double floor = solve_corrector(specimen, solver, corrector);
-    const double energy = energy_product(medium, corrector, corrector);
+    const double energy = energy_product(specimen.setup, medium, corrector, corrector);
     if (energy <= floor) continue;
     entry(axis, axis) = energy / cells;
     for (const auto& [other, values] : conducting) {
-      entry(axis, other) = entry(other, axis) = energy_product(medium, corrector, {other, values.iterate}) / cells;
+      entry(axis, other) = entry(other, axis) =
+          energy_product(specimen.setup, medium, corrector, {other, values.iterate}) / cells;
     }
     conducting.emplace_back(axis, std::move(w));
   }

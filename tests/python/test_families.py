@@ -30,8 +30,8 @@ def test_a_larger_case_meets_the_tolerance(family):
 
 @pytest.mark.parametrize("name", geometries.GEOMETRIES)
 def test_an_untuned_geometry_matches_a_direct_solve(name):
-    case = geometries.make(name, 170 if name.endswith("2d") else 24, seed=1)
+    case = geometries.make(name, 170 if name.endswith("2d") else 21, seed=1)
     A, b = cases.assemble(case)
     result = mr.solve(**case.arguments())
-    assert relative_error(result.u[case.cells == cases.FREE], spsolve(A.tocsc(), b, "MMD_AT_PLUS_A")) < 1e-6
+    assert relative_error(result.u[case.cells == cases.FREE], spsolve(A.tocsc(), b)) < 1e-6
     assert result.iterations <= 16

@@ -76,8 +76,8 @@ def test_the_capacitance_of_a_coaxial_cable_converges():
         y, x = (np.indices((n, n)) + 0.5) * 2.2 / n - 1.1
         r = np.hypot(x, y)
         solver = mr.Solver(cells=np.where((r < 0.3) | (r > 1), mr.FIXED, mr.FREE), k=2.25, spacing=2.2 / n)
-        shield, core = solver.flux(solver.solve(value=r < 0.3).u).regions
-        assert shield.outflow == pytest.approx(-core.outflow, rel=1e-6)
+        shield, core = solver.flux(solver.solve(value=r < 0.3, tol=1e-10).u).regions
+        assert shield.outflow == pytest.approx(-core.outflow, rel=1e-7)
         return abs(core.outflow / (2 * np.pi * 2.25 / np.log(1 / 0.3)) - 1)
 
     errors = [error(n) for n in (100, 400, 1600)]

@@ -276,7 +276,7 @@ def test_the_levels_of_a_graph_with_hubs_stay_sparse(rng):
     assert sum(level.bytes for level in solver.levels) <= 3 * solver.levels[0].bytes
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(14))
 def test_lines_that_are_barely_tied_together(seed):
     A = sp.csr_array(sp.kronsum(poisson((70,), fixed=False), 1e-9 * poisson((70,))))
     check(A, A @ np.random.default_rng(seed).standard_normal(4900))
