@@ -35,7 +35,7 @@ def _maze(shape: Shape, corridor: int, rng: Generator) -> Case:
     # In the plan, rooms have even indices, and a door lies halfway between two.
     plan = np.zeros([2 * n - 1 for n in rooms], bool)
     plan[(slice(None, None, 2),) * len(shape)] = True
-    plan[tuple(sum(np.array(np.unravel_index(end, rooms)) for end in tree.nonzero()))] = True
+    plan[tuple(np.sum([np.unravel_index(end, rooms) for end in tree.nonzero()], axis=0))] = True
     for axis, n in enumerate(plan.shape):
         plan = plan.repeat(np.resize([corridor, 1], n), axis)
     cells, value = plan.astype(np.uint8), np.zeros(plan.shape)

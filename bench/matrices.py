@@ -55,7 +55,7 @@ def families(args: argparse.Namespace) -> None:
             own = sum(part.nbytes for part in (bench.A.data, bench.A.indices, bench.A.indptr, bench.b))
         ratios.append([peer.seconds / ours.seconds for peer in (boomer, pyamg)])
         others = (f"{x:.2f}" for peer in (boomer, pyamg) for x in (peer.seconds, peer.seconds / ours.seconds))
-        memory = f"{ours.bytes_per_cell + own / bench.cell_count:.0f}", f"{boomer.bytes_per_cell:.0f}"
+        memory = f"{ours.bytes_per_cell + own / bench.case.cells.size:.0f}", f"{boomer.bytes_per_cell:.0f}"
         print_row(family, f"{ours.seconds:.3f}", ours.iterations, *others, *memory)
     print("\nGeometric means:", *(f"{statistics.geometric_mean(column):.2f}" for column in zip(*ratios, strict=True)))
 
