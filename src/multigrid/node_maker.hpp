@@ -132,6 +132,17 @@ class NodeMaker {
     return (line >> 1) * bit_of(outer_of(axis)) + (line & 1) * bit_of(inner_of(axis));
   }
 
+  /// A GPU's thread has too few registers for the work on several axes at once.
+  template <class Visit>
+  MULTIRUNG_KERNEL static void for_axes_in_turn(const Visit& visit) {
+#ifdef __CUDA_ARCH__
+#pragma unroll 1
+    for (int axis = 0; axis < 3; axis += Stencil::flat ? 2 : 1) visit(axis);
+#else
+    for_each_axis<Stencil::flat>(visit);
+#endif
+  }
+
   [[nodiscard]] MULTIRUNG_KERNEL int count_in(Index block) const { return first_node_[block + 1] - first_node_[block]; }
 
   [[nodiscard]] MULTIRUNG_KERNEL View view(const Triple& block) const {
@@ -216,7 +227,7 @@ class NodeMaker {
   /// Bit 2 axis + end is set for each.
   MULTIRUNG_LOOP void link_ragged_sides(const Triple& block, unsigned sides, LinkWriter& writer) const {
     const View own = view(block);
-    for_each_axis<Stencil::flat>([&](auto axis) {
+    for_axes_in_turn([&](auto axis) {
       const unsigned ends = sides >> (2 * axis) & 3;
       if (ends == 0) return;
       const Lines near = lines(own, axis);
@@ -231,7 +242,7 @@ class NodeMaker {
     SmallArray<SmallArray<float, 8>, 8> inner{};  // From a piece to those after it along any axis.
     SmallArray<Crossing, Stencil::flat ? 4 : 6> crossings;
     Crossing* next = crossings.begin();
-    for_each_axis<Stencil::flat>([&](auto axis) {
+    for_axes_in_turn([&](auto axis) {
       const Lines near = lines(own, axis);
       for (int line = 0; line < 4; ++line) {
         inner[near.nodes[0][line] - first][near.nodes[1][line] - first] += near.inner_face[line];
