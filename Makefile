@@ -9,7 +9,7 @@
 # make fuzz         run each fuzz target of the file readers for FUZZ_SECONDS, under the sanitizers
 # make bench        time multirung against hypre; for its options, make bench ARGS=--help
 #                   BENCH=scans times the tortuosity of real scans instead, BENCH=simulation the work of a time loop,
-#                   BENCH=matrices the solvers for sparse matrices, and BENCH=ranks the solver under MPI
+#                   BENCH=untuned other geometries, BENCH=matrices sparse matrices, and BENCH=ranks the solver under MPI
 # make models       train the shipped models again
 #
 # They need GCC 16 and CMake 4.4. Each first installs the other Debian or Ubuntu packages that it lacks, unless

@@ -17,7 +17,7 @@ void expect_alike(const Problem& problem, const Sources& sources, SetupOptions s
   const Solver on_gpu(problem, setup);
   const Result expected = on_cpu.solve(sources, options);
   const Result found = on_gpu.solve(sources, options);
-  EXPECT_LE(distance(found.u, expected.u), 1e-7);
+  EXPECT_LE(distance(found.u, expected.u), 1e-6);  // What each promises. Their graph levels differ.
   EXPECT_NEAR(found.iterations, expected.iterations, 1 + expected.iterations / 10.0);
   EXPECT_EQ(found.sealed_regions, expected.sealed_regions);
   EXPECT_EQ(found.fallback, expected.fallback);
