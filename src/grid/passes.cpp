@@ -102,6 +102,7 @@ MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const 
   Doubles values{};
   Doubles terms{};
   Doubles products{};
+  const Row in_room{0, on_gpu ? double_lanes : layout.half};
   for_each_row(layout, tile, [&](Row row, Index j, Span span) {
     const Segment cells = own_cells(layout, tile, j);
     if (cells.count <= 0) return;
@@ -135,7 +136,7 @@ MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const 
     const double* next_u = u.row(tile.k + 2, j);
     const bool is_packed = r.is_packed();
     float* to = is_packed ? reinterpret_cast<float*>(tile.rooms[3]) : r.values + cells.first[2] / 2;
-    if (is_packed) row = {0, on_gpu ? double_lanes : layout.half};
+    if (is_packed) row = in_room;
     const auto balance_part = [&](const auto& A, const auto& part) {
       in_order(layout, part, [&](Index in_row) {
         const Index x = on_gpu ? 0 : in_row;

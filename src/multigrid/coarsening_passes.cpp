@@ -11,6 +11,12 @@ namespace {
 
 /// What the cells of a vector of blocks add up to.
 struct BlockSums {
+  MULTIRUNG_KERNEL static BlockSums in(const OpenSpace& coarse) {
+    BlockSums sums{.mass = broadcast<Floats>(coarse.mass)};
+    for (int axis = 0; axis < 3; ++axis) sums.faces[axis] = broadcast<Floats>(coarse.g[axis]);
+    return sums;
+  }
+
   PerAxis<Floats> faces{};
   PerAxis<Floats> walls{};
   Floats mass{};
@@ -140,12 +146,8 @@ MULTIRUNG_LOOP Sums coarsen_tile(const Stencil A, const Target coarse, const Pie
     coarse.fill(row, open);
     for_each_place(span, [&](Index i) {
       if (const Index place = pairs ? i / 2 : i; place >= open.begin && place < open.end) return;
+      if (pairs && are_deep(A, rows, i)) return coarse.put(row, pairs, i, 0, BlockSums::in(coarse.open_space));
       BlockSums sums;
-      if (pairs && are_deep(A, rows, i)) {
-        for (int axis = 0; axis < 3; ++axis) sums.faces[axis] = broadcast<Floats>(coarse.open_space.g[axis]);
-        sums.mass = broadcast<Floats>(coarse.open_space.mass);
-        return coarse.put(row, pairs, i, 0, sums);
-      }
       std::uint32_t doubtful = 0;  // A bit for each block from the first on.
       const auto add_parity = [&](Index parity) {
         rows.for_each([&](Row start, Index plane, Index in_plane) {

@@ -105,6 +105,25 @@ MULTIRUNG_KERNEL Ints piece_of(const std::int32_t* words, Index plane, Index row
 /// last serves a u that holds several corrections, and takes its residual from differences, whose rounding is less.
 enum class Restriction { of_blocks, of_pieces, measured };
 
+/// Of the blocks at place i: by corner if they may be in pieces, and else summed by parity.
+template <Restriction kind, class Stencil>
+MULTIRUNG_KERNEL auto residuals_at(const Stencil& A, LevelVectors v, const BlockRow& rows, Index i, Floats& squares) {
+  constexpr bool is_split = kind == Restriction::of_pieces;
+  SmallArray<Floats, is_split ? 8 : 2> sums{};
+  rows.for_each([&](Row start, Index plane, Index row) {
+    for (const int parity : {0, 1}) {
+      const Site cell = A.layout.site(start, parity, i);
+      const Floats r = in_active_cells(A, cell, [&](const auto& local) {
+        return kind == Restriction::measured ? load<Floats>(v.f + cell.at) - local.template apply<Floats>(v.u, cell)
+                                             : local.template residual<Floats>(v.f, v.u, cell);
+      });
+      sums[is_split ? 4 * plane + 2 * row + parity : parity] += r;
+      squares += r * r;
+    }
+  });
+  return sums;
+}
+
 template <Restriction kind, class Stencil>
 MULTIRUNG_LOOP auto restrict_tile(const Stencil stencil, LevelVectors v, const Transfer& transfer, Lookahead ahead,
                                   const Tile& tile) {
@@ -121,19 +140,7 @@ MULTIRUNG_LOOP auto restrict_tile(const Stencil stencil, LevelVectors v, const T
           part,
           // g++ would leave this one out of the flattening.
           [&](Index i) __attribute__((always_inline)) {
-            SmallArray<Floats, is_split ? 8 : 2> sums{};  // By corner, or by parity.
-            rows.for_each([&](Row start, Index plane, Index row) {
-              for (const int parity : {0, 1}) {
-                const Site cell = A.layout.site(start, parity, i);
-                const Floats r = in_active_cells(A, cell, [&](const auto& local) {
-                  return kind == Restriction::measured
-                             ? load<Floats>(v.f + cell.at) - local.template apply<Floats>(v.u, cell)
-                             : local.template residual<Floats>(v.f, v.u, cell);
-                });
-                sums[is_split ? 4 * plane + 2 * row + parity : parity] += r;
-                squares += r * r;
-              }
-            });
+            const auto sums = residuals_at<kind>(A, v, rows, i, squares);
             if constexpr (is_split) {
               const Ints words = load<Ints>(transfer.pieces.row(rows.k, rows.j) + i);
               for (int piece = 0; piece < layers; ++piece) {

@@ -211,7 +211,9 @@ class NodeMaker {
       const auto link = [&](int end, Index face, bool wraps) {
         const auto g = load_coefficient<float>(C_.faces[axis] + face);
         const Index other = number + (2 * end - 1) * (wraps ? 1 - coarse_.n[axis] : 1) * strides[axis];
-        const bool is_ragged = (g > 0) & ((count_in(other) > 1) | (wraps & coarse_.cut[axis]));
+        const bool is_split = count_in(other) > 1;
+        const bool is_cut = wraps && coarse_.cut[axis];
+        const bool is_ragged = (g > 0) & (is_split | is_cut);
         ragged_sides |= unsigned{is_ragged} << (2 * axis + end);
         writer.add_if({first_node_[other], g}, (g > 0) & !is_ragged);
       };
