@@ -103,7 +103,7 @@ MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const 
   Doubles terms{};
   Doubles products{};
   const Row in_room{0, on_gpu ? double_lanes : layout.half};
-  for_each_row(layout, tile, [&](Row row, Index j, Span span) {
+  for_each_row(layout, tile, [&](Row, Index j, Span span) {
     const Segment cells = own_cells(layout, tile, j);
     if (cells.count <= 0) return;
     const Index start = medium.box.at(cells.first);
@@ -135,19 +135,23 @@ MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const 
     const double* next_source = b.f.row_address(tile.k + 1, j);
     const double* next_u = u.row(tile.k + 2, j);
     const bool is_packed = r.is_packed();
-    float* to = is_packed ? reinterpret_cast<float*>(tile.rooms[3]) : r.values + cells.first[2] / 2;
-    if (is_packed) row = in_room;
+    auto* room = reinterpret_cast<float*>(tile.rooms[3]);
+    const auto put = [&](Index x, Floats residuals_in_order) {
+      if (is_packed) return store_in_order(room, in_room, x, residuals_in_order);
+      const Row row = layout.row(cells.first[0], j);
+      store_in_order(r.values, row, cells.first[2] + x, residuals_in_order);
+      prefetch_pair(r.values, row, layout.plane + x / 2);
+    };
     const auto balance_part = [&](const auto& A, const auto& part) {
       in_order(layout, part, [&](Index in_row) {
         const Index x = on_gpu ? 0 : in_row;
         if (is_packed && !any(load_widened<Floats>(exact.kinds + start + x, Aligned::to_value) != 0)) return;
         const auto finish = [&](Index first_count, Index second_count) {
           const Doubles lower = balance(A, x, first_count);
-          store_in_order(to, row, x, narrow(lower, balance(A, x + double_lanes, second_count)));
+          put(x, narrow(lower, balance(A, x + double_lanes, second_count)));
         };
         prefetch<float_lanes>(next_source + x);
         prefetch<float_lanes>(next_u + x);
-        prefetch_pair(to, row, layout.plane + x / 2);
         const Index left = cells.count - x;
         if (!on_gpu && left >= float_lanes) return finish(double_lanes, double_lanes);
         finish(left, left - double_lanes);
@@ -160,7 +164,7 @@ MULTIRUNG_LOOP Sums residual_tile(const Exact exact, const Layout layout, const 
       balance_part(exact, span);
     }
     if (!is_packed) return;
-    r.places.for_each_in(cells, [&](Index x, Index place) { r.values[place] = to[row.half(x % 2) + x / 2]; });
+    r.places.for_each_in(cells, [&](Index x, Index place) { r.values[place] = room[in_room.half(x % 2) + x / 2]; });
   });
   return {total(residuals), total(values), total(terms), total(products)};
 }

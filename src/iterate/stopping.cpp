@@ -13,6 +13,8 @@ double remainder_of_series(double rate) {
   return trusted / (1 - trusted) * (1 + 8 * std::min(rate * rate, 0.25));
 }
 
+bool seems_weak(const Goal& goal, int steps) { return goal.may_be_weak && steps > 20; }
+
 }  // namespace
 
 StoppingRule::StoppingRule(const Goal& goal, const TrueNorms& start)
@@ -40,9 +42,8 @@ void StoppingRule::record_step(const Step& step) {
     rate = std::max(rate, std::pow(change / changes_[back], 1.0 / back));
   }
   // The condition number of B A goes with the square of the steps, and may hide that much error behind a short one.
-  // That guess has been 2.3 times too small.
-  const double remainder = remainder_of_series(rate);
-  error_ = change * (goal_.may_be_weak && steps_ > 20 ? 4 * std::max(remainder, std::pow(steps_ / 6.0, 2)) : remainder);
+  const double hidden = seems_weak(goal_, steps_) ? std::pow(steps_ / 6.0, 2) : 0;
+  error_ = change * std::max(remainder_of_series(rate), hidden);
   residual_ = residual;
 
   if (residual < least_residual_ / 2 && residual > true_.rounding) {
@@ -65,7 +66,10 @@ void StoppingRule::record_true_norms(const TrueNorms& norms) {
 
 double StoppingRule::residual_goal() const { return std::max(goal_.residual * goal_.right_side_norm, true_.rounding); }
 
-bool StoppingRule::error_is_small() const { return relative_error() <= goal_.error; }
+bool StoppingRule::error_is_small() const {
+  // Under a weak correction the estimate can be a few times too small.
+  return relative_error() <= goal_.error / (seems_weak(goal_, steps_) ? 4 : 1);
+}
 
 bool StoppingRule::looks_done() const {
   // Until |u| has been measured, the residual alone decides when to look.
