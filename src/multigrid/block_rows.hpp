@@ -11,6 +11,9 @@ struct BlockRow {
   /// Calls `visit(fine_row, plane, row)` for each, where plane and row are 0 or 1 within the block.
   template <class Visit>
   MULTIRUNG_KERNEL void for_each(const Visit& visit) const {
+#ifdef __CUDA_ARCH__
+#pragma unroll 1  // A thread has too few registers for four rows at once.
+#endif
     for (int corner = 0; corner < 4; ++corner) {
       if ((corners >> corner & 1) == 0) continue;
       visit(fine.row(first_k + (corner >> 1), first_j + (corner & 1)), corner >> 1, corner & 1);
